@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(Weft VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the layout of an installation, so each part finds the others by a relative path.
+set(WEFT_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(WEFT_LIB_DIR ${PROJECT_BINARY_DIR}/lib/weft)
+set(WEFT_LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are installed")
+
+add_compile_options(-Wall -Wextra -Werror -ffunction-sections -fdata-sections)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 WEFT_VERSION="${PROJECT_VERSION}")
+add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+include_directories(src)
+
+# The C files of folders under the current one.
+function(weft_sources result)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+weft_sources(common_sources src/abi src/util)
+add_library(weft_common STATIC ${common_sources})
+
+enable_testing()
+foreach(part src/builtins src/compiler src/runtime src/tools samples bench tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

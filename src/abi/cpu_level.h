@@ -1,0 +1,17 @@
+// The instruction levels that kernels are compiled for.
+#pragma once
+
+typedef enum {
+    CPU_SSE42,  // x86-64-v2
+    CPU_AVX2,   // x86-64-v3
+    CPU_AVX512, // x86-64-v4
+    CPU_LEVEL_COUNT
+} CpuLevel;
+
+static inline unsigned cpu_vector_bytes(CpuLevel level) { return 16u << level; }
+
+// As `WEFT_CPU` spells it.
+static inline const char *cpu_level_name(CpuLevel level) {
+    static const char *const names[CPU_LEVEL_COUNT] = {"sse4.2", "avx2", "avx512"};
+    return names[level];
+}

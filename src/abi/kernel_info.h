@@ -1,0 +1,39 @@
+// What the front end learns of a kernel: all that the API reports, and the layout of its argument block.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_GROUP_SIZE = 4096, DEFAULT_SUB_GROUP_SIZE = 16, MAX_ARGUMENT_ALIGNMENT = 128 };
+
+// The comment on each kind says what the argument block holds for it.
+typedef enum {
+    ARG_INTEGER,  // the value: a scalar or a vector
+    ARG_FLOAT,    // the value: a scalar or a vector
+    ARG_STRUCT,   // the value
+    ARG_GLOBAL,   // an address
+    ARG_CONSTANT, // an address
+    ARG_LOCAL,    // a uint64_t offset into the worker's local memory
+    ARG_IMAGE,    // an ImageDescriptor
+    ARG_SAMPLER,  // a uint32_t of SAMPLER_ bits
+    ARG_PIPE,     // the address of the pipe's memory
+    ARG_QUEUE,    // the cl_command_queue
+} ArgKind;
+
+typedef struct {
+    ArgKind kind;
+    uint32_t offset, size;                     // in the argument block
+    uint32_t access_qualifier, type_qualifier; // as clGetKernelArgInfo reports them
+    const char *name, *type_name;              // empty if the program does not say
+} ArgInfo;
+
+typedef struct {
+    const char *name, *attributes;
+    ArgInfo *args;
+    uint32_t arg_count, block_size;
+    uint32_t required_group_size[3]; // zeros if there is none
+    uint32_t sub_group_size;
+    uint64_t local_bytes, private_bytes; // of its variables, and those of its callees
+    bool needs_uniform_groups;
+    bool calls_host; // it may print or enqueue
+} KernelInfo;

@@ -1,0 +1,49 @@
+// The calling convention of compiled kernels.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Unused dimensions have size 1 and offset 0. A range with non-uniform groups runs as up to eight launches that
+// differ in `local_size` alone.
+typedef struct {
+    uint64_t global_offset[3], global_size[3], group_count[3];
+    uint64_t local_size[3], enqueued_local_size[3];
+    uint64_t work_dim;
+    uint64_t local_bytes; // taken by the ARG_LOCAL arguments
+    void *host;           // the runtime's own, for the functions that kernels call
+} Launch;
+
+// Work-items, counted from the global offset. A box is never empty. It holds whole groups unless `merges_groups`.
+typedef struct {
+    uint64_t begin[3], end[3];
+} WorkBox;
+
+// `local` and `scratch` belong to the calling thread and are aligned to WORKER_MEMORY_ALIGNMENT.
+// The caller has set the default floating-point mode: round to nearest, denormals kept, exceptions masked.
+typedef void KernelEntry(const Launch *launch, const void *args, const WorkBox *box, char *local, char *scratch);
+
+#define KERNEL_ENTRY_SYMBOL "weft_entry"
+
+enum { WORKER_MEMORY_ALIGNMENT = 4096 };
+
+// What the runtime must know to run one variant's code.
+typedef struct {
+    uint32_t lanes, parts; // a gang is `parts` vectors of `lanes` work-items
+    uint32_t tile[3];      // the extent of a gang; boxes run fastest if they are cut at multiples of it
+    bool linear;           // gangs follow the linear local id, `tile[0]` at a time
+    bool merges_groups;    // a box may end at any multiple of `tile`, inside a group too
+    bool observes_groups;  // if not, results and code do not depend on the local size
+    bool streams;          // the code has non-temporal stores, and fences them before it returns
+    uint64_t stack_bytes;  // a bound on the stack that the entry point uses
+    uint64_t scratch_fixed, scratch_per_gang;
+} CodeInfo;
+
+static inline uint64_t scratch_bytes(const CodeInfo *code, const Launch *launch) {
+    const uint64_t *size = launch->local_size, linear[3] = {size[0] * size[1] * size[2], 1, 1};
+    uint64_t gangs = 1;
+    if (!code->scratch_per_gang) return code->scratch_fixed;
+    for (int d = 0; d < 3; d++) gangs *= ((code->linear ? linear : size)[d] + code->tile[d] - 1) / code->tile[d];
+    return code->scratch_fixed + gangs * code->scratch_per_gang;
+}

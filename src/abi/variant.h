@@ -1,0 +1,35 @@
+// A variant is a kernel compiled under assumptions. The runtime runs it only for launches that meet them all.
+// All variants of a kernel at one instruction level give the same bits.
+#pragma once
+
+#include <stdint.h>
+
+// Objects below this size let all address arithmetic be 32 bits wide.
+#define SMALL_OBJECT_BYTES (UINT64_C(3) << 29)
+#define SMALL_ID_LIMIT (UINT64_C(1) << 30)
+
+enum {
+    ASSUME_SMALL_OBJECTS = 1 << 0, // every pointer and image argument is in an object below SMALL_OBJECT_BYTES
+    ASSUME_SMALL_IDS = 1 << 1,     // offset plus size is at most SMALL_ID_LIMIT in each dimension
+    ASSUME_ZERO_OFFSET = 1 << 2,
+    ASSUME_UNIFORM_GROUPS = 1 << 3, // `local_size` equals `enqueued_local_size`
+};
+
+// It has no padding, so it is compared and hashed as bytes. A size of 0 is unknown.
+typedef struct {
+    uint32_t level;        // a CpuLevel
+    uint32_t tier;         // 1 is quick to compile, 2 is quick to run
+    uint32_t assumptions;  // ASSUME_ bits
+    uint32_t lanes, parts; // 0 lets the compiler choose; 1 and 1 is the one-lane form
+    uint32_t work_dim;
+    uint32_t local_size[3], global_size[3];
+    // Bit i is about argument i.
+    uint64_t distinct_args; // nothing that is written is reached both through it and in another way
+    uint64_t large_args;    // the launch's data exceeds the caches, and so does a good share of this buffer
+} VariantKey;
+
+typedef struct {
+    VariantKey key;
+    // Two arrays of the kernel's `block_size`: where `known` is not 0, the block holds the byte in `values`.
+    const uint8_t *known, *values;
+} Variant;
