@@ -1,10 +1,15 @@
 // What the front end learns of a kernel: all that the API reports, and the layout of its argument block.
 #pragma once
 
+#include "abi/image.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_GROUP_SIZE = 4096, DEFAULT_SUB_GROUP_SIZE = 16, MAX_ARGUMENT_ALIGNMENT = 128 };
+enum { MAX_ARGUMENT_BLOCK_BYTES = 1 << 20 };
+
+static inline bool is_sub_group_size(uint32_t size) { return size >= 4 && size <= 64 && !(size & (size - 1)); }
 
 // The comment on each kind says what the argument block holds for it.
 typedef enum {
@@ -19,6 +24,12 @@ typedef enum {
     ARG_PIPE,     // the address of the pipe's memory
     ARG_QUEUE,    // the cl_command_queue
 } ArgKind;
+
+// The bytes that a kind takes in the argument block, or 0 if its type decides.
+static inline uint32_t fixed_arg_size(ArgKind kind) {
+    if (kind <= ARG_STRUCT) return 0;
+    return kind == ARG_IMAGE ? sizeof(ImageDescriptor) : kind == ARG_SAMPLER ? sizeof(uint32_t) : sizeof(uint64_t);
+}
 
 typedef struct {
     ArgKind kind;

@@ -3,12 +3,11 @@
 
 #include "abi/kernel_info.h"
 #include "abi/launch.h"
+#include "abi/message.h"
 #include "abi/variant.h"
 #include "util/bytes.h"
 
 #include <llvm-c/Types.h>
-
-typedef enum { OUTPUT_OBJECT, OUTPUT_ASSEMBLY, OUTPUT_IR } OutputKind;
 
 typedef struct {
     const KernelInfo *kernel;

@@ -1,0 +1,148 @@
+#include "abi/message.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+// Raised with each change to the encoding, so that parts of different releases refuse each other.
+enum { PROTOCOL = 0x57660001 };
+
+#define MAX_MESSAGE_BYTES (UINT64_C(1) << 32)
+
+static uint32_t get_below(WireReader *in, uint32_t limit) {
+    uint32_t value = wire_get_u32(in);
+    in->failed |= value >= limit;
+    return in->failed ? 0 : value;
+}
+
+static WireReader open_message(Span message) {
+    WireReader in = {.rest = message};
+    in.failed |= wire_get_u32(&in) != PROTOCOL;
+    return in;
+}
+
+void request_encode(Bytes *out, const Request *request) {
+    wire_put_u32(out, PROTOCOL);
+    wire_put_u32(out, request->kind);
+    wire_put_u32(out, request->language);
+    wire_put_span(out, request->input);
+    wire_put_string(out, request->name);
+    wire_put_string(out, request->options);
+    wire_put_string(out, request->directory);
+    wire_put_u32(out, request->attachment_count);
+    for (uint32_t i = 0; i < request->attachment_count; i++) {
+        wire_put_string(out, request->attachments[i].name);
+        wire_put_u32(out, request->attachments[i].id);
+        wire_put_span(out, request->attachments[i].data);
+    }
+    wire_put_u32(out, request->kernel);
+    wire_put_span(out, (Span){(const char *)&request->key, sizeof request->key});
+    wire_put_span(out, request->known);
+    wire_put_span(out, request->values);
+    wire_put_u32(out, request->output_kind);
+    wire_put_string(out, request->dump_after);
+}
+
+bool request_decode(Span message, Request *request) {
+    WireReader in = open_message(message);
+    *request = (Request){.kind = get_below(&in, REQUEST_KIND_COUNT)};
+    request->language = get_below(&in, LANGUAGE_COUNT);
+    request->input = wire_get_span(&in);
+    request->name = wire_get_string(&in);
+    request->options = wire_get_string(&in);
+    request->directory = wire_get_string(&in);
+    request->attachments = wire_get_array(&in, &request->attachment_count, sizeof *request->attachments);
+    for (uint32_t i = 0; i < request->attachment_count; i++) {
+        request->attachments[i].name = wire_get_string(&in);
+        request->attachments[i].id = wire_get_u32(&in);
+        request->attachments[i].data = wire_get_span(&in);
+    }
+    request->kernel = wire_get_u32(&in);
+    wire_get_record(&in, &request->key, sizeof request->key);
+    request->known = wire_get_span(&in);
+    request->values = wire_get_span(&in);
+    request->output_kind = get_below(&in, OUTPUT_IR + 1);
+    request->dump_after = wire_get_string(&in);
+    return !in.failed && !in.rest.size;
+}
+
+void request_free(Request *request) {
+    free(request->attachments);
+    request->attachments = NULL;
+    request->attachment_count = 0;
+}
+
+void reply_encode(Bytes *out, const Reply *reply) {
+    wire_put_u32(out, PROTOCOL);
+    wire_put_u32(out, reply->status);
+    wire_put_u32(out, reply->exiting);
+    wire_put_u32(out, reply->uncacheable);
+    wire_put_span(out, reply->log);
+    wire_put_span(out, reply->output);
+    wire_put_span(out, reply->remarks);
+    wire_put_span(out, (Span){(const char *)&reply->info, sizeof reply->info});
+    wire_put_u32(out, reply->dependency_count);
+    for (uint32_t i = 0; i < reply->dependency_count; i++) {
+        wire_put_string(out, reply->dependencies[i].path);
+        wire_put_u32(out, reply->dependencies[i].exists);
+        wire_put_u64(out, reply->dependencies[i].hash);
+    }
+}
+
+bool reply_decode(Span message, Reply *reply) {
+    WireReader in = open_message(message);
+    *reply = (Reply){.status = get_below(&in, REPLY_STATUS_COUNT)};
+    reply->exiting = wire_get_u32(&in);
+    reply->uncacheable = wire_get_u32(&in);
+    reply->log = wire_get_span(&in);
+    reply->output = wire_get_span(&in);
+    reply->remarks = wire_get_span(&in);
+    wire_get_record(&in, &reply->info, sizeof reply->info);
+    reply->dependencies = wire_get_array(&in, &reply->dependency_count, sizeof *reply->dependencies);
+    for (uint32_t i = 0; i < reply->dependency_count; i++) {
+        reply->dependencies[i].path = wire_get_string(&in);
+        reply->dependencies[i].exists = wire_get_u32(&in);
+        reply->dependencies[i].hash = wire_get_u64(&in);
+    }
+    return !in.failed && !in.rest.size;
+}
+
+void reply_free(Reply *reply) {
+    free(reply->dependencies);
+    reply->dependencies = NULL;
+    reply->dependency_count = 0;
+}
+
+// The size and the body go in one call, so that the other end wakes once.
+bool message_send(int socket, Span message) {
+    uint64_t size = message.size;
+    struct iovec parts[] = {{&size, sizeof size}, {(void *)message.data, message.size}};
+    while (parts[0].iov_len || parts[1].iov_len) {
+        ssize_t sent = sendmsg(socket, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) return false;
+        for (struct iovec *part = parts; sent > 0; part++) {
+            size_t step = (size_t)sent < part->iov_len ? (size_t)sent : part->iov_len;
+            *part = (struct iovec){(char *)part->iov_base + step, part->iov_len - step};
+            sent -= step;
+        }
+    }
+    return true;
+}
+
+static bool receive_all(int socket, char *data, size_t size) {
+    while (size) {
+        ssize_t got = recv(socket, data, size, MSG_WAITALL);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return false;
+        data += got;
+        size -= got;
+    }
+    return true;
+}
+
+bool message_receive(int socket, Bytes *message) {
+    uint64_t size;
+    if (!receive_all(socket, (char *)&size, sizeof size) || size > MAX_MESSAGE_BYTES) return false;
+    char *data = bytes_extend(message, size);
+    return data && receive_all(socket, data, size);
+}
