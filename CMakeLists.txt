@@ -17,6 +17,14 @@ add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 WEFT_VERSION="$
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 include_directories(src)
 
+set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize lists them")
+if(WEFT_SANITIZE)
+  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
+  # Kernels lack the signature that this check reads from before a function's first instruction.
+  add_compile_options(-fno-sanitize=function)
+  add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()
+
 # The C files of folders under the current one.
 function(weft_sources result)
   list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)

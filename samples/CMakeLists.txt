@@ -1,0 +1,16 @@
+find_package(OpenCL REQUIRED)
+find_package(PNG REQUIRED)
+
+add_library(sample_common STATIC common/sample.c)
+target_include_directories(sample_common PUBLIC common)
+target_compile_definitions(sample_common PRIVATE SAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(sample_common PUBLIC OpenCL::OpenCL PNG::PNG m)
+
+# Each folder with a main.c is a program. It checks its own result, so it is a test too.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */main.c)
+foreach(program ${programs})
+  cmake_path(GET program PARENT_PATH name)
+  add_executable(sample_${name} ${program})
+  set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(sample_${name} PRIVATE sample_common)
+endforeach()

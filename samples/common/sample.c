@@ -1,0 +1,115 @@
+#include "sample.h"
+
+#include <png.h>
+
+void sample_check(cl_int status, const char *what, const char *file, int line) {
+    if (status == CL_SUCCESS) return;
+    fprintf(stderr, "%s:%d: %s gave error %d\n", file, line, what, status);
+    exit(EXIT_FAILURE);
+}
+
+cl_device_id sample_device(void) {
+    enum { MAX_PLATFORMS = 16 };
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
+        cl_device_id device;
+        char platform_name[256], device_name[256];
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) continue;
+        CHECK(clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL));
+        CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name, device_name, NULL));
+        printf("Device: %s (%s)\n", device_name, platform_name);
+        return device;
+    }
+    fputs("There is no OpenCL device. `weft doctor` says why.\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+Sample sample_open(cl_device_id device) {
+    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+    cl_int status;
+    Sample sample = {.device = device, .context = clCreateContext(NULL, 1, &device, NULL, NULL, &status)};
+    CHECK(status);
+    sample.queue = clCreateCommandQueueWithProperties(sample.context, device, properties, &status);
+    CHECK(status);
+    return sample;
+}
+
+void sample_close(Sample *sample) {
+    CHECK(clReleaseCommandQueue(sample->queue));
+    CHECK(clReleaseContext(sample->context));
+}
+
+char *sample_read(const char *path, size_t *size) {
+    FILE *file = fopen(path, "rb");
+    long length = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+    char *data = length >= 0 && fseek(file, 0, SEEK_SET) == 0 ? calloc(length + 1, 1) : NULL;
+    if (!data) {
+        perror(path);
+        exit(EXIT_FAILURE);
+    }
+    *size = fread(data, 1, length, file);
+    fclose(file);
+    return data;
+}
+
+cl_kernel sample_build(const Sample *sample, cl_program program, const char *name) {
+    cl_int status = clBuildProgram(program, 1, &sample->device, "", NULL, NULL);
+    if (status != CL_SUCCESS) {
+        static char log[1 << 16];
+        clGetProgramBuildInfo(program, sample->device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+        fputs(log, stderr);
+    }
+    CHECK(status);
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    CHECK(status);
+    CHECK(clReleaseProgram(program));
+    return kernel;
+}
+
+cl_kernel sample_kernel(const Sample *sample, const char *file, const char *name) {
+    char path[4096];
+    size_t size;
+    cl_int status;
+    snprintf(path, sizeof path, "%s/%s", SAMPLES_DIR, file);
+    char *source = sample_read(path, &size);
+    cl_program program = clCreateProgramWithSource(sample->context, 1, (const char **)&source, &size, &status);
+    CHECK(status);
+    free(source);
+    return sample_build(sample, program, name);
+}
+
+cl_mem sample_buffer(const Sample *sample, cl_mem_flags flags, size_t size, void *host) {
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(sample->context, flags, size, host, &status);
+    CHECK(status);
+    return buffer;
+}
+
+double sample_milliseconds(cl_event event) {
+    cl_ulong start, end;
+    CHECK(clWaitForEvents(1, &event));
+    CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
+    CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+    CHECK(clReleaseEvent(event));
+    return (double)(end - start) * 1e-6;
+}
+
+void sample_write_png(const char *path, const cl_uchar4 *pixels, unsigned width, unsigned height) {
+    png_image image = {.version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = PNG_FORMAT_RGBA};
+    if (!png_image_write_to_file(&image, path, 0, pixels, 0, NULL)) {
+        fprintf(stderr, "%s: %s\n", path, image.message);
+        exit(EXIT_FAILURE);
+    }
+    printf("Picture: %s\n", path);
+}
+
+int sample_verdict(size_t wrong_results) {
+    if (wrong_results) {
+        printf("FAILED: %zu results are wrong\n", wrong_results);
+        return EXIT_FAILURE;
+    }
+    puts("The results are right.");
+    return EXIT_SUCCESS;
+}
