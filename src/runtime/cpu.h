@@ -1,0 +1,37 @@
+// What depends on the instruction set of the host.
+#pragma once
+
+#include "abi/cpu_level.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <xmmintrin.h>
+
+enum { CACHE_LINE_BYTES = 64, CPU_NAME_BYTES = 49 };
+
+// False if the CPU is below every level.
+bool cpu_best_level(CpuLevel *level);
+void cpu_name(char name[CPU_NAME_BYTES]);
+
+// The size of one data cache of level 1 to 3; for a level that the CPU lacks, of the one below.
+uint64_t cpu_cache_bytes(unsigned level);
+
+static inline void cpu_relax(void) { _mm_pause(); }
+
+// The floating-point mode, with the exception flags.
+typedef unsigned FloatMode;
+
+// Sets round to nearest, denormals kept and exceptions masked, and returns what to restore.
+static inline FloatMode cpu_enter_default_float_mode(void) {
+    FloatMode before = _mm_getcsr();
+    if ((before & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
+    return before;
+}
+
+static inline void cpu_restore_float_mode(FloatMode mode) {
+    if (_mm_getcsr() != mode) _mm_setcsr(mode);
+}
+
+// Calls `function` on another stack, whose `top` is aligned to 16 bytes.
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);

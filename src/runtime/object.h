@@ -1,0 +1,57 @@
+// What every OpenCL object starts with.
+#pragma once
+
+#include "runtime/opencl.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+// The values are unlikely to lie in memory by chance.
+typedef enum {
+    OBJECT_PLATFORM = 0x57ef7a01,
+    OBJECT_DEVICE,
+    OBJECT_CONTEXT,
+    OBJECT_QUEUE,
+    OBJECT_EVENT,
+    OBJECT_MEMORY,
+    OBJECT_SAMPLER,
+    OBJECT_PROGRAM,
+    OBJECT_KERNEL,
+    OBJECT_COMMAND_BUFFER,
+} ObjectKind;
+
+typedef struct {
+    const void *dispatch; // these two are laid down by cl_khr_icd
+    void *dispatch_data;
+    ObjectKind kind;
+    atomic_uint references; // the application's and our own
+    void (*destroy)(void *object);
+} Object;
+
+// Starts with one reference. After the last, the object stops being valid, and `destroy` must free it.
+void object_init(Object *object, ObjectKind kind, void (*destroy)(void *object));
+
+// Sets what later objects hand to the loader.
+void object_set_dispatch(const void *dispatch, void *dispatch_data);
+
+static inline bool object_is(const void *handle, ObjectKind kind) {
+    return handle && ((const Object *)handle)->kind == kind;
+}
+
+static inline cl_uint object_references(const void *handle) {
+    return atomic_load_explicit(&((const Object *)handle)->references, memory_order_relaxed);
+}
+
+// Both accept NULL.
+static inline void *object_retain(void *handle) {
+    if (handle) atomic_fetch_add_explicit(&((Object *)handle)->references, 1, memory_order_relaxed);
+    return handle;
+}
+void object_release(void *handle);
+
+// Callbacks for the end of an object, which run newest first. A zeroed list is empty.
+typedef _Atomic(struct Destructor *) Destructors;
+typedef void DestructorFunction(void *object, void *user_data);
+
+cl_int destructors_add(Destructors *list, DestructorFunction *function, void *user_data);
+void destructors_run(Destructors *list, void *object);

@@ -1,0 +1,26 @@
+// The calls that depend on the operating system: time, threads and pages.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { OS_PAGE_BYTES = 4096, OS_HUGE_PAGE_BYTES = 2 << 20 };
+
+#define OS_FOREVER UINT64_MAX
+
+// The clock of profiling and of the device and host timers.
+uint64_t os_now_ns(void);
+
+// Starts a detached thread with all signals blocked, free to run on any CPU of the root device.
+bool os_start_thread(const char *name, void *(*function)(void *), void *argument);
+void os_yield(void);
+
+// Sleeps while `*word` is `expected`, and may return early. False means that the time ran out.
+bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns);
+void os_wake_all(atomic_uint *word);
+
+// Zeroed, writable pages, or NULL.
+void *os_map(size_t size);
+void os_unmap(void *pages, size_t size);

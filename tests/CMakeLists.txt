@@ -1,0 +1,44 @@
+find_library(CMOCKA cmocka REQUIRED)
+find_library(OPENCL_LOADER OpenCL REQUIRED)
+
+weft_sources(support_sources support)
+add_library(weft_test_support STATIC ${support_sources})
+target_include_directories(weft_test_support PUBLIC .)
+target_compile_definitions(weft_test_support PUBLIC WEFT_BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                                    WEFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(weft_test_support PUBLIC weft_common ${CMOCKA} ${OPENCL_LOADER} m)
+
+# A test that finds this build's Weft through the loader, and has a cache of its own.
+function(weft_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+    "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache/${name}")
+endfunction()
+
+# AREA/NAME_test.c becomes the program and the test AREA_NAME_test, linked with the other C files of its folder.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(program ${programs})
+  cmake_path(GET program PARENT_PATH area)
+  cmake_path(GET program STEM stem)
+  if(NOT TARGET ${area}_helpers)
+    file(GLOB helpers CONFIGURE_DEPENDS ${area}/*.c)
+    list(FILTER helpers EXCLUDE REGEX "_(test|main)\\.c$")
+    if(helpers)
+      add_library(${area}_helpers STATIC ${helpers})
+      target_link_libraries(${area}_helpers PUBLIC weft_test_support)
+    else()
+      add_library(${area}_helpers INTERFACE)
+      target_link_libraries(${area}_helpers INTERFACE weft_test_support)
+    endif()
+  endif()
+  add_executable(${area}_${stem} ${program})
+  target_link_libraries(${area}_${stem} PRIVATE ${area}_helpers)
+  weft_add_test(${area}_${stem} ${area}_${stem})
+endforeach()
+
+# These may add libraries to the targets above, and programs of their own from files named NAME_main.c.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

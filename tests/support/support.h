@@ -1,0 +1,64 @@
+// What tests of the OpenCL API share. Each helper fails the running test if a call fails.
+#pragma once
+
+#include "runtime/opencl.h"
+#include "util/arena.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define SOURCE(...) #__VA_ARGS__
+#define assert_ok(call) assert_status(call, CL_SUCCESS)
+#define assert_status(call, expected) check_status(call, expected, #call, __FILE__, __LINE__)
+#define SET_ARG(kernel, index, value) assert_ok(clSetKernelArg(kernel, index, sizeof(value), &(value)))
+
+// The answer to a query of fixed size, as in INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_VENDOR_ID).
+#define INFO(Type, function, ...)                                                                                      \
+    __extension__({                                                                                                    \
+        Type answer;                                                                                                   \
+        size_t answer_size;                                                                                            \
+        assert_ok(function(__VA_ARGS__, sizeof answer, &answer, &answer_size));                                        \
+        assert_int_equal(answer_size, sizeof answer);                                                                  \
+        answer;                                                                                                        \
+    })
+
+// An extension function with the type of its prototype.
+#define EXTENSION(name) ((__typeof__(&(name)))extension_function(#name))
+
+typedef struct {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue; // in order
+} TestHost;
+
+extern TestHost cl;
+
+// The set-up and tear-down of a group of tests. They fill and release `cl`.
+int open_host(void **state);
+int close_host(void **state);
+#define RUN_TESTS(tests) cmocka_run_group_tests(tests, open_host, close_host)
+
+void check_status(cl_int status, cl_int expected, const char *call, const char *file, int line);
+void *extension_function(const char *name);
+
+cl_command_queue new_queue(cl_command_queue_properties properties);
+cl_event new_user_event(void);
+cl_int event_status(cl_event event);
+
+// A failed build prints its log.
+cl_program build_program(const char *source, const char *options);
+// The kernel named "k".
+cl_kernel build_kernel(const char *source, const char *options);
+
+// Holds a copy of `data`, or zeros if that is NULL.
+cl_mem new_buffer(size_t size, const void *data);
+void read_buffer(cl_mem buffer, size_t size, void *data);
+
+// One dimension; a local size of 0 is left to Weft.
+void launch(cl_kernel kernel, size_t global_size, size_t local_size);
