@@ -1,0 +1,22 @@
+// Memory that applications hold by pointer: shared virtual memory and unified shared memory, which differ only in name.
+#pragma once
+
+#include "runtime/context.h"
+
+typedef struct {
+    char *base;
+    size_t size;
+    cl_context context;
+    cl_device_id device;                      // may be NULL
+    cl_unified_shared_memory_type_intel type; // CL_MEM_TYPE_UNKNOWN_INTEL if it is from clSVMAlloc
+    cl_bitfield flags;                        // those of clSVMAlloc, or the value of CL_MEM_ALLOC_FLAGS_INTEL
+} SharedAllocation;
+
+// Allocates what `request` describes, its `base` aside. `alignment` is 0 or a power of two. NULL if memory is short.
+void *shared_allocate(const SharedAllocation *request, size_t alignment);
+
+// False if no allocation of the context starts there.
+bool shared_free(cl_context context, void *base);
+
+// Finds the allocation, of any context, that holds the byte at `pointer`. It takes a global lock.
+bool shared_find(const void *pointer, SharedAllocation *found);

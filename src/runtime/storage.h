@@ -1,0 +1,16 @@
+// The bytes behind buffers, images, pipes and shared allocations.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// A zeroed one is empty, and may be freed.
+typedef struct {
+    char *data; // aligned to DEVICE_BASE_ALIGNMENT; a whole vector may be read from its last byte on
+    char *block;
+    size_t mapped_bytes; // 0 if the block is on the heap
+} Storage;
+
+// The contents are undefined. Fails if memory is short, or if the device's memory would be exceeded.
+bool storage_allocate(Storage *storage, size_t size);
+void storage_free(const Storage *storage);
