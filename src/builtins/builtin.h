@@ -5,10 +5,10 @@
 // A pointer parameter is generic, and serves all address spaces.
 #pragma once
 
+#include <opencl-c.h>
+
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-
-#include <opencl-c.h>
 
 #include "builtins/primitives.h"
 
@@ -26,3 +26,7 @@
 
 // F(type, width)
 #define FOR_WIDTHS(F, T) F(T, 2) F(T, 3) F(T, 4) F(T, 8) F(T, 16)
+
+#define IS_SIGNED(T) ((T)(-1) < 0)
+#define HIGHEST(T) ((T)(ULONG_MAX >> (64 - 8 * sizeof(T) + IS_SIGNED(T))))
+#define LOWEST(T) ((T)~HIGHEST(T))

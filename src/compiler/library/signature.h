@@ -58,8 +58,11 @@ typedef struct {
 // predicate, and in the address space of a pointer: the linker converts arguments and results.
 Symbol mangle_builtin(const Signature *signature);
 
-// Reads Clang's, SPIR's and mangle_builtin's symbols. One that is not mangled is a name without parameters.
+// Reads Clang's, SPIR's and mangle_builtin's symbols. One that starts with __ is a name without parameters.
 bool demangle_builtin(const char *symbol, Signature *signature);
+
+// All the library's symbols start with this, which no symbol of a program can.
+#define LIBRARY_PREFIX "weft."
 
 // The symbol of the library's definition, which serves all address spaces.
 Symbol library_symbol(const Signature *signature);
