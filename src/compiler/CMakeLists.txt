@@ -1,0 +1,33 @@
+execute_process(
+  COMMAND ${WEFT_LLVM_ROOT}/bin/llvm-config --link-static --libfiles x86codegen x86asmparser passes linker irreader
+          bitwriter coverage option frontenddriver frontendhlsl frontendopenmp windowsdriver
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+set(clang_archives CodeGen Frontend Options Driver Serialization Parse Sema APINotes Analysis AnalysisLifetimeSafety
+                   ASTMatchers Edit AST Lex Support Basic)
+list(TRANSFORM clang_archives REPLACE ".+" "${WEFT_LLVM_ROOT}/lib/libclang\\0.a")
+
+# Everything but main, so that tests can link it.
+weft_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/compiler/(\\./)?main\\.c$")
+add_library(weft_compiler STATIC ${sources} frontend/clang.cpp)
+target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_LLVM_ROOT}/include)
+set_source_files_properties(frontend/clang.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-sanitize=all")
+set_source_files_properties(frontend/headers.c PROPERTIES
+  COMPILE_OPTIONS "--embed-dir=${WEFT_LLVM_ROOT}/lib/clang/22/include;-Wno-c23-extensions")
+target_link_libraries(weft_compiler PUBLIC weft_common ${clang_archives} ${llvm_archives} libz.a libzstd.a m)
+
+# Clang's generic code generator gives images, samplers and events the plain pointers of portable IR, where the one for
+# SPIR gives them target extension types. No option chooses between the two.
+set(spir_generator _ZN5clang7CodeGen33createCommonSPIRTargetCodeGenInfoERNS0_13CodeGenModuleE)
+set(generic_generator _ZN5clang7CodeGen30createDefaultTargetCodeGenInfoERNS0_13CodeGenModuleE)
+target_link_options(weft_compiler PUBLIC -Wl,--defsym=${spir_generator}=${generic_generator})
+
+# A fixed address and no C++ library leave the dynamic loader almost nothing to do.
+target_link_options(weft_compiler PUBLIC -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed,-O0,--discard-all)
+target_link_options(weft_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/pending.ld)
+
+add_executable(weft-compiler main.c)
+target_link_libraries(weft-compiler PRIVATE weft_compiler)
+target_link_options(weft-compiler PRIVATE -Wl,--build-id=fast)
+set_target_properties(weft-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WEFT_LIB_DIR})

@@ -1,0 +1,108 @@
+#include "compiler/frontend/clang.h"
+
+#include <clang/Basic/DiagnosticOptions.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace {
+
+using namespace llvm;
+
+vfs::Status make_status(const Twine &path, sys::fs::UniqueID id, size_t size, sys::fs::file_type type) {
+    return {path, id, {}, 0, 0, size, type, sys::fs::all_read};
+}
+
+struct JobFile : vfs::File {
+    vfs::Status info;
+    StringRef text;
+
+    JobFile(const Twine &path, const SourceFile &file)
+        : info(make_status(path, {file.device, file.inode}, file.text.size, sys::fs::file_type::regular_file)),
+          text(file.text.data, file.text.size) {}
+    ErrorOr<vfs::Status> status() override { return info; }
+    ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool, bool) override {
+        return MemoryBuffer::getMemBuffer(text, name.str());
+    }
+    std::error_code close() override { return {}; }
+};
+
+// Every directory seems to exist, so each place where a header could be is asked about.
+struct JobFileSystem : vfs::FileSystem {
+    const ClangJob &job;
+
+    explicit JobFileSystem(const ClangJob &job) : job(job) {}
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        return make_status(path, {0, hash_value(path.str())}, 0, sys::fs::file_type::directory_file);
+    }
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+        SourceFile file;
+        if (!job.open_file(job.files, path.str().c_str(), &file)) return std::errc::no_such_file_or_directory;
+        return std::make_unique<JobFile>(path, file);
+    }
+    vfs::directory_iterator dir_begin(const Twine &, std::error_code &) override { return {}; }
+    std::error_code setCurrentWorkingDirectory(const Twine &) override { return {}; }
+    ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(); }
+};
+
+// Clang's own action would also set up a back end and a pass pipeline.
+struct EmitModule : clang::ASTFrontendAction {
+    LLVMContext &context;
+    const ClangJob &job;
+    clang::CodeGenerator *generator = nullptr;
+    std::unique_ptr<Module> module;
+    uint64_t tokens = 0;
+
+    EmitModule(LLVMContext &context, const ClangJob &job) : context(context), job(job) {}
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
+        compiler.getPreprocessor().setTokenWatcher([this](const clang::Token &) {
+            if (++tokens > job.token_limit) job.too_many_tokens();
+        });
+        auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
+        generator = consumer.get();
+        return consumer;
+    }
+    void EndSourceFileAction() override {
+        if (generator) module = generator->ReleaseModule();
+    }
+};
+
+std::unique_ptr<Module> compile(LLVMContext &context, const ClangJob &job, raw_ostream &log) {
+    clang::CompilerInstance compiler;
+    clang::DiagnosticOptions plain;
+    clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), plain,
+                                         new clang::TextDiagnosticPrinter(log, plain));
+    if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {job.arguments, job.argument_count},
+                                                   diagnostics))
+        return nullptr;
+    compiler.setVirtualFileSystem(makeIntrusiveRefCnt<JobFileSystem>(job));
+    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
+    compiler.setVerboseOutputStream(log);
+    EmitModule action(context, job);
+    return compiler.ExecuteAction(action) ? std::move(action.module) : nullptr;
+}
+
+} // namespace
+
+LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *log) {
+    std::string text;
+    raw_string_ostream stream(text);
+    std::unique_ptr<Module> module = compile(*unwrap(context), *job, stream);
+    bytes_append(log, text.data(), text.size());
+    return wrap(module.release());
+}
+
+bool load_function(LLVMValueRef function) { return !errorToBool(unwrap<Function>(function)->materialize()); }
+
+bool stop_loading(LLVMModuleRef module) {
+    for (Function &function : *unwrap(module)) {
+        if (!function.isMaterializable()) continue;
+        function.deleteBody();
+        function.setComdat(nullptr);
+    }
+    return !errorToBool(unwrap(module)->materializeAll());
+}

@@ -1,0 +1,83 @@
+#include "compiler/frontend/extract.h"
+
+#include "compiler/frontend/clang.h"
+#include "compiler/frontend/graph.h"
+#include "compiler/frontend/lower.h"
+#include "compiler/frontend/program.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+
+static bool load_reachable(Job *job, Graph *graph, LLVMValueRef root) {
+    NodeList reached = reachable_from(graph, root);
+    for (uint32_t i = 0; i < reached.count; i++)
+        if (reached.items[i]->unreadable) return JOB_FAIL(job, "the program's bitcode is malformed");
+    return true;
+}
+
+static bool drop_unreached_variables(Job *job, const Graph *graph, LLVMModuleRef module) {
+    if (!stop_loading(module)) return JOB_FAIL(job, "the program's bitcode is malformed");
+    FOR_EACH_VARIABLE(variable, module) {
+        if (!was_reached(graph, variable)) {
+            LLVMReplaceAllUsesWith(variable, LLVMConstNull(LLVMTypeOf(variable)));
+            LLVMDeleteGlobal(variable);
+        } else if (!LLVMIsDeclaration(variable)) {
+            set_visible(variable, name_starts_with(variable, DATA_PREFIX));
+        }
+    }
+    return true;
+}
+
+LLVMModuleRef extract_kernel(Job *job, Span bitcode, const char *name) {
+    LLVMModuleRef module = read_bitcode(job, bitcode, true);
+    if (!module) return NULL;
+    LLVMValueRef kernel = LLVMGetNamedFunction(module, name);
+    if (!kernel || !is_kernel(kernel)) {
+        (void)JOB_FAIL(job, "the program's bitcode has no kernel '%s'", name);
+        return NULL;
+    }
+    Graph graph = {.arena = &job->arena};
+    if (!load_reachable(job, &graph, kernel) || !drop_unreached_variables(job, &graph, module)) return NULL;
+    FOR_EACH_FUNCTION(function, module) {
+        if (!LLVMIsDeclaration(function)) set_visible(function, function == kernel);
+    }
+    lower_runtime_calls(module);
+    return module;
+}
+
+static bool emit_object(Job *job, LLVMModuleRef module, Bytes *output) {
+    static const char triple[] = "x86_64-unknown-linux-gnu";
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, "", "",
+                                                           LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall);
+    LLVMSetTarget(module, triple);
+    LLVMMemoryBufferRef object;
+    char *message = NULL;
+    bool ok = !LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object) ||
+              JOB_FAIL(job, "%s", message);
+    if (ok) bytes_append(output, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
+    LLVMDisposeMemoryBuffer(object);
+    LLVMDisposeMessage(message);
+    LLVMDisposeTargetMachine(machine);
+    return ok;
+}
+
+bool make_data_object(Job *job, Span bitcode, Bytes *output) {
+    LLVMModuleRef module = read_bitcode(job, bitcode, true);
+    if (!module) return false;
+    Graph graph = {.arena = &job->arena};
+    FOR_EACH_VARIABLE(variable, module) {
+        if (name_starts_with(variable, DATA_PREFIX)) reachable_from(&graph, variable);
+    }
+    if (!drop_unreached_variables(job, &graph, module)) return false;
+    FOR_EACH_FUNCTION(function, module) {
+        forget_address(function);
+        LLVMDeleteFunction(function);
+    }
+    LLVMStripModuleDebugInfo(module);
+    return emit_object(job, module, output);
+}

@@ -1,0 +1,46 @@
+// Small questions about portable IR.
+#pragma once
+
+#include "abi/wire.h"
+#include "util/arena.h"
+
+#include <llvm-c/Core.h>
+
+enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
+
+typedef LIST(LLVMValueRef) ValueList;
+
+// The loop's body may delete the item.
+#define FOR_EACH_IN(Type, item, first, next) \
+    for (Type item = (first), item##_after; item && (item##_after = next(item), true); item = item##_after)
+#define FOR_EACH_FUNCTION(item, module) FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
+#define FOR_EACH_VARIABLE(item, module) FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
+#define FOR_EACH_INSTRUCTION(item, function) \
+    FOR_EACH_IN(LLVMBasicBlockRef, item##_block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock) \
+    FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstInstruction(item##_block), LLVMGetNextInstruction)
+
+const char *name_of(LLVMValueRef value);
+bool name_starts_with(LLVMValueRef value, const char *prefix);
+void rename_value(LLVMValueRef value, const char *name);
+
+bool is_kernel(LLVMValueRef function); // and defined here
+unsigned space_of(LLVMValueRef pointer);
+
+// The value under any constant casts.
+LLVMValueRef without_casts(LLVMValueRef value);
+
+ValueList calls_to(Arena *arena, LLVMValueRef function);
+
+// Of the function and of every call to it.
+void set_convention(LLVMValueRef function, LLVMCallConv convention);
+
+// Makes a definition that this module alone can see, or an external one that no other may replace.
+void set_visible(LLVMValueRef global, bool visible);
+
+ValueList node_operands(Arena *arena, LLVMValueRef node);
+
+// The operands of a function's metadata of this kind; none if it has no such metadata.
+ValueList function_metadata(Arena *arena, LLVMValueRef function, const char *kind);
+
+// Empty if the operand is no string.
+const char *metadata_string(Arena *arena, LLVMValueRef operand);

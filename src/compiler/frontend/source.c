@@ -1,0 +1,162 @@
+#include "compiler/frontend/source.h"
+
+#include "abi/language.h"
+#include "compiler/frontend/files.h"
+#include "compiler/frontend/headers.h"
+#include "compiler/frontend/ir.h"
+#include "compiler/service/limits.h"
+
+#include <string.h>
+
+#define ENABLE(name) ",+" #name
+#define ENABLE_EXTENSION(name, ...) ",+" #name
+#define DEFINE(name) "#define " #name " 1\n"
+#define DEFINE_EXTENSION(name, ...) "#define " #name " 1\n"
+
+// clang-format off
+static const char *const fixed_arguments[] = {
+    "-triple", "spir64-unknown-unknown", "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info", "-ffp-contract=on", "-discard-value-names", "-fno-ident",
+    // No pass runs at any level, but below this one Clang drops the bodies of `inline` functions.
+    "-O1", "-disable-lifetime-markers",
+    // Real programs pun types, and pass values that they never set.
+    "-relaxed-aliasing", "-no-enable-noundef-analysis",
+    "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding", "-Wno-unsupported-visibility",
+    "-ferror-limit", "20", "-fbracket-depth", TEXT(MAX_BRACKET_DEPTH), "-fno-spell-checking",
+    // Some of Clang's pragmas crash or hang on purpose.
+    "-disable-pragma-debug-crash",
+    "-cl-ext=-all,+__cl_clang_non_portable_kernel_param_types" LANGUAGE_EXTENSIONS(ENABLE_EXTENSION)
+        LANGUAGE_FEATURES(ENABLE),
+    "-include", "<device>", "-include", "<opencl-c-base.h>",
+};
+
+// Clang defines an extension's macro only from the language version that introduced it.
+static const char device_macros[] =
+    "#define __OPENCL_VERSION__ 310\n"
+    "#define CL_VERSION_3_1 310\n"
+    "#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)\n"
+    "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE " TEXT(MAX_GLOBAL_VARIABLE_BYTES) "\n"
+    "#endif\n"
+    LANGUAGE_EXTENSIONS(DEFINE_EXTENSION) EXTENSION_FEATURES(DEFINE);
+// clang-format on
+
+static Span string_span(const char *text) { return (Span){text, strlen(text)}; }
+
+// ASCII characters in UTF-16 are every second byte.
+static bool is_utf16(Span text) {
+    if (text.size >= 2 && (!memcmp(text.data, "\xff\xfe", 2) || !memcmp(text.data, "\xfe\xff", 2))) return true;
+    const char *c = text.data;
+    return text.size >= 4 && !c[0] != !c[1] && !c[0] == !c[2] && !c[1] == !c[3];
+}
+
+// A program may be several files joined, each with its byte order mark, and its length may count a terminator.
+static Span clean_text(Arena *arena, Span text) {
+    static const char mark[] = "\xef\xbb\xbf";
+    char *clean = NEW(arena, char, text.size + 1), *out = clean;
+    for (const char *in = text.data, *end = in + text.size; in < end;) {
+        bool starts_file = out == clean || strchr("\n\r;}/", out[-1]);
+        if (*in == mark[0] && starts_file && !strncmp(in, mark, strlen(mark))) in += strlen(mark);
+        else *out++ = *in++;
+    }
+    while (out > clean && (!out[-1] || out[-1] == '\x1a')) *--out = 0;
+    return (Span){clean, out - clean};
+}
+
+static bool add_text(Files *files, const char *name, Span text) {
+    if (text.size > MAX_SOURCE_BYTES) exceed_limit(LIMIT_SOURCE);
+    if (is_utf16(text)) return JOB_FAIL(files->job, "%s is encoded as UTF-16; save it as UTF-8", name);
+    add_file(files, name, clean_text(&files->job->arena, text));
+    return true;
+}
+
+static bool add_inputs(Files *files, const char *name) {
+    const Request *request = files->job->request;
+    bool ok = add_text(files, name, request->input);
+    for (uint32_t i = 0; ok && i < request->attachment_count; i++)
+        ok = add_text(files, request->attachments[i].name, request->attachments[i].data);
+    return ok;
+}
+
+static bool mentions(const Files *files, const char *word) {
+    for (uint32_t i = 0; i < files->known.count; i++) {
+        Span text = files->known.items[i].file.text;
+        if (text.data && span_contains(text, word)) return true;
+    }
+    return strstr(files->job->request->options, word);
+}
+
+static void add_arguments(Job *job, StringList *arguments, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++) PUSH(&job->arena, *arguments, words[i]);
+}
+
+#define ADD_ARGUMENTS(job, arguments, ...) \
+    add_arguments(job, arguments, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+static StringList make_arguments(Job *job, const char *name) {
+    const Options *options = &job->options;
+    StringList arguments = {0};
+    add_arguments(job, &arguments, fixed_arguments, COUNT_OF(fixed_arguments));
+    ADD_ARGUMENTS(job, &arguments, options->standard, "-x", strchr(options->standard, '+') ? "clcpp" : "cl",
+                  *name == '-' ? arena_printf(&job->arena, "./%s", name) : name);
+    // Clang does not know 3.1, which adds only what extensions gave 3.0.
+    if (options->version == 310) ADD_ARGUMENTS(job, &arguments, "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310");
+    if (options->flags & OPTION_DEBUG)
+        ADD_ARGUMENTS(job, &arguments, "-debug-info-kind=limited", "-dwarf-version=4", "-debugger-tuning=gdb",
+                      "-fdebug-compilation-dir", *job->request->directory ? job->request->directory : ".");
+    // Embedded headers seem to lie in the working directory, and come before all others.
+    if (job->request->attachment_count) ADD_ARGUMENTS(job, &arguments, "-I.");
+    add_arguments(job, &arguments, options->for_clang.items, options->for_clang.count);
+    ADD_ARGUMENTS(job, &arguments, "-I.");
+    return arguments;
+}
+
+// Includes each extra header that `text` calls for, and says whether there was a new one.
+static bool add_extra_headers(Files *files, Span text, bool *added, StringList *arguments) {
+    bool any = false;
+    for (int i = 0; i < EXTRA_HEADER_COUNT; i++) {
+        if (added[i] || !span_contains(text, extra_headers[i].mention)) continue;
+        add_file(files, extra_headers[i].name, string_span(extra_headers[i].text));
+        ADD_ARGUMENTS(files->job, arguments, "-include", extra_headers[i].name);
+        any = added[i] = true;
+    }
+    return any;
+}
+
+static void too_many_tokens(void) { exceed_limit(LIMIT_TOKENS); }
+
+static LLVMModuleRef run_clang(Files *files, StringList arguments) {
+    Job *job = files->job;
+    bool added[EXTRA_HEADER_COUNT] = {0};
+    add_extra_headers(files, job->request->input, added, &arguments);
+    for (;;) {
+        ClangJob clang = {arguments.items, arguments.count, MAX_TOKENS, too_many_tokens, open_file, files};
+        LLVMModuleRef module = clang_compile(job->context, &clang, &job->log);
+        // A header or a macro can hide a name from the first search, but then an error has it.
+        if (module || !add_extra_headers(files, bytes_span(&job->log), added, &arguments)) return module;
+        bytes_free(&job->log);
+    }
+}
+
+// C gives an `inline` function no definition unless some file also declares it `extern`. Programs expect one.
+// The functions that stand for Clang's own built-ins get the calling convention of all others.
+static void normalise_functions(LLVMModuleRef module) {
+    FOR_EACH_FUNCTION(function, module) {
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
+        if (LLVMGetFunctionCallConv(function) == LLVMCCallConv && !LLVMGetIntrinsicID(function))
+            set_convention(function, LLVMSPIRFUNCCallConv);
+    }
+}
+
+LLVMModuleRef compile_source(Job *job) {
+    const char *name = job->options.source_name ? job->options.source_name : job->request->name;
+    if (!*name) name = "<source>";
+    Files files = {.job = job};
+    add_file(&files, "<device>", string_span(device_macros));
+    add_file(&files, "<opencl-c-base.h>", base_header());
+    if (!add_inputs(&files, name)) return NULL;
+    LLVMModuleRef module = run_clang(&files, make_arguments(job, name));
+    job->uncacheable = mentions(&files, "__TIME") || mentions(&files, "__DATE__");
+    if (module) normalise_functions(module);
+    return module;
+}
