@@ -96,7 +96,7 @@ LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *
     return wrap(module.release());
 }
 
-bool load_function(LLVMValueRef function) { return !errorToBool(unwrap<Function>(function)->materialize()); }
+bool load_body(LLVMValueRef function) { return !errorToBool(unwrap<Function>(function)->materialize()); }
 
 bool stop_loading(LLVMModuleRef module) {
     for (Function &function : *unwrap(module)) {

@@ -28,7 +28,7 @@ typedef struct {
 LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *log);
 
 // Reads a function's body from a lazily loaded module, if it has not been read.
-bool load_function(LLVMValueRef function);
+bool load_body(LLVMValueRef function);
 
 // Ends lazy loading. The functions that were not read become declarations.
 bool stop_loading(LLVMModuleRef module);

@@ -50,7 +50,7 @@ static void scan_node(Graph *graph, GraphNode *node) {
         scan_constant(&scan, LLVMGetInitializer(node->global));
         return;
     }
-    node->unreadable = !load_function(node->global);
+    node->unreadable = !load_body(node->global);
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(node->global));
     FOR_EACH_INSTRUCTION(instruction, node->global) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);

@@ -1,6 +1,7 @@
 #include "compiler/service/service.h"
 
 #include "abi/binary.h"
+#include "abi/cpu_level.h"
 #include "compiler/frontend/extract.h"
 #include "compiler/frontend/program.h"
 #include "compiler/pipeline.h"
