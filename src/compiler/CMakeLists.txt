@@ -15,7 +15,7 @@ target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_LLVM_ROOT}/include
 set_source_files_properties(frontend/clang.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-sanitize=all")
 set_source_files_properties(frontend/headers.c PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${WEFT_LLVM_ROOT}/lib/clang/22/include;-Wno-c23-extensions")
-target_link_libraries(weft_compiler PUBLIC weft_common ${clang_archives} ${llvm_archives} libz.a libzstd.a m)
+target_link_libraries(weft_compiler PUBLIC weft_builtins weft_common ${clang_archives} ${llvm_archives} libz.a libzstd.a m)
 
 # Clang's generic code generator gives images, samplers and events the plain pointers of portable IR, where the one for
 # SPIR gives them target extension types. No option chooses between the two.

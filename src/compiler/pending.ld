@@ -1,3 +1,2 @@
-PROVIDE(compile_kernel = abort);
-PROVIDE(spirv_read = abort);
-PROVIDE(is_builtin = strlen);
+PROVIDE(compile_kernel = main);
+PROVIDE(spirv_read = main);

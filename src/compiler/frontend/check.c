@@ -58,7 +58,8 @@ bool check_kernel(Job *job, NodeList reached) {
     bool ok = check_definition(job, kernel, kernel);
     for (uint32_t i = 0; i < reached.count; i++) {
         const GraphNode *user = reached.items[i];
-        for (uint32_t j = 0; j < user->references.count; j++) ok &= check_definition(job, user, user->references.items[j]);
+        for (uint32_t j = 0; j < user->references.count; j++)
+            ok &= check_definition(job, user, user->references.items[j]);
     }
     return check_recursion(job, kernel) && ok;
 }

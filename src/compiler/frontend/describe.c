@@ -73,9 +73,12 @@ static uint64_t describe_arg(const Describer *d, unsigned index, uint64_t end, A
     LLVMAttributeRef by_value = parameter_attribute(d->kernel, index, "byval");
     LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(parameter);
     const char *qualifiers = string_at(d, d->type_qualifiers, index);
-    if (by_value) arg->kind = ARG_STRUCT;
-    else if (LLVMGetTypeKind(type) != LLVMPointerTypeKind) arg->kind = value_kind(type);
-    else arg->kind = pointer_kind(string_at(d, d->base_types, index), qualifiers, space_of(parameter));
+    if (by_value)
+        arg->kind = ARG_STRUCT;
+    else if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+        arg->kind = value_kind(type);
+    else
+        arg->kind = pointer_kind(string_at(d, d->base_types, index), qualifiers, space_of(parameter));
 
     uint64_t size = fixed_arg_size(arg->kind) ? fixed_arg_size(arg->kind) : LLVMABISizeOfType(d->layout, type);
     uint64_t alignment = LLVMABIAlignmentOfType(d->layout, type);
@@ -107,7 +110,9 @@ static bool describe_args(const Describer *d, KernelInfo *info) {
 
 static const char *scalar_name(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
-        return LLVMGetTypeKind(type) == LLVMHalfTypeKind ? "half" : LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "float" : "double";
+        return LLVMGetTypeKind(type) == LLVMHalfTypeKind    ? "half"
+               : LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "float"
+                                                            : "double";
     unsigned bits = LLVMGetIntTypeWidth(type);
     return bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : "long";
 }
@@ -148,8 +153,8 @@ static bool describe_attributes(const Describer *d, KernelInfo *info) {
 }
 
 static bool needs_uniform_groups(const Describer *d) {
-    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(d->kernel, LLVMAttributeFunctionIndex,
-                                                               UNIFORM_GROUPS_ATTRIBUTE, strlen(UNIFORM_GROUPS_ATTRIBUTE));
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+        d->kernel, LLVMAttributeFunctionIndex, UNIFORM_GROUPS_ATTRIBUTE, strlen(UNIFORM_GROUPS_ATTRIBUTE));
     unsigned length = 0;
     const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
     return length && *value == 't';

@@ -1,7 +1,7 @@
 #include "compiler/frontend/headers.h"
 
 static const char base_text[] = {
-#embed <opencl-c-base.h>
+#embed < opencl - c - base.h>
     , 0};
 
 Span base_header(void) { return (Span){base_text, sizeof base_text - 1}; }
@@ -12,33 +12,30 @@ Span base_header(void) { return (Span){base_text, sizeof base_text - 1}; }
 #define WIDTHS_TO_16(X, T, suffix) WIDTHS_TO_8(X, T, suffix) X(T "16", suffix "16")
 #define ALL_WIDTHS(X, T) WIDTHS_TO_16(X, T, "") X(T "3", "")
 
-#define SHUFFLES(T, suffix) \
-    DECLARE T " intel_sub_group_shuffle(" T ", uint);\n" \
-    DECLARE T " intel_sub_group_shuffle_xor(" T ", uint);\n" \
-    DECLARE T " intel_sub_group_shuffle_up(" T ", " T ", uint);\n" \
-    DECLARE T " intel_sub_group_shuffle_down(" T ", " T ", uint);\n"
+#define SHUFFLES(T, suffix)                                                                                            \
+    DECLARE T " intel_sub_group_shuffle(" T ", uint);\n" DECLARE T " intel_sub_group_shuffle_xor(" T                   \
+              ", uint);\n" DECLARE T " intel_sub_group_shuffle_up(" T ", " T ", uint);\n" DECLARE T                    \
+              " intel_sub_group_shuffle_down(" T ", " T ", uint);\n"
 
 #define BROADCAST(T, suffix) DECLARE T " intel_sub_group_broadcast(" T ", uint);\n"
 
-#define COLLECTIVE(T, operation) \
-    DECLARE T " intel_sub_group_reduce_" operation "(" T ");\n" \
-    DECLARE T " intel_sub_group_scan_inclusive_" operation "(" T ");\n" \
-    DECLARE T " intel_sub_group_scan_exclusive_" operation "(" T ");\n"
+#define COLLECTIVE(T, operation)                                                                                       \
+    DECLARE T " intel_sub_group_reduce_" operation "(" T ");\n" DECLARE T " intel_sub_group_scan_inclusive_" operation \
+              "(" T ");\n" DECLARE T " intel_sub_group_scan_exclusive_" operation "(" T ");\n"
 
-#define NARROW(T) \
+#define NARROW(T)                                                                                                      \
     ALL_WIDTHS(SHUFFLES, T) ALL_WIDTHS(BROADCAST, T) COLLECTIVE(T, "add") COLLECTIVE(T, "min") COLLECTIVE(T, "max")
 
 #define IMAGE_READ(T, suffix, access) DECLARE T " intel_sub_group_block_read" suffix "(" access " image2d_t, int2);\n"
-#define IMAGE_WRITE(T, suffix, access) \
+#define IMAGE_WRITE(T, suffix, access)                                                                                 \
     DECLARE "void intel_sub_group_block_write" suffix "(" access " image2d_t, int2, " T ");\n"
 
-#define BLOCKS(Element, T, suffix) \
-    DECLARE T " intel_sub_group_block_read" suffix "(const __global " Element " *);\n" \
-    DECLARE "void intel_sub_group_block_write" suffix "(__global " Element " *, " T ");\n" \
-    IMAGE_READ(T, suffix, "__read_only") IMAGE_WRITE(T, suffix, "__write_only") \
-    "#if __OPENCL_C_VERSION__ >= 200\n" \
-    IMAGE_READ(T, suffix, "__read_write") IMAGE_WRITE(T, suffix, "__read_write") \
-    "#endif\n"
+#define BLOCKS(Element, T, suffix)                                                                                     \
+    DECLARE T " intel_sub_group_block_read" suffix "(const __global " Element " *);\n" DECLARE                         \
+              "void intel_sub_group_block_write" suffix "(__global " Element " *, " T                                  \
+              ");\n" IMAGE_READ(T, suffix, "__read_only") IMAGE_WRITE(                                                 \
+                  T, suffix, "__write_only") "#if __OPENCL_C_VERSION__ >= 200\n" IMAGE_READ(T, suffix, "__read_write") \
+                  IMAGE_WRITE(T, suffix, "__read_write") "#endif\n"
 #define UCHAR_BLOCKS(T, suffix) BLOCKS("uchar", T, suffix)
 #define USHORT_BLOCKS(T, suffix) BLOCKS("ushort", T, suffix)
 #define UINT_BLOCKS(T, suffix) BLOCKS("uint", T, suffix)

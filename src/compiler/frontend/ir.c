@@ -9,7 +9,9 @@ const char *name_of(LLVMValueRef value) {
     return length ? name : "";
 }
 
-bool name_starts_with(LLVMValueRef value, const char *prefix) { return !strncmp(name_of(value), prefix, strlen(prefix)); }
+bool name_starts_with(LLVMValueRef value, const char *prefix) {
+    return !strncmp(name_of(value), prefix, strlen(prefix));
+}
 
 void rename_value(LLVMValueRef value, const char *name) { LLVMSetValueName2(value, name, strlen(name)); }
 
@@ -20,7 +22,8 @@ bool is_kernel(LLVMValueRef function) {
 unsigned space_of(LLVMValueRef pointer) { return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)); }
 
 LLVMValueRef without_casts(LLVMValueRef value) {
-    while (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast) value = LLVMGetOperand(value, 0);
+    while (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast)
+        value = LLVMGetOperand(value, 0);
     return value;
 }
 

@@ -11,12 +11,13 @@ enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC }
 typedef LIST(LLVMValueRef) ValueList;
 
 // The loop's body may delete the item.
-#define FOR_EACH_IN(Type, item, first, next) \
+#define FOR_EACH_IN(Type, item, first, next)                                                                           \
     for (Type item = (first), item##_after; item && (item##_after = next(item), true); item = item##_after)
-#define FOR_EACH_FUNCTION(item, module) FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
+#define FOR_EACH_FUNCTION(item, module)                                                                                \
+    FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
 #define FOR_EACH_VARIABLE(item, module) FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-#define FOR_EACH_INSTRUCTION(item, function) \
-    FOR_EACH_IN(LLVMBasicBlockRef, item##_block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock) \
+#define FOR_EACH_INSTRUCTION(item, function)                                                                           \
+    FOR_EACH_IN(LLVMBasicBlockRef, item##_block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)              \
     FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstInstruction(item##_block), LLVMGetNextInstruction)
 
 const char *name_of(LLVMValueRef value);

@@ -23,7 +23,8 @@ static LLVMValueRef to_generic(const Lowering *l, LLVMValueRef pointer) {
     return LLVMBuildPointerCast(l->builder, pointer, l->generic, "");
 }
 
-static LLVMValueRef call_runtime(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args, unsigned count) {
+static LLVMValueRef call_runtime(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args,
+                                 unsigned count) {
     LLVMTypeRef *types = NEW(&l->arena, LLVMTypeRef, count);
     for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(args[i]);
     LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
@@ -225,7 +226,8 @@ static void lower_calls(Lowering *l, LLVMValueRef function, const RuntimeCall *k
 // A new declaration, because the definition may be marked as lying in this object.
 static void leave_to_data_object(Lowering *l, LLVMValueRef variable) {
     const char *name = arena_printf(&l->arena, "%s", name_of(variable));
-    LLVMValueRef declaration = LLVMAddGlobalInAddressSpace(l->module, LLVMGlobalGetValueType(variable), "", SPACE_GLOBAL);
+    LLVMValueRef declaration =
+        LLVMAddGlobalInAddressSpace(l->module, LLVMGlobalGetValueType(variable), "", SPACE_GLOBAL);
     LLVMSetAlignment(declaration, LLVMGetAlignment(variable));
     LLVMReplaceAllUsesWith(variable, declaration);
     LLVMDeleteGlobal(variable);

@@ -74,10 +74,9 @@ static const struct {
     const char *name, *for_clang;
     unsigned version;
 } standards[] = {
-    {"CL1.2", "-cl-std=CL1.2", 120},         {"CL1.0", "-cl-std=CL1.0", 100},    {"CL1.1", "-cl-std=CL1.1", 110},
-    {"CL2.0", "-cl-std=CL2.0", 200},         {"CL3.0", "-cl-std=CL3.0", 300},    {"CL3.1", "-cl-std=CL3.0", 310},
-    {"CLC++", "-cl-std=CLC++1.0", 200},      {"CLC++1.0", "-cl-std=CLC++1.0", 200},
-    {"CLC++2021", "-cl-std=CLC++2021", 300},
+    {"CL1.2", "-cl-std=CL1.2", 120},    {"CL1.0", "-cl-std=CL1.0", 100},       {"CL1.1", "-cl-std=CL1.1", 110},
+    {"CL2.0", "-cl-std=CL2.0", 200},    {"CL3.0", "-cl-std=CL3.0", 300},       {"CL3.1", "-cl-std=CL3.0", 310},
+    {"CLC++", "-cl-std=CLC++1.0", 200}, {"CLC++1.0", "-cl-std=CLC++1.0", 200}, {"CLC++2021", "-cl-std=CLC++2021", 300},
 };
 
 static bool is_space(char c) { return isspace((unsigned char)c); }

@@ -138,7 +138,8 @@ static ValueList name_block_kernels(Job *job, LLVMModuleRef module) {
 static bool list_kernels(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
     ValueList blocks = name_block_kernels(job, module), kernels = {0};
     FOR_EACH_FUNCTION(function, module) {
-        if (is_kernel(function) && !name_starts_with(function, BLOCK_KERNEL_PREFIX)) PUSH(&job->arena, kernels, function);
+        if (is_kernel(function) && !name_starts_with(function, BLOCK_KERNEL_PREFIX))
+            PUSH(&job->arena, kernels, function);
     }
     for (uint32_t i = 0; i < blocks.count; i++) PUSH(&job->arena, kernels, blocks.items[i]);
     binary->block_count = blocks.count;
@@ -184,7 +185,8 @@ bool make_program(Job *job, Bytes *output) {
     if (job->options.flags & OPTION_UNOPTIMISED) binary.flags |= BINARY_UNOPTIMISED;
     LLVMModuleRef module = job->request->kind == REQUEST_LINK ? link_inputs(job, &binary.flags) : compile_input(job);
     if (!module) return false;
-    if (binary.type == BINARY_EXECUTABLE && !(list_kernels(job, module, &binary) && place_variables(job, module, &binary)))
+    if (binary.type == BINARY_EXECUTABLE &&
+        !(list_kernels(job, module, &binary) && place_variables(job, module, &binary)))
         return false;
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     binary.bitcode = (Span){LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)};

@@ -56,8 +56,10 @@ static Span clean_text(Arena *arena, Span text) {
     char *clean = NEW(arena, char, text.size + 1), *out = clean;
     for (const char *in = text.data, *end = in + text.size; in < end;) {
         bool starts_file = out == clean || strchr("\n\r;}/", out[-1]);
-        if (*in == mark[0] && starts_file && !strncmp(in, mark, strlen(mark))) in += strlen(mark);
-        else *out++ = *in++;
+        if (*in == mark[0] && starts_file && !strncmp(in, mark, strlen(mark)))
+            in += strlen(mark);
+        else
+            *out++ = *in++;
     }
     while (out > clean && (!out[-1] || out[-1] == '\x1a')) *--out = 0;
     return (Span){clean, out - clean};
@@ -90,7 +92,7 @@ static void add_arguments(Job *job, StringList *arguments, const char *const *wo
     for (size_t i = 0; i < count; i++) PUSH(&job->arena, *arguments, words[i]);
 }
 
-#define ADD_ARGUMENTS(job, arguments, ...) \
+#define ADD_ARGUMENTS(job, arguments, ...)                                                                             \
     add_arguments(job, arguments, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 
 static StringList make_arguments(Job *job, const char *name) {
@@ -142,7 +144,8 @@ static LLVMModuleRef run_clang(Files *files, StringList arguments) {
 // The functions that stand for Clang's own built-ins get the calling convention of all others.
 static void normalise_functions(LLVMModuleRef module) {
     FOR_EACH_FUNCTION(function, module) {
-        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
         if (LLVMGetFunctionCallConv(function) == LLVMCCallConv && !LLVMGetIntrinsicID(function))
             set_convention(function, LLVMSPIRFUNCCallConv);
     }

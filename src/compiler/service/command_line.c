@@ -12,22 +12,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTIONS]\n"
-    "FILE is OpenCL C, SPIR-V, SPIR, a program binary, or portable IR if it ends in .ll.\n"
-    "  --emit KIND          asm (the default), obj, ir, portable, binary or data\n"
-    "  -o FILE              write there instead of to standard output\n"
-    "  --kernel NAME        the first by default\n"
-    "  --cpu LEVEL          sse4.2, avx2 or avx512 (the default)\n"
-    "  --tier N             1 (the default) or 2\n"
-    "  --gang LANESxPARTS   the compiler chooses by default\n"
-    "  --local X[,Y[,Z]]    assume this local size\n"
-    "  --global X[,Y[,Z]]   assume this global size\n"
-    "  --arg INDEX=NUMBER   assume this value of a scalar argument\n"
-    "  --distinct           assume that no buffers overlap\n"
-    "  --large              assume that all buffers exceed the caches\n"
-    "  --assume BITS        the ASSUME_ bits of abi/variant.h\n"
-    "  --dump-after PASS    print the IR after this pass\n";
+static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTIONS]\n"
+                            "FILE is OpenCL C, SPIR-V, SPIR, a program binary, or portable IR if it ends in .ll.\n"
+                            "  --emit KIND          asm (the default), obj, ir, portable, binary or data\n"
+                            "  -o FILE              write there instead of to standard output\n"
+                            "  --kernel NAME        the first by default\n"
+                            "  --cpu LEVEL          sse4.2, avx2 or avx512 (the default)\n"
+                            "  --tier N             1 (the default) or 2\n"
+                            "  --gang LANESxPARTS   the compiler chooses by default\n"
+                            "  --local X[,Y[,Z]]    assume this local size\n"
+                            "  --global X[,Y[,Z]]   assume this global size\n"
+                            "  --arg INDEX=NUMBER   assume this value of a scalar argument\n"
+                            "  --distinct           assume that no buffers overlap\n"
+                            "  --large              assume that all buffers exceed the caches\n"
+                            "  --assume BITS        the ASSUME_ bits of abi/variant.h\n"
+                            "  --dump-after PASS    print the IR after this pass\n";
 
 enum { EXIT_USAGE = 2 };
 
@@ -74,18 +73,30 @@ static CpuLevel parse_level(const char *name) {
 static void parse_valued(Command *c, const char *name, const char *value) {
     VariantKey *key = &c->code.key;
     if (!value) errx(EXIT_USAGE, "a value must follow %s", name);
-    if (!strcmp(name, "-o")) c->output_path = value;
-    else if (!strcmp(name, "--emit")) c->emit = value;
-    else if (!strcmp(name, "--kernel")) c->kernel = value;
-    else if (!strcmp(name, "--cpu")) key->level = parse_level(value);
-    else if (!strcmp(name, "--tier")) parse_numbers(value, 0, &key->tier, 1);
-    else if (!strcmp(name, "--gang")) parse_gang(value, key);
-    else if (!strcmp(name, "--local")) parse_size(value, key->local_size, key);
-    else if (!strcmp(name, "--global")) parse_size(value, key->global_size, key);
-    else if (!strcmp(name, "--arg")) PUSH(&c->arena, c->known_args, value);
-    else if (!strcmp(name, "--assume")) parse_numbers(value, 0, &key->assumptions, 1);
-    else if (!strcmp(name, "--dump-after")) c->code.dump_after = value;
-    else errx(EXIT_USAGE, "unknown option %s", name);
+    if (!strcmp(name, "-o"))
+        c->output_path = value;
+    else if (!strcmp(name, "--emit"))
+        c->emit = value;
+    else if (!strcmp(name, "--kernel"))
+        c->kernel = value;
+    else if (!strcmp(name, "--cpu"))
+        key->level = parse_level(value);
+    else if (!strcmp(name, "--tier"))
+        parse_numbers(value, 0, &key->tier, 1);
+    else if (!strcmp(name, "--gang"))
+        parse_gang(value, key);
+    else if (!strcmp(name, "--local"))
+        parse_size(value, key->local_size, key);
+    else if (!strcmp(name, "--global"))
+        parse_size(value, key->global_size, key);
+    else if (!strcmp(name, "--arg"))
+        PUSH(&c->arena, c->known_args, value);
+    else if (!strcmp(name, "--assume"))
+        parse_numbers(value, 0, &key->assumptions, 1);
+    else if (!strcmp(name, "--dump-after"))
+        c->code.dump_after = value;
+    else
+        errx(EXIT_USAGE, "unknown option %s", name);
 }
 
 static void add_build_option(Bytes *options, const char *word) {
@@ -97,10 +108,14 @@ static void add_build_option(Bytes *options, const char *word) {
 static void parse_command(Command *c, char **words) {
     for (; *words; words++) {
         const char *word = *words;
-        if (!strcmp(word, "--distinct")) c->distinct = true;
-        else if (!strcmp(word, "--large")) c->large = true;
-        else if (!strcmp(word, "-o") || !strncmp(word, "--", 2)) parse_valued(c, word, *++words);
-        else add_build_option(&c->options, word);
+        if (!strcmp(word, "--distinct"))
+            c->distinct = true;
+        else if (!strcmp(word, "--large"))
+            c->large = true;
+        else if (!strcmp(word, "-o") || !strncmp(word, "--", 2))
+            parse_valued(c, word, *++words);
+        else
+            add_build_option(&c->options, word);
     }
 }
 
@@ -133,10 +148,10 @@ static void build_program(Command *c) {
     char *directory = getcwd(NULL, 0);
     Request request = {
         .kind = REQUEST_BUILD,
-        .language = is_spirv(input)                           ? LANGUAGE_SPIRV
-                    : is_llvm_bitcode(input)                  ? LANGUAGE_SPIR
+        .language = is_spirv(input)                          ? LANGUAGE_SPIRV
+                    : is_llvm_bitcode(input)                 ? LANGUAGE_SPIR
                     : extension && !strcmp(extension, ".ll") ? LANGUAGE_LLVM_TEXT
-                                                              : LANGUAGE_OPENCL_C,
+                                                             : LANGUAGE_OPENCL_C,
         .input = input,
         .name = c->path,
         .options = c->options.size ? c->options.data : "",

@@ -27,20 +27,24 @@ static _Noreturn void report_and_exit(const char *what, const char *detail) {
     Bytes text = {.data = text_space, .capacity = sizeof text_space};
     Bytes message = {.data = message_space, .capacity = sizeof message_space};
     const char *parts[] = {"error: ", what, detail, "\n"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) bytes_append(&text, parts[i], strnlen(parts[i], sizeof text_space / 4));
-    reply_encode(&message, &(Reply){.status = REPLY_ABORTED, .exiting = true, .uncacheable = true, .log = bytes_span(&text)});
-    if (reply_socket >= 0) message_send(reply_socket, bytes_span(&message));
-    else (void)!write(STDERR_FILENO, text.data, text.size);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        bytes_append(&text, parts[i], strnlen(parts[i], sizeof text_space / 4));
+    reply_encode(&message,
+                 &(Reply){.status = REPLY_ABORTED, .exiting = true, .uncacheable = true, .log = bytes_span(&text)});
+    if (reply_socket >= 0)
+        message_send(reply_socket, bytes_span(&message));
+    else
+        (void)!write(STDERR_FILENO, text.data, text.size);
     _exit(EXIT_FAILURE);
 }
-
 
 void exceed_limit(Limit limit) {
     static const char *const reasons[] = {
         [LIMIT_SOURCE] = "a source file is larger than the limit of " TEXT(MAX_SOURCE_MB) " MB",
         [LIMIT_TOKENS] = "macro expansion gives more than the limit of " TEXT(MAX_TOKENS) " tokens",
         [LIMIT_TIME] = "compiling takes longer than the limit of " TEXT(MAX_CPU_SECONDS) " seconds",
-        [LIMIT_MEMORY] = "compiling needs more memory than is available, or than the limit of " TEXT(MAX_MEMORY_MB) " MB",
+        [LIMIT_MEMORY] =
+            "compiling needs more memory than is available, or than the limit of " TEXT(MAX_MEMORY_MB) " MB",
         [LIMIT_STACK] = "the program's expressions, statements or calls are nested too deeply",
     };
     report_and_exit(reasons[limit], "");
