@@ -1,8 +1,10 @@
 #include "compiler/frontend/headers.h"
 
+// clang-format off
 static const char base_text[] = {
-#embed < opencl - c - base.h>
+#embed <opencl-c-base.h>
     , 0};
+// clang-format on
 
 Span base_header(void) { return (Span){base_text, sizeof base_text - 1}; }
 
