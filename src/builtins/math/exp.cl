@@ -1,0 +1,44 @@
+// Exponential and hyperbolic functions.
+#include "builtins/math/real.h"
+
+#include "builtins/math/exp.h"
+
+BUILTIN real exp(real x) {
+    real n, p = exp_reduced(reduce_exp(within(x, EXP_LIMIT), &n));
+    return scale(p, n);
+}
+
+BUILTIN real exp2(real x) { return base_two_exp(x); }
+
+BUILTIN real exp10(real x) {
+    const real log10_2_high = BY_TYPE(0x1.344p-2f, 0x1.34413509f8p-2);
+    const real log10_2_low = BY_TYPE(0x1.3509f8p-18f, -0x1.80433b83b532ap-44);
+    x = within(x, BY_TYPE(48, 330));
+    real n = nearest_product(x, R(M_LN10 / M_LN2));
+    real r = muladd(n, -log10_2_low, muladd(n, -log10_2_high, x));
+    return scale(muladd(POLYNOMIAL(EXP10, r), r, 1), n);
+}
+
+BUILTIN real expm1(real x) {
+    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), &n));
+    return with_sign(scale(p + (1 - power_of_two(-at_most(n, 60))), n), x);
+}
+
+// (exp(a) + sign * exp(-a)) / 2 from the even and odd parts of exp(r), which needs no division.
+HELPER real hyperbolic(real x, real sign) {
+    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), &n);
+    real z = r * r;
+    real odd = muladd(POLYNOMIAL(SINH, z), z * r, r), even = POLYNOMIAL(COSH, z) * z;
+    real mirror = sign * power_of_two(-2 * at_most(n, 30));
+    return scale(muladd(1 - mirror, odd, (1 + mirror) * even) + (1 + mirror), n - 1);
+}
+
+BUILTIN real sinh(real x) { return with_sign(hyperbolic(x, R(-1)), x); }
+BUILTIN real cosh(real x) { return hyperbolic(x, R(1)); }
+
+BUILTIN real tanh(real x) {
+    real t = expm1_moderate(at_most(2 * magnitude(x), 40));
+    return with_sign(t / (t + 2), x);
+}
+
+#include "builtins/math/repeat.h"

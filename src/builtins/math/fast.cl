@@ -1,0 +1,109 @@
+// The float forms that trade accuracy for speed. The relaxed_ forms serve -cl-fast-relaxed-math, and the native_ forms
+// are the same. Both keep about 20 bits, since programs tuned on GPUs rely on that. The half_ forms keep 11 or more.
+#include "builtins/math/real.h"
+
+#include "builtins/math/exp.h"
+#include "builtins/math/trig.h"
+
+#define LOG2_10 R(M_LN10 / M_LN2)
+#define LOG10_2 R(M_LN2 / M_LN10)
+
+HELPER float fast_log2(float x) {
+    float e, f = decompose_centred(x, &e) - 1;
+    return muladd(f, POLYNOMIAL(FAST_LOG2, f), e);
+}
+
+// x in turns, less the nearest integer. Its error grows with x, but it is always in range.
+HELPER float reduce_turns(float x) {
+    float turns = x * R(M_1_PI / 2);
+    return turns - nearest(turns);
+}
+
+HELPER float fast_sin(float x) {
+    float r = reduce_turns(x);
+    return r * POLYNOMIAL(TURN_SIN, r * r);
+}
+
+HELPER float fast_cos(float x) {
+    float r = reduce_turns(x);
+    return muladd(r * r, POLYNOMIAL(TURN_COS, r * r), 1);
+}
+
+HELPER float fast_tan(float x) {
+    float shifted = muladd(x, R(M_2_PI), ROUNDER), n = shifted - ROUNDER;
+    return quadrant_tan(muladd(n, -PI_REST / 2, fused(n, R(-M_PI_2), x)), bits_of(shifted) & 1);
+}
+
+HELPER float fast_powr(float x, float y) { return y == 0 ? 1 : base_two_exp(y * fast_log2(x)); }
+HELPER float negate_odd_power(float result, float x, int n) { return flip_sign(result, bits_of(x) & (uint)n << 31); }
+
+// Zero and infinity make the correction of their exact estimates NaN. Any positive number in its place keeps them.
+HELPER float corrected(float estimate, float factor) { return estimate * (factor > 0.5f ? factor : 0.5f); }
+
+#define FAST(name, parameters, result)                                                                                 \
+    BUILTIN float relaxed_##name parameters { return result; }                                                         \
+    BUILTIN float native_##name parameters { return result; }
+
+FAST(exp, (float x), base_two_exp((x)*M_LOG2E_F))
+FAST(exp10, (float x), base_two_exp((x)*LOG2_10))
+FAST(log, (float x), fast_log2(x) * M_LN2_F)
+FAST(log2, (float x), fast_log2(x))
+FAST(sin, (float x), fast_sin(x))
+FAST(cos, (float x), fast_cos(x))
+FAST(tan, (float x), fast_tan(x))
+FAST(powr, (float x, float y), fast_powr(x, y))
+
+BUILTIN float relaxed_sincos(float x, float *cosine) {
+    *cosine = fast_cos(x);
+    return fast_sin(x);
+}
+
+BUILTIN float relaxed_pow(float x, float y) {
+    if ((y == 2) || (y == 3)) return x * x * (y == 3 ? x : 1);
+    // Every float past 2^24 is even.
+    return negate_odd_power(fast_powr(x, y), x, (int)(magnitude(y) < 0x1p24f ? y : 0));
+}
+
+BUILTIN float relaxed_rootn(float x, int n) { return negate_odd_power(base_two_exp(fast_log2(x) / (float)n), x, n); }
+
+BUILTIN float native_exp2(float x) { return base_two_exp(x); }
+BUILTIN float native_log10(float x) { return fast_log2(x) * LOG10_2; }
+BUILTIN float native_sqrt(float x) { return square_root(x); }
+
+BUILTIN float native_recip(float x) {
+    float y = __weft_reciprocal_estimate(x);
+    return corrected(y, muladd(-x, y, 2));
+}
+
+BUILTIN float native_rsqrt(float x) {
+    float y = __weft_rsqrt_estimate(x);
+    return corrected(y, muladd(-0.5f * x * y, y, 1.5f));
+}
+
+BUILTIN float native_divide(float x, float y) { return x * native_recip(y); }
+
+HELPER float rough_exp2(float x) {
+    float n, r = reduce_exp2(x, &n);
+    return scale(muladd(POLYNOMIAL(ROUGH_EXP2, r), r, 1), n);
+}
+
+BUILTIN float half_log2(float x) {
+    float e, f = decompose_centred(x, &e) - 1;
+    return x < 0 ? NAN : muladd(f, POLYNOMIAL(ROUGH_LOG2, f), e);
+}
+
+BUILTIN float half_exp(float x) { return rough_exp2(x * M_LOG2E_F); }
+BUILTIN float half_exp2(float x) { return rough_exp2(x); }
+BUILTIN float half_exp10(float x) { return rough_exp2(x * LOG2_10); }
+BUILTIN float half_log(float x) { return half_log2(x) * M_LN2_F; }
+BUILTIN float half_log10(float x) { return half_log2(x) * LOG10_2; }
+BUILTIN float half_powr(float x, float y) { return x < 0 ? NAN : rough_exp2(y * fast_log2(x)); }
+BUILTIN float half_sin(float x) { return times_sign(moderate_sin(magnitude(x)), x); }
+BUILTIN float half_cos(float x) { return moderate_cos(magnitude(x)); }
+BUILTIN float half_tan(float x) { return times_sign(moderate_tan(magnitude(x)), x); }
+BUILTIN float half_rsqrt(float x) { return __weft_rsqrt_estimate(x); }
+BUILTIN float half_sqrt(float x) { return square_root(x); }
+BUILTIN float half_divide(float x, float y) { return x / y; }
+
+// The 11-bit estimate turns some normal results into zero.
+BUILTIN float half_recip(float x) { return __weft_estimate_bits() == 14 ? __weft_reciprocal_estimate(x) : 1 / x; }

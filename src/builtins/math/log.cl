@@ -1,0 +1,67 @@
+// Logarithms and inverse hyperbolic functions.
+#include "builtins/math/real.h"
+
+#include "builtins/math/exp.h"
+#include "builtins/math/log.h"
+
+// log(m) and e for x = m 2^e.
+HELPER real log_of_mantissa(real x, private real *e) {
+    real f = decompose_centred(x, e) - 1;
+#if REAL_BITS == 32
+    return muladd(f * f, POLYNOMIAL(LOG, f), f);
+#else
+    return f + log_excess(f);
+#endif
+}
+
+HELPER real unless_negative(real x, real result) { return x < 0 ? NAN : result; }
+
+BUILTIN real log(real x) {
+    real e, part = log_of_mantissa(x, &e);
+    return unless_negative(x, muladd(e, R(M_LN2), part));
+}
+
+BUILTIN real log2(real x) {
+#if REAL_BITS == 32
+    real e, f = decompose_centred(x, &e) - 1;
+    return unless_negative(x, muladd(f, POLYNOMIAL(LOG2, f), e));
+#else
+    real e, part = log_of_mantissa(x, &e);
+    return unless_negative(x, muladd(part, M_LOG2E, e));
+#endif
+}
+
+// The constants are in two parts so that powers of ten give integers. Both parts of log10(2) are positive, as e may
+// be infinite.
+BUILTIN real log10(real x) {
+    const real log10_2_high = BY_TYPE(0x1.344p-2f, 0x1.34413509f6p-2);
+    const real log10_2_low = BY_TYPE(0x1.3509f8p-18f, 0x1.9fef311f12b36p-42);
+    real e, part = log_of_mantissa(x, &e);
+    return unless_negative(x, muladd(e, log10_2_high, muladd(part, R(M_LOG10E), e * log10_2_low)));
+}
+
+BUILTIN real log1p(real x) { return with_sign(log_one_plus(x, R(0)), x); }
+
+// Past this, asinh and acosh are log(2 x), and x^2 might overflow.
+#define HYPERBOLIC_LARGE R(0x1p60)
+
+BUILTIN real asinh(real x) {
+    real a = magnitude(x);
+    bool large = a > HYPERBOLIC_LARGE;
+    real excess = a + a * a / (1 + square_root(muladd(a, a, 1)));
+    return with_sign(log_one_plus(large ? a : excess, large ? R(1) : 0), x);
+}
+
+BUILTIN real acosh(real x) {
+    bool large = x > HYPERBOLIC_LARGE;
+    real t = x < 1 ? NAN : x - 1;
+    real excess = t + square_root(muladd(t, t, t + t));
+    return log_one_plus(large ? x : excess, large ? R(1) : 0);
+}
+
+BUILTIN real atanh(real x) {
+    real a = magnitude(x);
+    return with_sign(R(0.5) * log_one_plus((a + a) / (1 - a), R(0)), x);
+}
+
+#include "builtins/math/repeat.h"

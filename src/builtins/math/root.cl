@@ -1,0 +1,51 @@
+// Square and cube roots.
+#include "builtins/math/real.h"
+
+BUILTIN real sqrt(real x) { return square_root(x); }
+
+// Corrects an estimate y of rsqrt(x) by the series of (1 - e)^(-1/2), to as many terms as the estimate needs.
+HELPER real refine_rsqrt(real x, real y) {
+    real e = muladd(-x * y, y, 1);
+#if REAL_BITS == 32
+    // Zero and infinity make e NaN, though their estimates are exact. Any number in its place keeps them.
+    e = e < 1 ? e : 1;
+    if (__weft_estimate_bits() == 14) return muladd(0.5f * y, e, y);
+    return muladd(y * e, HORNER(e, 0.5f, 0.375f), y);
+#else
+    if (__weft_estimate_bits() == 14) return muladd(y * e, HORNER(e, 0.5, 0.375, 0.3125), y);
+    return muladd(y * e, HORNER(e, 0.5, 0.375, 0.3125, 0.2734375), y);
+#endif
+}
+
+BUILTIN real rsqrt(real x) {
+    bool estimable = BY_TYPE((__weft_estimate_bits() == 14) || !(x < FLT_MIN), (x > 0x1p-120) && (x < 0x1p120));
+    if (!__weft_has_fma() || UNLIKELY(!estimable)) return 1 / square_root(x);
+    return refine_rsqrt(x, (real)__weft_rsqrt_estimate((float)x));
+}
+
+BUILTIN real cbrt(real x) {
+    real e, m = decompose_centred(x, &e);
+    real third = nearest(e * R(1.0 / 3)), k = muladd(third, -3, e);
+    // k is -1, 0 or 1, so parabolas give 2^k and 2^(-k/3).
+    real v = m * HORNER(k, 1, R(0.75), R(0.25));
+    real r = POLYNOMIAL(INVERSE_CBRT, m) * HORNER(k, 1, R(-0.2331102619553867), R(0.0268107879394865));
+#if REAL_BITS == 64
+    r = muladd(r * (1.0 / 3), muladd(-v * r, r * r, 1), r);
+#endif
+    real slope = r * r, y = v * slope;
+    y = muladd(fused(-y * y, y, v), slope * R(1.0 / 3), y);
+    return magnitude(e) < INFINITY ? with_sign(y * power_of_two(third), x) : x + x;
+}
+
+BUILTIN real hypot(real x, real y) {
+    const real large = BY_TYPE(0x1p100f, 0x1p600), small = 1 / large;
+    real sum = muladd(x, x, y * y), result = square_root(sum);
+    if (UNLIKELY(!((sum > small) && (sum < INFINITY)))) {
+        real factor = sum < 1 ? large : BY_TYPE(0x1p-70f, small), a = x * factor, b = y * factor;
+        result = square_root(muladd(a, a, b * b)) / factor;
+        result = (magnitude(x) == INFINITY) || (magnitude(y) == INFINITY) ? INFINITY : result;
+    }
+    return result;
+}
+
+#include "builtins/math/repeat.h"

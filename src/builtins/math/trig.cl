@@ -1,0 +1,110 @@
+// Sine, cosine and tangent, of radians and of half turns.
+#include "builtins/math/real.h"
+
+#include "builtins/math/trig.h"
+
+#if REAL_BITS == 32
+static COLD double huge_sin(double a, uint quarters);
+#else
+// The bits of 2 / pi, after a word of zeros for the places before the point.
+static constant ulong two_over_pi[] = {0,
+                                       0xa2f9836e4e441529,
+                                       0xfc2757d1f534ddc0,
+                                       0xdb6295993c439041,
+                                       0xfe5163abdebbc561,
+                                       0xb7246e3a424dd2e0,
+                                       0x06492eea09d1921c,
+                                       0xfe1deb1cb129a73e,
+                                       0xe88235f52ebb4484,
+                                       0xe99c7026b45f7e41,
+                                       0x3991d639835339f4,
+                                       0x9c845f8bbdf9283b,
+                                       0x1ff897ffde05980f,
+                                       0xef2f118b5a0a6d1f,
+                                       0x6d367ecf27cb09b7,
+                                       0x4f463f669e5fea2d,
+                                       0x7527bac7ebe5f17b,
+                                       0x3d0739f78a5292ea,
+                                       0x6bfb5fb11f8d5d08,
+                                       0x56033046fc7b6bab};
+
+HELPER ulong two_over_pi_from(uint bit) {
+    return two_over_pi[bit / 64] << bit % 64 | two_over_pi[bit / 64 + 1] >> 1 >> (63 - bit % 64);
+}
+
+// sin(a + quarters * pi / 2) for a large positive a, by Payne and Hanek's reduction: of the product with 2 / pi, it
+// forms only two bits before the point and 126 after it.
+static COLD double huge_sin(double a, uint quarters) {
+    typedef unsigned _BitInt(128) Wide;
+    if (a == INFINITY) return NAN;
+    Wide mantissa = (bits_of(a) & FRACTION_MASK) | (FRACTION_MASK + 1);
+    uint first = (uint)(bits_of(a) >> FRACTION_BITS) - (BIAS + FRACTION_BITS) + 62;
+    Wide product = (mantissa * two_over_pi_from(first) << 64) + mantissa * two_over_pi_from(first + 64) +
+                   (mantissa * two_over_pi_from(first + 128) >> 64);
+    quarters += (uint)((product + ((Wide)1 << 125)) >> 126);
+    // The signed fraction of a quarter turn, as three parts that convert exactly.
+    long high = (long)(ulong)(product >> 62);
+    ulong low = (ulong)product << 2;
+    double top = (double)(high >> 16) * 0x1p-48;
+    double rest = (double)(long)((high & 0xffff) << 32 | low >> 32) * 0x1p-96;
+    double last = (double)(uint)low * 0x1p-128;
+    double sum = top + rest, error = ((top - sum) + rest) + last;
+    return quadrant_sin(fused(sum, M_PI_2, muladd(error, M_PI_2, sum * (PI_REST / 2))), (ulong)quarters);
+}
+#endif
+
+BUILTIN real sin(real x) {
+    real a = magnitude(x), result = moderate_sin(a);
+    if (UNLIKELY(a > HALF_TURN_LIMIT)) result = (real)huge_sin(a, 0);
+    return times_sign(result, x);
+}
+
+BUILTIN real cos(real x) {
+    real a = magnitude(x), result = moderate_cos(a);
+    if (UNLIKELY(a > HALF_TURN_LIMIT)) result = (real)huge_sin(a, 1);
+    return result;
+}
+
+BUILTIN real sincos(real x, real *cosine) {
+    real_bits quarters;
+    real a = magnitude(x), r = reduce_quarters(a, &quarters);
+    real s = quadrant_sin(r, quarters), c = quadrant_sin(r, quarters + 1);
+    if (UNLIKELY(a > QUARTER_TURN_LIMIT)) {
+        s = (real)huge_sin(a, 0);
+        c = (real)huge_sin(a, 1);
+    }
+    *cosine = c;
+    return times_sign(s, x);
+}
+
+BUILTIN real tan(real x) {
+    real a = magnitude(x), result = moderate_tan(a);
+    if (UNLIKELY(a > QUARTER_TURN_LIMIT)) result = (real)(huge_sin(a, 0) / huge_sin(a, 1));
+    return times_sign(result, x);
+}
+
+// |x| less the nearest even integer, which is exact.
+HELPER real reduce_half_turns(real x) { return muladd(nearest(R(0.5) * magnitude(x)), -2, magnitude(x)); }
+
+HELPER real sinpi_reduced(real r) {
+    real z = r * r;
+    return muladd(r, R(M_PI), r * muladd(z, POLYNOMIAL(SINPI, z), PI_REST));
+}
+
+BUILTIN real sinpi(real x) {
+    real h = reduce_half_turns(x), a = magnitude(h);
+    // Adding 0 makes every zero positive.
+    return times_sign(times_sign(at_most(sinpi_reduced(at_most(a, 1 - a)), 1), h) + 0, x);
+}
+
+BUILTIN real cospi(real x) { return within(sinpi_reduced(R(0.5) - magnitude(reduce_half_turns(x))), 1); }
+
+BUILTIN real tanpi(real x) {
+    real h = reduce_half_turns(x), quarters = nearest(h + h);
+    real r = muladd(quarters, R(-0.5), h);
+    // The sign of a zero here gives the specified signs of the zeros and poles.
+    r = (h == R(0.5)) || (magnitude(h) == 1) ? R(-0.0) : r;
+    return times_sign(quadrant_tan(r * R(M_PI), magnitude(quarters) == 1), x);
+}
+
+#include "builtins/math/repeat.h"
