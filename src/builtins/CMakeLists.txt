@@ -2,7 +2,7 @@
 # The compiler's own vectoriser widens this code, so LLVM's must leave it alone.
 set(flags -target spir64 -cl-std=CL3.0 -cl-no-stdinc -O2 -fno-vectorize -fno-slp-vectorize -fno-jump-tables
     -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -fno-strict-aliasing -fno-ident
-    -Wall -Wextra -Werror -Wno-unused-function -Wno-c23-extensions -I${PROJECT_SOURCE_DIR}/src)
+    -Wall -Wextra -Werror -Wno-unused-function -Wno-c23-extensions -Wno-bitwise-instead-of-logical -I${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl)
 foreach(source ${sources})
