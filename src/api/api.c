@@ -27,8 +27,11 @@ cl_int api_retain(void *handle, ObjectKind kind) {
 
 cl_int api_release(void *handle, ObjectKind kind) {
     cl_int status = CHECK_OBJECT(handle, kind);
-    if (!status) object_release(handle);
-    return status;
+    if (status) return status;
+    // An object that only holds keep alive has been released too often.
+    if (!object_references(handle)) return invalid_object(__func__, kind);
+    object_release(handle);
+    return CL_SUCCESS;
 }
 
 cl_int answer_bytes(Query query, const void *data, size_t size) {

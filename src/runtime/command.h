@@ -54,5 +54,9 @@ cl_int enqueue(cl_command_queue queue, const Command *command, const Ordering *o
 cl_int command_keep(Command *kept, const Command *command);
 void command_drop(Command *kept);
 
+// The same, in memory that the caller provides.
+void command_keep_in(Command *kept, const Command *command, void *room);
+void command_let_go(const Command *kept);
+
 // Runs a command to its very end as a part of the one that is running.
 cl_int command_run_within(const Command *command, const Execution *execution);

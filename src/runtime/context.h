@@ -2,14 +2,7 @@
 
 #include "runtime/device.h"
 
-#include <pthread.h>
-
 typedef void ContextNotify(const char *text, const void *details, size_t details_size, void *user_data);
-
-typedef struct {
-    cl_command_queue queue; // not retained: a queue takes itself out when it ends
-    unsigned queue_count;
-} DeviceQueues;
 
 struct _cl_context {
     Object object;
@@ -20,9 +13,12 @@ struct _cl_context {
     ContextNotify *notify;
     void *notify_data;
     Destructors destructors;
-    pthread_mutex_t lock;        // for `device_queues`
-    DeviceQueues *device_queues; // the default on-device queue of each device
+    cl_command_queue queues; // a list that does not own its members
 };
+
+// Copies the arrays, and drops repeated devices. NULL if memory is short.
+cl_context context_new(const cl_device_id *devices, cl_uint device_count, const cl_context_properties *properties,
+                       size_t property_count);
 
 // The place of a device in `devices`, or -1.
 int context_device_index(cl_context context, cl_device_id device);
@@ -32,3 +28,10 @@ void context_report(cl_context context, const char *text);
 
 // The default on-device queue, retained, or NULL.
 cl_command_queue context_default_queue(cl_context context, cl_device_id device);
+void context_set_default_queue(cl_command_queue queue);
+
+void context_add_queue(cl_command_queue queue);
+void context_remove_queue(cl_command_queue queue);
+
+// Waits for every command enqueued so far on any host queue of the context.
+cl_int context_finish(cl_context context);

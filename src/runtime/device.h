@@ -21,7 +21,7 @@ enum {
     DEVICE_MAX_PIPE_RESERVATIONS = 1,
     DEVICE_MAX_PIPE_PACKET_BYTES = 1024,
     DEVICE_PRINTF_BYTES = 1 << 20,
-    DEVICE_MAX_GLOBAL_VARIABLE_BYTES = 1 << 26,
+    DEVICE_MAX_CONSTANT_BYTES = 1 << 24,
     DEVICE_QUEUE_PREFERRED_BYTES = 1 << 20,
     DEVICE_QUEUE_MAX_BYTES = 1 << 26,
     DEVICE_MAX_QUEUES = 1024,
@@ -39,6 +39,7 @@ struct _cl_device_id {
     cl_device_id parent; // NULL for the root device
     unsigned first_unit, unit_count;
     CpuLevel level;
+    struct TaskList *tasks;
     // How it was split from its parent, as the call that made it spelled that.
     cl_device_partition_property *partition;
     size_t partition_length;
@@ -48,6 +49,10 @@ extern struct _cl_platform_id weft_platform;
 
 // NULL if the CPU is below the lowest instruction level.
 cl_device_id device_root(void);
+
+// NULL if memory is short. It copies `partition`.
+cl_device_id device_new_part(cl_device_id parent, unsigned first_unit, unsigned unit_count,
+                             const cl_device_partition_property *partition, size_t partition_length);
 
 // These follow the memory limit of the control group. The first call reads it.
 uint64_t device_memory_bytes(void);

@@ -2,8 +2,19 @@
 #pragma once
 
 #include "runtime/queue.h"
+#include "runtime/scheduler.h"
 
 typedef enum { TIME_QUEUED, TIME_SUBMIT, TIME_START, TIME_END, TIME_COMPLETE, TIME_COUNT } EventTime;
+
+typedef void EventFunction(cl_event event, cl_int status, void *data);
+
+// One thing that waits for an event: a function, and then it is on the heap, or else the command whose event is `data`.
+typedef struct Watcher {
+    struct Watcher *next;
+    EventFunction *function;
+    void *data;
+    bool spreads_failure;
+} Watcher;
 
 struct _cl_event {
     Object object;
@@ -11,8 +22,44 @@ struct _cl_event {
     cl_command_queue queue; // NULL for a user event
     Command command;
     atomic_int status;
-    uint64_t times[TIME_COUNT]; // if the queue profiles
+    bool profiles;
+    uint64_t times[TIME_COUNT];
+
+    Task task;
+    atomic_uint blockers; // it is ready when none is left
+    atomic_uint parts;    // it ends when none is left
+    atomic_int failure;
+    _Atomic(Watcher *) start_watchers, end_watchers;
+    Signal ended;
+    atomic_uint callbacks_due;
+    unsigned fork_count;
+    cl_event next_to_end;
+    bool is_bare; // it has no watchers or command data of its own, so its memory can serve another such event
+
+    // The queue's.
+    cl_event earlier, later;
+    bool sequenced;   // it is a command of the queue, not a part of one
+    bool follows_all; // it is blocked until all earlier commands have ended
+
+    Watcher own_watchers[]; // followed by the command's data
 };
+
+// The event of a command that runs within its enqueue call, and the end of that. NULL if memory is short.
+cl_event event_begin_direct(cl_command_queue queue, cl_command_type type);
+void event_end_direct(cl_event event);
+
+// The event of a kept command, with one blocker and room for its watchers. It is held until it ends.
+cl_event event_new_command(cl_command_queue queue, const Command *command, size_t watcher_count);
+// Adds a blocker that lasts until `awaited` ends.
+void event_depend(cl_event event, Watcher *watcher, cl_event awaited, bool spreads_failure);
+// Takes a blocker away. If it was the last, runs the command, `here` or on a worker.
+void event_unblock(cl_event event, bool here);
+
+// A command that was left behind by a fork has failed.
+cl_int event_status_now(cl_event event);
+
+// Calls `function` as `event_when_ended` does, once the event has reached `status`.
+cl_int event_when(cl_event event, cl_int status, EventFunction *function, void *data);
 
 // NULL if memory is short.
 cl_event event_new_user(cl_context context);
@@ -23,7 +70,6 @@ bool event_set_user_status(cl_event event, cl_int status);
 cl_int event_wait(cl_event event);
 
 // Calls `function` when the event has ended, on the thread that ends it, or at once. It must not block.
-typedef void EventFunction(cl_event event, cl_int status, void *data);
 cl_int event_when_ended(cl_event event, EventFunction *function, void *data);
 
 // Keeps a command that is running or lingering from ending until a matching `event_settle`, on any thread.

@@ -22,12 +22,25 @@ void object_init(Object *object, ObjectKind kind, void (*destroy)(void *object))
     *object = (Object){loader_dispatch, loader_data, kind, 1, destroy};
 }
 
-void object_release(void *handle) {
-    Object *object = handle;
+static void let_go(Object *object, uint64_t amount) {
     // Whoever drops the last reference must see all that the other holders wrote.
-    if (!object || atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) != 1) return;
+    if (atomic_fetch_sub_explicit(&object->references, amount, memory_order_acq_rel) != amount) return;
     object->kind = 0;
     object->destroy(object);
+}
+
+void object_release(void *handle) {
+    if (handle) let_go(handle, 1);
+}
+
+void object_unhold(void *handle) { let_go(handle, OBJECT_HOLD); }
+
+bool object_try_hold(void *handle) {
+    Object *object = handle;
+    uint64_t seen = atomic_load(&object->references);
+    while (seen && !atomic_compare_exchange_weak(&object->references, &seen, seen + OBJECT_HOLD)) {
+    }
+    return seen;
 }
 
 cl_int destructors_add(Destructors *list, DestructorFunction *function, void *user_data) {

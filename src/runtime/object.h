@@ -24,7 +24,7 @@ typedef struct {
     const void *dispatch; // these two are laid down by cl_khr_icd
     void *dispatch_data;
     ObjectKind kind;
-    atomic_uint references; // the application's and our own
+    atomic_uint_least64_t references; // the low half counts references, the high half holds
     void (*destroy)(void *object);
 } Object;
 
@@ -39,7 +39,7 @@ static inline bool object_is(const void *handle, ObjectKind kind) {
 }
 
 static inline cl_uint object_references(const void *handle) {
-    return atomic_load_explicit(&((const Object *)handle)->references, memory_order_relaxed);
+    return (cl_uint)atomic_load_explicit(&((const Object *)handle)->references, memory_order_relaxed);
 }
 
 // Both accept NULL.
@@ -48,6 +48,18 @@ static inline void *object_retain(void *handle) {
     return handle;
 }
 void object_release(void *handle);
+
+// A hold is a reference that the application's queries do not count.
+#define OBJECT_HOLD (UINT64_C(1) << 32)
+
+static inline void *object_hold(void *handle) {
+    atomic_fetch_add_explicit(&((Object *)handle)->references, OBJECT_HOLD, memory_order_relaxed);
+    return handle;
+}
+void object_unhold(void *handle);
+
+// For lists that do not own their members: fails if the object has begun to end.
+bool object_try_hold(void *handle);
 
 // Callbacks for the end of an object, which run newest first. A zeroed list is empty.
 typedef _Atomic(struct Destructor *) Destructors;

@@ -15,7 +15,15 @@ uint64_t os_now_ns(void);
 
 // Starts a detached thread with all signals blocked, free to run on any CPU of the root device.
 bool os_start_thread(const char *name, void *(*function)(void *), void *argument);
+// The same, on the CPUs of one compute unit.
+bool os_start_thread_on(unsigned unit, const char *name, void *(*function)(void *), void *argument);
 void os_yield(void);
+
+// How many bytes of stack the caller is known to have left.
+size_t os_stack_room(void);
+
+// Grows by one in the child of each fork.
+extern unsigned os_fork_count;
 
 // Sleeps while `*word` is `expected`, and may return early. False means that the time ran out.
 bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns);
@@ -24,3 +32,7 @@ void os_wake_all(atomic_uint *word);
 // Zeroed, writable pages, or NULL.
 void *os_map(size_t size);
 void os_unmap(void *pages, size_t size);
+
+// A stack with a guard page below it. Takes and gives its top.
+void *os_map_stack(size_t size);
+void os_unmap_stack(void *top, size_t size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/command.h"
+#include "runtime/scheduler.h"
 
 typedef struct {
     // Does items `begin` to `end`, in the default floating-point mode. `memory` is the thread's own, holds
@@ -19,3 +20,8 @@ typedef struct {
 // unless it falls behind. `execution` is NULL outside a command, which stands for the root device.
 // Fails only if the caller cannot get its memory or stack, and then no item has run. `run` must not call it.
 cl_int pool_run(const Execution *execution, const ParallelLoop *loop);
+
+// For the scheduler: whether a running loop has a place for a thread on `unit`, and that thread's part in one.
+// A guest gives its `interest`, a worker NULL.
+bool pool_wants(unsigned unit, const Interest *interest);
+bool pool_help(unsigned unit, const Interest *interest);

@@ -4,7 +4,9 @@
 #include "runtime/command.h"
 #include "runtime/context.h"
 
-enum { MAX_QUEUE_PROPERTIES = 5 };
+#include <pthread.h>
+
+enum { MAX_QUEUE_PROPERTIES = 5, QUEUE_MODES = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE };
 
 struct _cl_command_queue {
     Object object;
@@ -14,7 +16,28 @@ struct _cl_command_queue {
     cl_uint size; // of an on-device queue
     cl_queue_properties property_list[MAX_QUEUE_PROPERTIES];
     size_t property_count;
+
+    // The context's.
+    cl_command_queue newer, older;
+    bool is_default;
+
+    atomic_uint pending;       // the commands in the list, and one that runs within its enqueue call
+    atomic_int failure;        // of a command, until a blocking call reports it
+    atomic_uint callbacks_due; // the application's callbacks on its events that have not returned
+    atomic_uint fork_count;
+    _Atomic(cl_event) spare_event;
+
+    pthread_mutex_t lock; // for the rest
+    cl_event first, last; // the commands that have not ended, oldest first
+    cl_event barrier;     // the latest of them that all later ones wait for
+    uint64_t sequence;
 };
+
+// NULL if memory is short.
+cl_command_queue queue_new(cl_context context, cl_device_id device, cl_command_queue_properties properties);
+
+// Takes an ended command out of the queue, and returns the one whose turn that brings, if any.
+cl_event queue_remove(cl_event event);
 
 static inline bool queue_has(cl_command_queue queue, cl_command_queue_properties property) {
     return atomic_load_explicit(&queue->properties, memory_order_relaxed) & property;

@@ -1,0 +1,78 @@
+// A function of the host as a command.
+#include "api/api.h"
+#include "runtime/memory.h"
+#include "runtime/queue.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+// A kept call is followed by its arguments and its buffers.
+typedef struct {
+    _Alignas(COMMAND_ALIGNMENT) void (*function)(void *);
+    char *args;
+    size_t args_size;
+    cl_uint buffer_count;
+    const cl_mem *buffers;
+    const void **places; // in the caller's arguments; NULL in a kept call
+} NativeCall;
+
+static size_t buffers_offset(const NativeCall *call) { return roundup(sizeof *call + call->args_size, sizeof(cl_mem)); }
+
+static void keep_call(void *copy, const void *original) {
+    const NativeCall *from = original;
+    NativeCall *to = copy;
+    cl_mem *buffers = (cl_mem *)((char *)copy + buffers_offset(from));
+    *to = *from;
+    to->buffers = buffers;
+    to->places = NULL;
+    if (from->args) to->args = memcpy(to + 1, from->args, from->args_size);
+    for (cl_uint i = 0; i < from->buffer_count; i++) {
+        buffers[i] = object_retain(from->buffers[i]);
+        if (from->places)
+            memcpy(to->args + ((const char *)from->places[i] - from->args), &buffers[i]->data, sizeof(void *));
+    }
+}
+
+static void drop_call(void *copy) {
+    const NativeCall *call = copy;
+    for (cl_uint i = 0; i < call->buffer_count; i++) object_release(call->buffers[i]);
+}
+
+// Its cost is unknown and it never blocks, so it always runs as a kept copy.
+static cl_int run_call(void *data, const Execution *execution) {
+    (void)execution;
+    const NativeCall *call = data;
+    call->function(call->args);
+    return CL_SUCCESS;
+}
+
+static cl_int check_call(const NativeCall *call, cl_context context) {
+    if (!call->function) return FAIL(CL_INVALID_VALUE, "the function is NULL");
+    if (!call->args != !call->args_size) return FAIL(CL_INVALID_VALUE, "the arguments and their size disagree");
+    if (call->args_size > device_max_allocation()) return FAIL(CL_OUT_OF_HOST_MEMORY, "the arguments are too large");
+    if (!call->buffer_count != !call->buffers || !call->buffer_count != !call->places)
+        return FAIL(CL_INVALID_VALUE, "the buffers, their places and their count disagree");
+    for (cl_uint i = 0; i < call->buffer_count; i++) {
+        uintptr_t offset = (uintptr_t)call->places[i] - (uintptr_t)call->args;
+        if (call->args_size < sizeof(void *) || offset > call->args_size - sizeof(void *))
+            return FAIL(CL_INVALID_VALUE, "the place of buffer %u is outside the arguments", i);
+        if (!is_buffer(call->buffers[i])) return FAIL(CL_INVALID_MEM_OBJECT, "object %u is not a buffer", i);
+        if (call->buffers[i]->context != context) return FAIL(CL_INVALID_CONTEXT, "buffer %u has another context", i);
+    }
+    return CL_SUCCESS;
+}
+
+cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*function)(void *), void *args, size_t args_size,
+                             cl_uint buffer_count, const cl_mem *buffers, const void **places, cl_uint wait_count,
+                             const cl_event *wait_list, cl_event *event) {
+    static const CommandOps ops = {run_call, keep_call, drop_call};
+    NativeCall call = {function, args, args_size, buffer_count, buffers, places};
+    cl_int status = CHECK_HOST_QUEUE(queue);
+    if (status || (status = check_call(&call, queue->context))) return status;
+    Command command = {.type = CL_COMMAND_NATIVE_KERNEL,
+                       .ops = &ops,
+                       .data = &call,
+                       .size = buffers_offset(&call) + buffer_count * sizeof(cl_mem),
+                       .cost_ns = COST_UNKNOWN};
+    return enqueue(queue, &command, &(Ordering){wait_count, wait_list, event, false});
+}

@@ -1,0 +1,160 @@
+// Sub-devices, as OpenCL 1.2 and as cl_ext_device_fission spell them.
+#include "api/partition.h"
+
+#include "runtime/device.h"
+#include "runtime/os_machine.h"
+
+typedef cl_device_partition_property Property;
+
+// The two interfaces differ in little but their numbers.
+typedef struct {
+    Property equally, by_counts, by_domain;
+    Property domains[DOMAIN_COUNT], next_domain;
+    cl_int failed, invalid_count;
+} Dialect;
+
+static const Dialect core = {
+    CL_DEVICE_PARTITION_EQUALLY,
+    CL_DEVICE_PARTITION_BY_COUNTS,
+    CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+    {CL_DEVICE_AFFINITY_DOMAIN_NUMA, CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE},
+    CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE,
+    CL_DEVICE_PARTITION_FAILED,
+    CL_INVALID_DEVICE_PARTITION_COUNT,
+};
+
+static const Dialect fission = {
+    CL_DEVICE_PARTITION_EQUALLY_EXT,
+    CL_DEVICE_PARTITION_BY_COUNTS_EXT,
+    CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT,
+    {CL_AFFINITY_DOMAIN_NUMA_EXT, CL_AFFINITY_DOMAIN_L3_CACHE_EXT, CL_AFFINITY_DOMAIN_L2_CACHE_EXT},
+    CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT,
+    CL_DEVICE_PARTITION_FAILED_EXT,
+    CL_INVALID_PARTITION_COUNT_EXT,
+};
+
+// The parts take the parent's units in order.
+typedef struct {
+    unsigned count;
+    uint16_t sizes[MAX_UNITS];
+    const Property *style; // what the parts report
+    size_t style_length;
+    Property domain_style[3];
+} Plan;
+
+static cl_int plan_equally(Plan *plan, cl_device_id device, const Dialect *dialect, Property size) {
+    if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %ld compute units", (long)size);
+    if (size > device->unit_count) return FAIL(dialect->failed, "there are only %u compute units", device->unit_count);
+    while (plan->count < device->unit_count / size) plan->sizes[plan->count++] = size;
+    return CL_SUCCESS;
+}
+
+static cl_int plan_by_counts(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *counts) {
+    for (Property left = device->unit_count; *counts; left -= *counts++) {
+        if (*counts < 0 || *counts > left)
+            return FAIL(dialect->invalid_count, "the counts do not fit %u compute units", device->unit_count);
+        plan->sizes[plan->count++] = *counts;
+    }
+    if (!plan->count) return FAIL(dialect->invalid_count, "there are no counts");
+    plan->style_length = plan->count + 3;
+    return CL_SUCCESS;
+}
+
+static void split_at(Plan *plan, cl_device_id device, Domain domain) {
+    plan->count = 0;
+    for (unsigned i = 0, unit = device->first_unit; i < device->unit_count; i++, unit++) {
+        if (!i || !os_units_share(unit - 1, unit, domain)) plan->sizes[plan->count++] = 0;
+        plan->sizes[plan->count - 1]++;
+    }
+}
+
+static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dialect, Property wanted) {
+    for (Domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        split_at(plan, device, domain);
+        if (wanted == dialect->next_domain ? plan->count < 2 : wanted != dialect->domains[domain]) continue;
+        plan->domain_style[0] = dialect->by_domain;
+        plan->domain_style[1] = dialect->domains[domain];
+        plan->style = plan->domain_style;
+        return CL_SUCCESS;
+    }
+    if (wanted == dialect->next_domain) return FAIL(dialect->failed, "all its compute units share their caches");
+    return FAIL(CL_INVALID_VALUE, "the affinity domain %#lx is not offered", (long)wanted);
+}
+
+static cl_int make_plan(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
+    if (!properties) return FAIL(CL_INVALID_VALUE, "the properties are NULL");
+    if (device->unit_count < 2) return FAIL(CL_INVALID_VALUE, "a single compute unit cannot be split");
+    *plan = (Plan){.style = properties, .style_length = 3};
+    cl_int status;
+    if (properties[0] == dialect->equally)
+        status = plan_equally(plan, device, dialect, properties[1]);
+    else if (properties[0] == dialect->by_counts)
+        status = plan_by_counts(plan, device, dialect, properties + 1);
+    else if (properties[0] == dialect->by_domain)
+        status = plan_by_domain(plan, device, dialect, properties[1]);
+    else
+        return FAIL(CL_INVALID_VALUE, "the partition type %#lx is not offered", (long)properties[0]);
+    if (!status && properties[plan->style_length - 1]) return FAIL(CL_INVALID_VALUE, "the properties do not end in 0");
+    return status;
+}
+
+static cl_int create_parts(cl_device_id device, const Dialect *dialect, const Property *properties, cl_uint capacity,
+                           cl_device_id *parts, cl_uint *count) {
+    Plan plan;
+    cl_int status = CHECK_OBJECT(device, OBJECT_DEVICE);
+    if (status || (status = make_plan(&plan, device, dialect, properties))) return status;
+    if (parts && capacity < plan.count)
+        return FAIL(CL_INVALID_VALUE, "there are %u parts, and room for %u", plan.count, capacity);
+    for (unsigned i = 0, unit = device->first_unit; parts && i < plan.count; unit += plan.sizes[i++]) {
+        if ((parts[i] = device_new_part(device, unit, plan.sizes[i], plan.style, plan.style_length))) continue;
+        while (i) object_release(parts[--i]);
+        return OUT_OF_MEMORY();
+    }
+    if (count) *count = plan.count;
+    return CL_SUCCESS;
+}
+
+cl_int clCreateSubDevices(cl_device_id device, const Property *properties, cl_uint capacity, cl_device_id *parts,
+                          cl_uint *count) {
+    return create_parts(device, &core, properties, capacity, parts, count);
+}
+
+cl_int clCreateSubDevicesEXT(cl_device_id device, const cl_device_partition_property_ext *properties, cl_uint capacity,
+                             cl_device_id *parts, cl_uint *count) {
+    return create_parts(device, &fission, (const Property *)properties, capacity, parts, count);
+}
+
+static cl_int answer_types(Query query, cl_device_id device, const Dialect *dialect) {
+    if (device->unit_count < 2) return ANSWER(query, Property, 0);
+    return ANSWER(query, Property, dialect->equally, dialect->by_counts, dialect->by_domain);
+}
+
+static cl_device_affinity_domain offered_domains(cl_device_id device) {
+    cl_device_affinity_domain all = 0, next = 0;
+    for (Domain domain = 0; domain < DOMAIN_COUNT && device->unit_count > 1; domain++) {
+        all |= core.domains[domain];
+        if (!os_units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain))
+            next = core.next_domain;
+    }
+    return all | next;
+}
+
+cl_int answer_partition_query(cl_device_id device, cl_device_info name, Query query) {
+    bool splits = device->unit_count > 1;
+    switch (name) {
+    case CL_DEVICE_PARENT_DEVICE:
+    case CL_DEVICE_PARENT_DEVICE_EXT: return ANSWER(query, cl_device_id, device->parent);
+    case CL_DEVICE_REFERENCE_COUNT:
+    case CL_DEVICE_REFERENCE_COUNT_EXT: return ANSWER(query, cl_uint, object_references(device));
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return ANSWER(query, cl_uint, splits ? device->unit_count : 0);
+    case CL_DEVICE_PARTITION_PROPERTIES: return answer_types(query, device, &core);
+    case CL_DEVICE_PARTITION_TYPES_EXT: return answer_types(query, device, &fission);
+    case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return ANSWER(query, cl_device_affinity_domain, offered_domains(device));
+    case CL_DEVICE_AFFINITY_DOMAINS_EXT: return answer_bytes(query, fission.domains, splits * sizeof fission.domains);
+    case CL_DEVICE_PARTITION_TYPE:
+    case CL_DEVICE_PARTITION_STYLE_EXT:
+        if (!device->parent) return ANSWER(query, Property, 0);
+        return answer_bytes(query, device->partition, device->partition_length * sizeof(Property));
+    default: return UNKNOWN_QUERY(name);
+    }
+}

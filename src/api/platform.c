@@ -1,0 +1,74 @@
+#include "api/platform.h"
+
+#include "api/dispatch.h"
+#include "api/extensions.h"
+
+static void set_dispatch_data(void *data) {
+    object_set_dispatch(dispatch_table(), data);
+    object_init(&weft_platform.object, OBJECT_PLATFORM, NULL);
+}
+
+__attribute__((constructor)) static void open_platform(void) { set_dispatch_data(NULL); }
+
+cl_int check_platform(cl_platform_id platform) {
+    return platform ? CHECK_OBJECT(platform, OBJECT_PLATFORM) : CL_SUCCESS;
+}
+
+EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+    if (platforms ? !capacity : !count) return FAIL(CL_INVALID_VALUE, "there is no room for an answer");
+    if (platforms) *platforms = &weft_platform;
+    if (count) *count = 1;
+    return CL_SUCCESS;
+}
+
+// A loader that is unloaded and loaded again calls this again, and then asks for the device again.
+cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data) {
+    cl_int status = CHECK_OBJECT(platform, OBJECT_PLATFORM);
+    if (status) return status;
+    set_dispatch_data(dispatch_data);
+    if (device_root()) device_root()->object.dispatch_data = dispatch_data;
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,
+                                  size_t *size_ret) {
+    Query query = {size, value, size_ret};
+    cl_int status = check_platform(platform);
+    if (status) return status;
+    switch (name) {
+    case CL_PLATFORM_PROFILE: return answer_string(query, "FULL_PROFILE");
+    case CL_PLATFORM_VERSION: return answer_string(query, API_VERSION_TEXT);
+    case CL_PLATFORM_NUMERIC_VERSION: return ANSWER(query, cl_version, API_VERSION);
+    case CL_PLATFORM_NAME: return answer_string(query, "Weft");
+    case CL_PLATFORM_VENDOR: return answer_string(query, VENDOR_NAME);
+    case CL_PLATFORM_EXTENSIONS: return answer_extension_names(query);
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer_extension_versions(query);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return ANSWER(query, cl_ulong, 1);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return answer_string(query, "WEFT");
+    default: return UNKNOWN_QUERY(name);
+    }
+}
+
+cl_int find_device(cl_device_type type, cl_device_id *device) {
+    const cl_device_type ours = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
+    const cl_device_type known = ours | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#lx is not a type of device", (unsigned long)type);
+    if (!(type & ours)) return CL_DEVICE_NOT_FOUND;
+    if (!(*device = device_root())) return FAIL(CL_DEVICE_NOT_FOUND, "Weft needs a CPU with SSE4.2");
+    return CL_SUCCESS;
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id *devices,
+                      cl_uint *count) {
+    cl_device_id device;
+    cl_int status = check_platform(platform);
+    if (status) return status;
+    if (devices ? !capacity : !count) return FAIL(CL_INVALID_VALUE, "there is no room for an answer");
+    status = find_device(type, &device);
+    if (!status && devices) *devices = device;
+    if (count) *count = !status;
+    return status;
+}
+
+// This is a hint, and the compiler lives in a process of its own.
+cl_int clUnloadPlatformCompiler(cl_platform_id platform) { return CHECK_OBJECT(platform, OBJECT_PLATFORM); }

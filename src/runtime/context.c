@@ -1,0 +1,96 @@
+#include "runtime/context.h"
+
+#include "runtime/queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// For the lists of queues, which seldom change.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_lists(void) { pthread_mutex_lock(&lock); }
+static void unlock_lists(void) { pthread_mutex_unlock(&lock); }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock_lists, unlock_lists, unlock_lists); }
+
+static void destroy_context(void *object) {
+    cl_context context = object;
+    destructors_run(&context->destructors, context);
+    for (cl_uint i = 0; i < context->device_count; i++) object_unhold(context->devices[i]);
+    free(context);
+}
+
+cl_context context_new(const cl_device_id *devices, cl_uint device_count, const cl_context_properties *properties,
+                       size_t property_count) {
+    size_t property_bytes = property_count * sizeof *properties;
+    cl_context context = calloc(1, sizeof *context + property_bytes + device_count * sizeof *devices);
+    if (!context) return NULL;
+    object_init(&context->object, OBJECT_CONTEXT, destroy_context);
+    context->properties = (cl_context_properties *)(context + 1);
+    context->property_count = property_count;
+    if (properties) memcpy(context->properties, properties, property_bytes);
+    context->devices = (cl_device_id *)(context->properties + property_count);
+    for (cl_uint i = 0; i < device_count; i++)
+        if (context_device_index(context, devices[i]) < 0)
+            context->devices[context->device_count++] = object_hold(devices[i]);
+    return context;
+}
+
+int context_device_index(cl_context context, cl_device_id device) {
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i] == device) return (int)i;
+    return -1;
+}
+
+void context_report(cl_context context, const char *text) {
+    if (context->notify) context->notify(text, NULL, 0, context->notify_data);
+}
+
+void context_add_queue(cl_command_queue queue) {
+    lock_lists();
+    if ((queue->older = queue->context->queues)) queue->older->newer = queue;
+    queue->context->queues = queue;
+    unlock_lists();
+}
+
+void context_remove_queue(cl_command_queue queue) {
+    lock_lists();
+    *(queue->newer ? &queue->newer->older : &queue->context->queues) = queue->older;
+    if (queue->older) queue->older->newer = queue->newer;
+    unlock_lists();
+}
+
+cl_command_queue context_default_queue(cl_context context, cl_device_id device) {
+    lock_lists();
+    cl_command_queue queue = context->queues;
+    while (queue && !(queue->is_default && queue->device == device && object_try_hold(queue))) queue = queue->older;
+    unlock_lists();
+    if (queue) object_unhold(object_retain(queue));
+    return queue;
+}
+
+void context_set_default_queue(cl_command_queue queue) {
+    lock_lists();
+    for (cl_command_queue other = queue->context->queues; other; other = other->older)
+        if (other->device == queue->device) other->is_default = other == queue;
+    unlock_lists();
+}
+
+// The next host queue after one that the caller holds, or the first, held in its turn.
+static cl_command_queue next_host_queue(cl_context context, cl_command_queue previous) {
+    lock_lists();
+    cl_command_queue queue = previous ? previous->older : context->queues;
+    while (queue && (queue_has(queue, CL_QUEUE_ON_DEVICE) || !object_try_hold(queue))) queue = queue->older;
+    unlock_lists();
+    if (previous) object_unhold(previous);
+    return queue;
+}
+
+cl_int context_finish(cl_context context) {
+    cl_int result = CL_SUCCESS;
+    for (cl_command_queue queue = NULL; (queue = next_host_queue(context, queue));) {
+        cl_int status = queue_finish(queue);
+        if (status) result = status;
+    }
+    return result;
+}

@@ -1,0 +1,54 @@
+#include "runtime/cpu.h"
+
+#include <cpuid.h>
+#include <string.h>
+#include <unistd.h>
+
+bool cpu_best_level(CpuLevel *level) {
+    __builtin_cpu_init();
+    *level = __builtin_cpu_supports("x86-64-v4")   ? CPU_AVX512
+             : __builtin_cpu_supports("x86-64-v3") ? CPU_AVX2
+                                                   : CPU_SSE42;
+    return __builtin_cpu_supports("x86-64-v2");
+}
+
+void cpu_name(char name[CPU_NAME_BYTES]) {
+    unsigned words[13] = {0};
+    for (unsigned i = 0, *at = words; i < 3; i++, at += 4) __get_cpuid(0x80000002 + i, at, at + 1, at + 2, at + 3);
+    const char *text = (const char *)words + strspn((const char *)words, " ");
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ') length--;
+    memcpy(name, text, length);
+    name[length] = '\0';
+}
+
+uint64_t cpu_cache_bytes(unsigned level) {
+    static const int names[] = {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};
+    enum { USUAL_FIRST_LEVEL_BYTES = 32 << 10 };
+    for (; level; level--) {
+        long bytes = sysconf(names[level - 1]);
+        if (bytes > 0) return bytes;
+    }
+    return USUAL_FIRST_LEVEL_BYTES;
+}
+
+// The frame pointer links the two stacks, so debuggers see through it.
+__asm__(".pushsection .text\n"
+        ".globl cpu_call_on_stack\n"
+        ".hidden cpu_call_on_stack\n"
+        ".type cpu_call_on_stack, @function\n"
+        "cpu_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".popsection");

@@ -1,0 +1,113 @@
+#include "runtime/os.h"
+
+#include "runtime/os_machine.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NS_PER_SECOND = 1000000000, USUAL_STACK_BYTES = 8 << 20 };
+
+typedef struct {
+    uintptr_t low, high;
+} StackBounds;
+
+unsigned os_fork_count;
+
+static void count_fork(void) { os_fork_count++; }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+uint64_t os_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static int create_thread(pthread_t *thread, const unsigned *unit, void *(*function)(void *), void *argument) {
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    if (unit) os_place_thread(&attributes, *unit);
+    int error = pthread_attr_setsigmask_np(&attributes, &all);
+    if (!error) error = pthread_create(thread, &attributes, function, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+bool os_start_thread_on(unsigned unit, const char *name, void *(*function)(void *), void *argument) {
+    pthread_t thread;
+    int error = create_thread(&thread, &unit, function, argument);
+    // The CPUs may have been taken from the process since it started.
+    if (error && error != EAGAIN) error = create_thread(&thread, NULL, function, argument);
+    if (error) return false;
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return true;
+}
+
+bool os_start_thread(const char *name, void *(*function)(void *), void *argument) {
+    return os_start_thread_on(ALL_UNITS, name, function, argument);
+}
+
+void os_yield(void) { sched_yield(); }
+
+static StackBounds find_stack(void) {
+    StackBounds unknown = {1, 1};
+    if (gettid() == getpid()) {
+        // The program's name lies at the top of the main stack. The C library would parse /proc to find that.
+        struct rlimit limit;
+        uintptr_t top = getauxval(AT_EXECFN);
+        if (!top || getrlimit(RLIMIT_STACK, &limit)) return unknown;
+        return (StackBounds){top + PATH_MAX - MIN(limit.rlim_cur, USUAL_STACK_BYTES), top};
+    }
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes)) return unknown;
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    return (StackBounds){(uintptr_t)low, (uintptr_t)low + size};
+}
+
+size_t os_stack_room(void) {
+    static _Thread_local StackBounds stack;
+    if (!stack.high) stack = find_stack();
+    // A coroutine runs outside its thread's stack.
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return here > stack.low && here < stack.high ? here - stack.low : 0;
+}
+
+bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns) {
+    struct timespec timeout = {timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND};
+    return !syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns == OS_FOREVER ? NULL : &timeout) ||
+           errno != ETIMEDOUT;
+}
+
+void os_wake_all(atomic_uint *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+void *os_map(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void os_unmap(void *pages, size_t size) { munmap(pages, size); }
+
+void *os_map_stack(size_t size) {
+    char *pages = os_map(size + OS_PAGE_BYTES);
+    if (!pages) return NULL;
+    mprotect(pages, OS_PAGE_BYTES, PROT_NONE);
+    return pages + OS_PAGE_BYTES + size;
+}
+
+void os_unmap_stack(void *top, size_t size) { os_unmap((char *)top - size - OS_PAGE_BYTES, size + OS_PAGE_BYTES); }

@@ -1,0 +1,157 @@
+#include "runtime/os_machine.h"
+
+#include "runtime/os.h"
+#include "runtime/os_limits.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
+#define NODE_FOLDER "/sys/devices/system/node"
+
+enum { MAX_CPUS = 4096, LIST_BYTES = 2048 };
+
+typedef struct {
+    cpu_set_t words[MAX_CPUS / CPU_SETSIZE];
+} CpuSet;
+
+typedef struct {
+    uint16_t domain[DOMAIN_COUNT]; // equal numbers mean a shared domain; 0 until it is known
+    uint16_t unit;
+} Cpu;
+
+static CpuSet allowed;
+static unsigned cpu_count, unit_count;
+static uint16_t order[MAX_CPUS]; // the allowed CPUs, neighbours together
+static Cpu cpus[MAX_CPUS];
+static bool paired;
+static pthread_once_t layout_once = PTHREAD_ONCE_INIT;
+
+static bool has_cpu(const CpuSet *set, unsigned cpu) { return CPU_ISSET_S(cpu, sizeof *set, set->words); }
+
+// An application may have pinned either its main thread or the calling one.
+static CpuSet process_cpus(void) {
+    CpuSet own = {0}, main_thread = {0};
+    sched_getaffinity(0, sizeof own, own.words);
+    sched_getaffinity(getpid(), sizeof main_thread, main_thread.words);
+    CPU_OR_S(sizeof own, own.words, own.words, main_thread.words);
+    return own;
+}
+
+unsigned os_open_machine(void) {
+    allowed = process_cpus();
+    for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (has_cpu(&allowed, cpu)) order[cpu_count++] = cpu;
+    cpu_count = MAX(cpu_count, 1);
+    const char *setting = getenv("WEFT_THREADS");
+    long chosen = setting ? strtol(setting, NULL, 10) : 0;
+    uint64_t limit = chosen > 0 ? (uint64_t)chosen : os_cpu_limit(OWN_CONTROL_GROUPS);
+    if (chosen <= 0) limit = MIN(limit, cpu_count);
+    return unit_count = MIN(limit, MAX_UNITS);
+}
+
+// Steps through a list such as "0-3,8".
+static bool next_range(char **list, unsigned long *first, unsigned long *last) {
+    char *start = *list + (**list == ',');
+    *first = *last = strtoul(start, list, 10);
+    if (*list == start) return false;
+    if (**list == '-') *last = strtoul(*list + 1, list, 10);
+    *last = MIN(*last, MAX_CPUS - 1);
+    return true;
+}
+
+static void label_cpus(char *list, Domain domain, unsigned label) {
+    for (unsigned long cpu, last; next_range(&list, &cpu, &last);)
+        for (; cpu <= last; cpu++) cpus[cpu].domain[domain] = label + 1;
+}
+
+static void read_nodes(void) {
+    char nodes[LIST_BYTES], list[LIST_BYTES], *at = nodes;
+    os_read_setting(nodes, sizeof nodes, NODE_FOLDER "/online");
+    for (unsigned long node, last; next_range(&at, &node, &last);)
+        for (; node <= last; node++)
+            if (os_read_setting(list, sizeof list, NODE_FOLDER "/node%lu/cpulist", node))
+                label_cpus(list, DOMAIN_NUMA, node);
+}
+
+// Returns how many such caches there are.
+static unsigned read_caches(Domain domain, unsigned level) {
+    char list[LIST_BYTES];
+    unsigned count = 0;
+    for (unsigned i = 0; i < cpu_count; i++) {
+        if (cpus[order[i]].domain[domain]) continue;
+        os_read_setting(list, sizeof list, CPU_FOLDER "/cpu%u/cache/index%u/shared_cpu_list", order[i], level);
+        label_cpus(list, domain, count++);
+    }
+    return count;
+}
+
+static int compare_places(const void *a, const void *b) {
+    int first = *(const uint16_t *)a, second = *(const uint16_t *)b;
+    for (Domain d = 0; d < DOMAIN_COUNT; d++)
+        if (cpus[first].domain[d] != cpus[second].domain[d]) return cpus[first].domain[d] - cpus[second].domain[d];
+    return first - second;
+}
+
+// A unit's CPUs, as places in `order`. Units overlap if the user asks for more threads than there are CPUs.
+static unsigned unit_begin(unsigned unit) { return unit * cpu_count / unit_count; }
+static unsigned unit_end(unsigned unit) { return MAX(unit_begin(unit + 1), unit_begin(unit) + 1); }
+
+static void read_layout(void) {
+    read_nodes();
+    read_caches(DOMAIN_L3, 3);
+    paired = read_caches(DOMAIN_L2, 2) < unit_count && unit_count <= cpu_count;
+    qsort(order, cpu_count, sizeof *order, compare_places);
+    for (unsigned unit = 0; unit < unit_count; unit++)
+        for (unsigned i = unit_begin(unit); i < unit_end(unit); i++) cpus[order[i]].unit = unit;
+}
+
+static void need_layout(void) { pthread_once(&layout_once, read_layout); }
+
+unsigned os_current_unit(void) {
+    need_layout();
+    return cpus[(unsigned)sched_getcpu() % MAX_CPUS].unit;
+}
+
+bool os_units_share(unsigned a, unsigned b, Domain domain) {
+    need_layout();
+    return cpus[order[unit_begin(a)]].domain[domain] == cpus[order[unit_begin(b)]].domain[domain];
+}
+
+bool os_units_are_paired(void) {
+    need_layout();
+    return paired;
+}
+
+void os_place_thread(pthread_attr_t *attributes, unsigned unit) {
+    CpuSet set = allowed;
+    if (unit != ALL_UNITS) {
+        need_layout();
+        set = (CpuSet){0};
+        for (unsigned i = unit_begin(unit); i < unit_end(unit); i++) CPU_SET_S(order[i], sizeof set, set.words);
+    }
+    if (os_fork_count) {
+        // The child of a fork is often given CPUs of its own.
+        CpuSet now = process_cpus();
+        CPU_AND_S(sizeof set, set.words, set.words, now.words);
+    }
+    if (CPU_COUNT_S(sizeof set, set.words)) pthread_attr_setaffinity_np(attributes, sizeof set, set.words);
+}
+
+uint64_t os_memory_bytes(void) {
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * OS_PAGE_BYTES, limit = os_memory_limit(OWN_CONTROL_GROUPS);
+    return MIN(installed, limit);
+}
+
+unsigned os_cpu_megahertz(void) {
+    char text[LIST_BYTES];
+    if (os_read_setting(text, sizeof text, CPU_FOLDER "/cpu0/cpufreq/cpuinfo_max_freq"))
+        return strtoul(text, NULL, 10) / 1000;
+    // Virtual machines have no frequency driver.
+    os_read_setting(text, sizeof text, "/proc/cpuinfo");
+    const char *line = strstr(text, "cpu MHz");
+    return line ? strtoul(line + strcspn(line, "0123456789"), NULL, 10) : 0;
+}

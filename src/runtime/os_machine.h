@@ -1,0 +1,27 @@
+// The CPUs that the process may use, dealt out to compute units. A unit is one CPU, unless a limit makes the units
+// fewer. They are numbered so that those which share a memory node or a cache are neighbours.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_UNITS = 1024, ALL_UNITS = MAX_UNITS };
+
+// From the widest to the narrowest.
+typedef enum { DOMAIN_NUMA, DOMAIN_L3, DOMAIN_L2, DOMAIN_COUNT } Domain;
+
+// Reads the affinity mask and the limits, and returns the number of units. It comes once, before the rest.
+unsigned os_open_machine(void);
+
+// The unit of the CPU that the caller is on.
+unsigned os_current_unit(void);
+bool os_units_share(unsigned a, unsigned b, Domain domain);
+// Whether neighbouring units are commonly two threads of one core.
+bool os_units_are_paired(void);
+
+// Confines a future thread to a unit, or to ALL_UNITS.
+void os_place_thread(pthread_attr_t *attributes, unsigned unit);
+
+uint64_t os_memory_bytes(void);
+unsigned os_cpu_megahertz(void);

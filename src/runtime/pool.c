@@ -1,0 +1,252 @@
+// A loop is cut into one share for each unit of a team. A thread eats its own share from the front, then the
+// others' from the back. The leader waits only for threads that have joined, so a late worker delays nobody.
+#include "runtime/pool.h"
+
+#include "runtime/cpu.h"
+#include "runtime/event.h"
+#include "runtime/log.h"
+#include "runtime/os.h"
+#include "runtime/os_machine.h"
+#include "runtime/workspace.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    MAX_JOBS = 64,
+    MIN_SHARE_NS = 1200, // less work than this is not worth another thread
+    JOIN_NS = 40,        // what each thread adds to a loop's time
+    MIN_BITE_NS = 1500,
+    MAX_BITE_NS = 40000,
+    BITES_PER_SHARE = 4, // of what is left, so bites shrink towards the end
+    BLIND_MIN_BITES = 16,
+    BLIND_MAX_BITES = 256,
+    RETRY_NS = 1000000,
+    WAKES_PER_THREAD = 3, // so a large team wakes as a tree
+};
+
+// The state of a job is these bits and the number of its helpers.
+enum { JOB_OPEN = 1 << 30, JOB_LEADER_SLEEPS = 1 << 29, JOB_HELPERS = JOB_LEADER_SLEEPS - 1 };
+
+// The units `first`, `first + stride` and so on. It is small enough to be read as one word.
+typedef struct {
+    _Alignas(uint64_t) uint16_t first;
+    uint16_t stride, size, leader;
+} Team;
+
+// What is left of a share, in steps.
+typedef struct {
+    _Alignas(uint64_t) uint32_t begin;
+    uint32_t end;
+} Range;
+
+typedef struct {
+    _Alignas(CACHE_LINE_BYTES) _Atomic Range left;
+} Share;
+
+// Jobs are never freed, so a thread may read their atomic fields at any time. The rest is for those who have joined.
+typedef struct {
+    _Alignas(2 * CACHE_LINE_BYTES) atomic_uint state;
+    atomic_bool taken;
+    _Atomic Team team;
+    _Atomic(const void *) queue;
+    atomic_uint_least64_t sequence, spent_ns;
+    Share *shares;
+    uint64_t step; // in items; 1 unless there are too many for a Range
+    uint32_t min_bite, max_bite;
+    ParallelLoop loop;
+} Job;
+
+typedef struct {
+    Job *job;
+    Team team;
+    unsigned place;
+} Member;
+
+static Job jobs[MAX_JOBS];
+static _Alignas(CACHE_LINE_BYTES) atomic_uint_least64_t open_jobs;
+
+static uint64_t job_bit(const Job *job) { return UINT64_C(1) << (job - jobs); }
+
+static void forget_jobs(void) {
+    open_jobs = 0;
+    for (Job *job = jobs; job < jobs + MAX_JOBS; job++)
+        if (job->taken) *job = (Job){0};
+}
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_jobs); }
+
+static unsigned team_size(const ParallelLoop *loop, cl_device_id device) {
+    uint64_t size = MIN(MIN(loop->count, device->unit_count), loop->cost_ns / MIN_SHARE_NS);
+    while (size * size * JOIN_NS > loop->cost_ns) size -= size / 8 + 1;
+    return size;
+}
+
+// The leader's neighbours, on cores of their own if there are enough.
+static Team choose_team(unsigned size, cl_device_id device) {
+    unsigned stride = 2 * size <= device->unit_count && os_units_are_paired() ? 2 : 1, span = size * stride;
+    unsigned leader = scheduler_unit(), offset = MIN(leader - device->first_unit, device->unit_count - 1);
+    unsigned start = MIN(offset / span * span, device->unit_count - span);
+    return (Team){device->first_unit + start + (offset - start) % stride, stride, size, leader};
+}
+
+// `team.size` or more for a unit outside the team.
+static unsigned place_in(Team team, unsigned unit) {
+    unsigned offset = unit - team.first;
+    return team.stride == 2 ? offset >> 1 | offset << 31 : offset;
+}
+
+static Job *take_job(void) {
+    for (Job *job = jobs; job < jobs + MAX_JOBS; job++) {
+        if (atomic_exchange_explicit(&job->taken, true, memory_order_acquire)) continue;
+        if (!job->shares) job->shares = aligned_alloc(sizeof(Share), device_root()->unit_count * sizeof(Share));
+        if (job->shares) return job;
+        atomic_store(&job->taken, false);
+        break;
+    }
+    return NULL;
+}
+
+static void plan_job(Job *job, const ParallelLoop *loop, Team team, const Execution *execution) {
+    job->loop = *loop;
+    job->step = loop->count / (UINT32_MAX / 2) + 1;
+    uint64_t steps = (loop->count - 1) / job->step + 1, share = steps / team.size;
+    bool blind = loop->cost_ns == COST_UNKNOWN;
+    uint64_t least = blind ? share / BLIND_MAX_BITES : steps * MIN_BITE_NS / loop->cost_ns;
+    uint64_t most = blind ? share / BLIND_MIN_BITES : steps * MAX_BITE_NS / loop->cost_ns;
+    job->min_bite = MAX(MIN(least, share), 1);
+    job->max_bite = MAX(MIN(most, share), job->min_bite);
+    for (unsigned i = 0; i < team.size; i++) {
+        Range range = {steps * i / team.size, steps * (i + 1) / team.size};
+        atomic_store_explicit(&job->shares[i].left, range, memory_order_relaxed);
+    }
+    const Task *task = execution && execution->event ? &execution->event->task : &(Task){0};
+    atomic_store_explicit(&job->queue, task->queue, memory_order_relaxed);
+    atomic_store_explicit(&job->sequence, task->sequence, memory_order_relaxed);
+    atomic_store_explicit(&job->team, team, memory_order_relaxed);
+    atomic_store_explicit(&job->spent_ns, 0, memory_order_relaxed);
+}
+
+static bool take_bite(const Job *job, Share *share, bool from_front, Range *bite) {
+    Range left = atomic_load_explicit(&share->left, memory_order_relaxed), rest;
+    do {
+        uint32_t length = left.end - left.begin;
+        if (!length) return false;
+        uint32_t size = MIN(MAX(length / BITES_PER_SHARE, job->min_bite), job->max_bite);
+        if (size + job->min_bite / 2 > length) size = length;
+        uint32_t cut = from_front ? left.begin + size : left.end - size;
+        *bite = from_front ? (Range){left.begin, cut} : (Range){cut, left.end};
+        rest = from_front ? (Range){cut, left.end} : (Range){left.begin, cut};
+    } while (
+        !atomic_compare_exchange_weak_explicit(&share->left, &left, rest, memory_order_relaxed, memory_order_relaxed));
+    return true;
+}
+
+static void wake_team(const Member *member) {
+    Team team = member->team;
+    for (unsigned i = 1, woken = 0; i < team.size && woken < WAKES_PER_THREAD; i++) {
+        unsigned unit = team.first + (member->place + i) % team.size * team.stride;
+        if (unit != team.leader) woken += scheduler_rouse(unit);
+    }
+}
+
+static bool is_open(Job *job) { return atomic_load_explicit(&job->state, memory_order_relaxed) & JOB_OPEN; }
+
+// Whoever finds every share empty closes the job, which spares the others their search.
+static void do_part(void *argument, char *memory) {
+    const Member *member = argument;
+    Job *job = member->job;
+    const ParallelLoop *loop = &job->loop;
+    uint64_t start = loop->spent_ns ? os_now_ns() : 0;
+    for (unsigned i = 0; i < member->team.size && (i < 2 || is_open(job)); i++) {
+        Share *share = &job->shares[(member->place + i) % member->team.size];
+        for (Range bite; take_bite(job, share, i == 0, &bite);)
+            loop->run(loop->data, bite.begin * job->step, MIN(bite.end * job->step, loop->count), memory);
+    }
+    if (start) atomic_fetch_add_explicit(&job->spent_ns, os_now_ns() - start, memory_order_relaxed);
+    if (is_open(job) && atomic_fetch_and(&job->state, ~JOB_OPEN) & JOB_OPEN)
+        atomic_fetch_and(&open_jobs, ~job_bit(job));
+}
+
+static void await_helpers(Job *job) {
+    unsigned state;
+    for (Spin spin = {0}; (state = atomic_load(&job->state)) & JOB_HELPERS;) {
+        if (spin_on(&spin)) continue;
+        while ((state = atomic_fetch_or(&job->state, JOB_LEADER_SLEEPS)) & JOB_HELPERS)
+            os_sleep_on(&job->state, state | JOB_LEADER_SLEEPS, OS_FOREVER);
+        atomic_fetch_and(&job->state, ~JOB_LEADER_SLEEPS);
+        return;
+    }
+}
+
+static void lead(void *argument, char *memory) {
+    const Member *member = argument;
+    Job *job = member->job;
+    // The bit comes first, because whoever closes the job clears it.
+    atomic_fetch_or(&open_jobs, job_bit(job));
+    atomic_fetch_or(&job->state, JOB_OPEN);
+    wake_team(member);
+    do_part(argument, memory);
+    await_helpers(job);
+    if (job->loop.spent_ns) *job->loop.spent_ns = atomic_load_explicit(&job->spent_ns, memory_order_relaxed);
+}
+
+static void run_alone(void *argument, char *memory) {
+    const ParallelLoop *loop = argument;
+    uint64_t start = loop->spent_ns ? os_now_ns() : 0;
+    if (loop->count) loop->run(loop->data, 0, loop->count, memory);
+    if (start) *loop->spent_ns = os_now_ns() - start;
+}
+
+cl_int pool_run(const Execution *execution, const ParallelLoop *loop) {
+    cl_device_id device = execution ? execution->queue->device : device_root();
+    unsigned size = team_size(loop, device);
+    Job *job = size > 1 ? take_job() : NULL;
+    bool done;
+    if (job) {
+        Team team = choose_team(size, device);
+        Member leader = {job, team, MIN(place_in(team, team.leader), size - 1)};
+        plan_job(job, loop, team, execution);
+        done = workspace_call(loop->memory_bytes, loop->stack_bytes, lead, &leader);
+        atomic_store_explicit(&job->taken, false, memory_order_release);
+    } else {
+        done = workspace_call(loop->memory_bytes, loop->stack_bytes, run_alone, (void *)loop);
+    }
+    if (done) return CL_SUCCESS;
+    return FAIL(CL_OUT_OF_RESOURCES, "a thread cannot get %zu bytes of working memory and %zu of stack",
+                loop->memory_bytes, loop->stack_bytes);
+}
+
+static bool admits(Job *job, unsigned unit, const Interest *interest) {
+    Team team = atomic_load_explicit(&job->team, memory_order_relaxed);
+    return unit != team.leader && place_in(team, unit) < team.size &&
+           interest_covers(interest, atomic_load_explicit(&job->queue, memory_order_relaxed),
+                           atomic_load_explicit(&job->sequence, memory_order_relaxed));
+}
+
+static Job *find_job(unsigned unit, const Interest *interest) {
+    for (uint64_t open = atomic_load(&open_jobs); open; open &= open - 1) {
+        Job *job = &jobs[__builtin_ctzll(open)];
+        if (atomic_load(&job->state) & JOB_OPEN && admits(job, unit, interest)) return job;
+    }
+    return NULL;
+}
+
+bool pool_wants(unsigned unit, const Interest *interest) { return find_job(unit, interest); }
+
+bool pool_help(unsigned unit, const Interest *interest) {
+    Job *job = find_job(unit, interest);
+    if (!job) return false;
+    bool helped = false, short_of_memory = false;
+    // It may have become another job since it was found.
+    if (atomic_fetch_add(&job->state, 1) & JOB_OPEN && admits(job, unit, interest)) {
+        Team team = atomic_load_explicit(&job->team, memory_order_relaxed);
+        Member member = {job, team, place_in(team, unit)};
+        if (team.size > WAKES_PER_THREAD + 1) wake_team(&member);
+        helped = workspace_call(job->loop.memory_bytes, job->loop.stack_bytes, do_part, &member);
+        short_of_memory = !helped;
+    }
+    if (atomic_fetch_sub(&job->state, 1) == JOB_LEADER_SLEEPS + 1) os_wake_all(&job->state);
+    if (short_of_memory) os_sleep_on(&(atomic_uint){0}, 0, RETRY_NS);
+    return helped;
+}

@@ -1,0 +1,57 @@
+// Who runs what. Each compute unit has one worker thread, pinned to it and started at first need. An application
+// thread that waits is a guest: it stands in for the worker of the unit it is on, for the work that it waits for.
+#pragma once
+
+#include "runtime/device.h"
+
+// Which commands a piece of work belongs to, or a guest waits for: those of `queue` numbered `first` to `last`.
+typedef struct {
+    const void *queue;
+    uint64_t first, last;
+} Interest;
+
+static inline bool interest_covers(const Interest *interest, const void *queue, uint64_t sequence) {
+    return !interest || (queue == interest->queue && sequence >= interest->first && sequence <= interest->last);
+}
+
+// A command that is ready to run.
+typedef struct Task {
+    struct Task *next;
+    struct Task *(*run)(struct Task *task); // may return a task that has become ready
+    cl_device_id device;
+    const void *queue;
+    uint64_t sequence;
+} Task;
+
+// The tasks of all devices with these units. Lists last for ever. NULL if memory is short.
+struct TaskList *scheduler_task_list(unsigned first_unit, unsigned unit_count);
+
+// Has a worker run the task. If no thread can be started, the caller runs it.
+void scheduler_post(Task *task);
+
+// Says that an application thread is busy enqueueing, and will probably wait soon.
+void scheduler_note_host(void);
+
+// The caller's unit.
+unsigned scheduler_unit(void);
+
+// Wakes or starts a unit's worker, unless it is awake or has a guest. Returns whether it did.
+bool scheduler_rouse(unsigned unit);
+
+// Something that happens once. A zeroed one has not.
+typedef atomic_uint Signal;
+enum { SIGNAL_PENDING, SIGNAL_HAS_SLEEPERS, SIGNAL_RAISED };
+
+void signal_raise(Signal *signal);
+
+// Works while it waits; with no `interest`, it only waits.
+void signal_wait(Signal *signal, const Interest *interest);
+
+// A spell of busy waiting. A zeroed one has not begun.
+typedef struct {
+    uint64_t start_ns;
+    unsigned rounds;
+} Spin;
+
+// Pauses briefly. False once it is time to sleep instead.
+bool spin_on(Spin *spin);

@@ -1,0 +1,93 @@
+#include "runtime/workspace.h"
+
+#include "runtime/cpu.h"
+#include "runtime/os.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+
+enum {
+    STACK_MARGIN = 128 << 10, // for our own frames, the C library's printf and the host's signal handlers
+    GROWTH_STEP = 256 << 10,
+};
+
+// More than any address space holds, and far from overflow.
+#define ABSURD_BYTES (UINT64_C(1) << 56)
+
+typedef struct {
+    char *memory, *stack_top;
+    size_t memory_bytes, stack_bytes;
+} Workspace;
+
+typedef struct {
+    WorkspaceFunction *function;
+    void *argument;
+    char *memory;
+} Call;
+
+static _Thread_local Workspace own;
+static pthread_key_t cleanup_key;
+static bool has_cleanup;
+
+static void free_memory(Workspace *space) {
+    if (space->memory) os_unmap(space->memory, space->memory_bytes);
+    space->memory = NULL;
+    space->memory_bytes = 0;
+}
+
+static void free_stack(Workspace *space) {
+    if (space->stack_top) os_unmap_stack(space->stack_top, space->stack_bytes);
+    space->stack_top = NULL;
+    space->stack_bytes = 0;
+}
+
+static void free_workspace(void *space) {
+    free_memory(space);
+    free_stack(space);
+}
+
+__attribute__((constructor)) static void create_key(void) {
+    has_cleanup = !pthread_key_create(&cleanup_key, free_workspace);
+}
+
+static size_t prepare_growth(Workspace *space, size_t bytes) {
+    if (has_cleanup) pthread_setspecific(cleanup_key, space);
+    return roundup(MIN(bytes, ABSURD_BYTES), GROWTH_STEP);
+}
+
+static bool reserve_memory(Workspace *space, size_t bytes) {
+    if (bytes <= space->memory_bytes) return true;
+    free_memory(space);
+    bytes = prepare_growth(space, bytes);
+    if ((space->memory = os_map(bytes))) space->memory_bytes = bytes;
+    return space->memory;
+}
+
+static bool reserve_stack(Workspace *space, size_t bytes) {
+    if (bytes <= space->stack_bytes) return true;
+    free_stack(space);
+    bytes = prepare_growth(space, bytes);
+    if ((space->stack_top = os_map_stack(bytes))) space->stack_bytes = bytes;
+    return space->stack_top;
+}
+
+static void make_call(void *argument) {
+    const Call *call = argument;
+    FloatMode mode = cpu_enter_default_float_mode();
+    call->function(call->argument, call->memory);
+    cpu_restore_float_mode(mode);
+}
+
+bool workspace_call(size_t memory_bytes, size_t stack_bytes, WorkspaceFunction *function, void *argument) {
+    Workspace *space = &own;
+    if (!reserve_memory(space, memory_bytes)) return false;
+    Call call = {function, argument, space->memory};
+    stack_bytes = MIN(stack_bytes, ABSURD_BYTES) + STACK_MARGIN;
+    if (os_stack_room() >= stack_bytes) {
+        make_call(&call);
+        return true;
+    }
+    if (!reserve_stack(space, stack_bytes)) return false;
+    cpu_call_on_stack(&call, make_call, space->stack_top);
+    return true;
+}
