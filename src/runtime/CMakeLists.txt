@@ -3,7 +3,7 @@ add_library(weft SHARED ${library_sources})
 target_link_libraries(weft PRIVATE weft_common m)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # `symbolic` keeps our own calls out of the loader. `nodelete` keeps the code of our threads mapped after dlclose.
-target_link_options(weft PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,nodelete,--as-needed)
+target_link_options(weft PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,nodelete,--as-needed,-z,nodynamic-undefined-weak)
 set_target_properties(weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WEFT_LIB_DIR} LINK_DEPENDS ${exports})
 
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")

@@ -62,6 +62,11 @@ bool os_start_thread(const char *name, void *(*function)(void *), void *argument
 
 void os_yield(void) { sched_yield(); }
 
+void os_nap(uint64_t duration_ns) {
+    atomic_uint never = 0;
+    os_sleep_on(&never, 0, duration_ns);
+}
+
 static StackBounds find_stack(void) {
     StackBounds unknown = {1, 1};
     if (gettid() == getpid()) {

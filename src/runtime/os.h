@@ -18,6 +18,7 @@ bool os_start_thread(const char *name, void *(*function)(void *), void *argument
 // The same, on the CPUs of one compute unit.
 bool os_start_thread_on(unsigned unit, const char *name, void *(*function)(void *), void *argument);
 void os_yield(void);
+void os_nap(uint64_t duration_ns);
 
 // How many bytes of stack the caller is known to have left.
 size_t os_stack_room(void);

@@ -247,6 +247,6 @@ bool pool_help(unsigned unit, const Interest *interest) {
         short_of_memory = !helped;
     }
     if (atomic_fetch_sub(&job->state, 1) == JOB_LEADER_SLEEPS + 1) os_wake_all(&job->state);
-    if (short_of_memory) os_sleep_on(&(atomic_uint){0}, 0, RETRY_NS);
+    if (short_of_memory) os_nap(RETRY_NS);
     return helped;
 }

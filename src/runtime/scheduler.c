@@ -216,11 +216,10 @@ void scheduler_note_host(void) {
 
 // To take the CPU from a thread that is feeding the queue would starve the other workers.
 static void defer_to_host(Unit *unit) {
-    atomic_uint never = 0;
     for (int nap = 0; nap < HOST_GRACE_NAPS && !atomic_load(&unit->guests); nap++) {
         uint64_t seen = atomic_load_explicit(&unit->host_seen_ns, memory_order_relaxed);
         if (os_now_ns() - seen > HOST_GRACE_NS) return;
-        os_sleep_on(&never, 0, HOST_GRACE_NS);
+        os_nap(HOST_GRACE_NS);
     }
 }
 
