@@ -147,7 +147,7 @@ HELPER float4 read_f(Image image, Shape shape, Sampler sampler, float4 coordinat
         return CONVERT(read_f(image, shape, sampler, coordinates), half4);                                             \
     }                                                                                                                  \
     HELPER int4 read_i(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                           \
-        return as_int4(to_colour(image, as_uint4(signed_channels(image, NEAREST_WORDS)), 1));                          \
+        return as_int4(to_colour(image, integer_channels(image, NEAREST_WORDS), 1));                                   \
     }                                                                                                                  \
     HELPER uint4 read_ui(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                         \
         return to_colour(image, unsigned_channels(image, NEAREST_WORDS), 1);                                           \
@@ -194,8 +194,8 @@ WIDEN(float)
 
 #define COLOUR_IMAGE(kind, ...)                                                                                        \
     QUERIES(kind)                                                                                                      \
-    ACCESSES(float, f, kind, __VA_ARGS__) ACCESSES(half, h, kind, __VA_ARGS__) ACCESSES(int, i, kind, __VA_ARGS__)     \
-        ACCESSES(uint, ui, kind, __VA_ARGS__)
+    ACCESSES(float, f, kind, __VA_ARGS__)                                                                              \
+    ACCESSES(half, h, kind, __VA_ARGS__) ACCESSES(int, i, kind, __VA_ARGS__) ACCESSES(uint, ui, kind, __VA_ARGS__)
 COLOUR_IMAGE(1d, , 1, false)
 COLOUR_IMAGE(1d_buffer, , 1, false)
 COLOUR_IMAGE(1d_array, 2, 1, true)

@@ -164,11 +164,19 @@ HELPER uint4 encode(Image image, float4 colour) {
 
 HELPER uint4 encode(Image image, half4 colour) { return encode(image, CONVERT(colour, float4)); }
 
-HELPER uint4 encode(Image image, int4 colour) {
-    int4 high = signed_limit(image);
-    return as_uint4(__builtin_elementwise_min(__builtin_elementwise_max(colour, ~high), high));
-}
-
 HELPER uint4 encode(Image image, uint4 colour) {
     return __builtin_elementwise_min(colour, (uint4)unsigned_limit(image));
+}
+
+// SPIR-V's integers have no sign, so the signed functions serve unsigned images too.
+HELPER bool is_unsigned(Image image) { return image->type >= CLK_UNSIGNED_INT8 && image->type <= CLK_UNSIGNED_INT32; }
+
+HELPER uint4 integer_channels(Image image, uint4 words) {
+    return is_unsigned(image) ? unsigned_channels(image, words) : as_uint4(signed_channels(image, words));
+}
+
+HELPER uint4 encode(Image image, int4 colour) {
+    if (is_unsigned(image)) return encode(image, as_uint4(colour));
+    int4 high = signed_limit(image);
+    return as_uint4(__builtin_elementwise_min(__builtin_elementwise_max(colour, ~high), high));
 }

@@ -11,6 +11,8 @@ list(TRANSFORM clang_archives REPLACE ".+" "${WEFT_LLVM_ROOT}/lib/libclang\\0.a"
 weft_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/compiler/(\\./)?main\\.c$")
 add_library(weft_compiler STATIC ${sources} frontend/clang.cpp)
+include(spirv/grammar.cmake)
+target_include_directories(weft_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_LLVM_ROOT}/include)
 set_source_files_properties(frontend/clang.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-sanitize=all")
 set_source_files_properties(frontend/headers.c PROPERTIES

@@ -1,2 +1,1 @@
 PROVIDE(compile_kernel = main);
-PROVIDE(spirv_read = main);
