@@ -6,6 +6,9 @@
 
 #include <llvm-c/Core.h>
 
+#define PORTABLE_TRIPLE "spir64-unknown-unknown"
+#define PORTABLE_LAYOUT "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
+
 enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
 
 typedef LIST(LLVMValueRef) ValueList;

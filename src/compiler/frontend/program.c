@@ -73,6 +73,17 @@ static void require_uniform_groups(Job *job, LLVMModuleRef module) {
     }
 }
 
+// C gives an `inline` function no definition unless some file also declares it `extern`. Programs expect one.
+// The functions that stand for Clang's own built-ins get the calling convention of all others.
+static void normalise_functions(LLVMModuleRef module) {
+    FOR_EACH_FUNCTION(function, module) {
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
+        if (LLVMGetFunctionCallConv(function) == LLVMCCallConv && !LLVMGetIntrinsicID(function))
+            set_convention(function, LLVMSPIRFUNCCallConv);
+    }
+}
+
 static LLVMModuleRef compile_input(Job *job) {
     static LLVMModuleRef (*const readers[LANGUAGE_COUNT])(Job *) = {
         [LANGUAGE_OPENCL_C] = compile_source,
@@ -81,7 +92,9 @@ static LLVMModuleRef compile_input(Job *job) {
         [LANGUAGE_LLVM_TEXT] = read_text,
     };
     LLVMModuleRef module = readers[job->request->language](job);
-    if (module && (job->options.flags & OPTION_UNIFORM_GROUPS || job->request->language == LANGUAGE_SPIR))
+    if (!module) return NULL;
+    normalise_functions(module);
+    if (job->options.flags & OPTION_UNIFORM_GROUPS || job->request->language == LANGUAGE_SPIR)
         require_uniform_groups(job, module);
     return module;
 }

@@ -15,7 +15,7 @@
 
 // clang-format off
 static const char *const fixed_arguments[] = {
-    "-triple", "spir64-unknown-unknown", "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
+    "-triple", PORTABLE_TRIPLE, "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info", "-ffp-contract=on", "-discard-value-names", "-fno-ident",
     // No pass runs at any level, but below this one Clang drops the bodies of `inline` functions.
     "-O1", "-disable-lifetime-markers",
@@ -140,17 +140,6 @@ static LLVMModuleRef run_clang(Files *files, StringList arguments) {
     }
 }
 
-// C gives an `inline` function no definition unless some file also declares it `extern`. Programs expect one.
-// The functions that stand for Clang's own built-ins get the calling convention of all others.
-static void normalise_functions(LLVMModuleRef module) {
-    FOR_EACH_FUNCTION(function, module) {
-        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
-            LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
-        if (LLVMGetFunctionCallConv(function) == LLVMCCallConv && !LLVMGetIntrinsicID(function))
-            set_convention(function, LLVMSPIRFUNCCallConv);
-    }
-}
-
 LLVMModuleRef compile_source(Job *job) {
     const char *name = job->options.source_name ? job->options.source_name : job->request->name;
     if (!*name) name = "<source>";
@@ -160,6 +149,5 @@ LLVMModuleRef compile_source(Job *job) {
     if (!add_inputs(&files, name)) return NULL;
     LLVMModuleRef module = run_clang(&files, make_arguments(job, name));
     job->uncacheable = mentions(&files, "__TIME") || mentions(&files, "__DATE__");
-    if (module) normalise_functions(module);
     return module;
 }
