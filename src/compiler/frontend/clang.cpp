@@ -1,9 +1,11 @@
 #include "compiler/frontend/clang.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticOptions.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
@@ -49,22 +51,49 @@ struct JobFileSystem : vfs::FileSystem {
     ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(); }
 };
 
+// Counts what macros make, whether or not it ever reaches the parser.
+struct ExpansionWatcher : clang::PPCallbacks {
+    const ClangJob &job;
+    uint64_t tokens = 0;
+
+    explicit ExpansionWatcher(const ClangJob &job) : job(job) {}
+    void MacroExpands(const clang::Token &, const clang::MacroDefinition &macro, clang::SourceRange,
+                      const clang::MacroArgs *) override {
+        tokens += 1 + macro.getMacroInfo()->getNumTokens();
+        if (tokens > job.token_limit) job.too_many_tokens();
+    }
+};
+
+// C gives an `inline` function no definition unless some file also declares it `extern`, but programs expect one.
+// As a weak one, it can be in any number of objects.
+struct InlineDefiner : clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        for (clang::Decl *declaration : group) {
+            auto *function = dyn_cast<clang::FunctionDecl>(declaration);
+            if (function && function->doesThisDeclarationHaveABody() && function->isInlined() &&
+                function->getASTContext().GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
+                function->addAttr(clang::WeakAttr::CreateImplicit(function->getASTContext()));
+        }
+        return true;
+    }
+};
+
 // Clang's own action would also set up a back end and a pass pipeline.
 struct EmitModule : clang::ASTFrontendAction {
     LLVMContext &context;
     const ClangJob &job;
     clang::CodeGenerator *generator = nullptr;
     std::unique_ptr<Module> module;
-    uint64_t tokens = 0;
 
     EmitModule(LLVMContext &context, const ClangJob &job) : context(context), job(job) {}
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
-        compiler.getPreprocessor().setTokenWatcher([this](const clang::Token &) {
-            if (++tokens > job.token_limit) job.too_many_tokens();
-        });
+        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExpansionWatcher>(job));
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();
-        return consumer;
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<InlineDefiner>());
+        consumers.push_back(std::move(consumer));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
     void EndSourceFileAction() override {
         if (generator) module = generator->ReleaseModule();
@@ -94,6 +123,11 @@ LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *
     std::unique_ptr<Module> module = compile(*unwrap(context), *job, stream);
     bytes_append(log, text.data(), text.size());
     return wrap(module.release());
+}
+
+void handle_lack_of_memory(void (*handler)(void)) {
+    std::set_new_handler(handler);
+    install_bad_alloc_error_handler([](void *, const char *, bool) { std::get_new_handler()(); });
 }
 
 bool load_body(LLVMValueRef function) { return !errorToBool(unwrap<Function>(function)->materialize()); }

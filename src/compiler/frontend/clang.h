@@ -27,6 +27,9 @@ typedef struct {
 // Returns unoptimised IR, or NULL. Diagnostics go to `log`.
 LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *log);
 
+// `handler` is called when Clang or LLVM cannot allocate memory, and does not return.
+void handle_lack_of_memory(void (*handler)(void));
+
 // Reads a function's body from a lazily loaded module, if it has not been read.
 bool load_body(LLVMValueRef function);
 

@@ -73,7 +73,7 @@ static void require_uniform_groups(Job *job, LLVMModuleRef module) {
     }
 }
 
-// C gives an `inline` function no definition unless some file also declares it `extern`. Programs expect one.
+// A definition that is only there to be inlined is the only one that there will be.
 // The functions that stand for Clang's own built-ins get the calling convention of all others.
 static void normalise_functions(LLVMModuleRef module) {
     FOR_EACH_FUNCTION(function, module) {

@@ -17,12 +17,13 @@
 static const char *const fixed_arguments[] = {
     "-triple", PORTABLE_TRIPLE, "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info", "-ffp-contract=on", "-discard-value-names", "-fno-ident",
-    // No pass runs at any level, but below this one Clang drops the bodies of `inline` functions.
+    // No pass runs at any level, but below this one Clang marks all functions as not to be inlined.
     "-O1", "-disable-lifetime-markers",
     // Real programs pun types, and pass values that they never set.
     "-relaxed-aliasing", "-no-enable-noundef-analysis",
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
-    "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding", "-Wno-unsupported-visibility",
+    "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding", "-Wno-stack-exhausted",
+    "-Wno-unknown-warning-option",
     "-ferror-limit", "20", "-fbracket-depth", TEXT(MAX_BRACKET_DEPTH), "-fno-spell-checking",
     // Some of Clang's pragmas crash or hang on purpose.
     "-disable-pragma-debug-crash",

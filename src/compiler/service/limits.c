@@ -1,6 +1,7 @@
 #include "compiler/service/limits.h"
 
 #include "abi/message.h"
+#include "compiler/frontend/clang.h"
 #include "util/arena.h"
 
 #include <errno.h>
@@ -64,12 +65,14 @@ static void on_crash(int signal, siginfo_t *info, void *context) {
     (void)context;
     uintptr_t depth = (uintptr_t)stack_start - (uintptr_t)info->si_addr;
     if (signal == SIGSEGV && depth < (MAX_STACK_MB + 1UL) * MB) exceed_limit(LIMIT_STACK);
-    if (signal == SIGABRT && errno == ENOMEM) exceed_limit(LIMIT_MEMORY);
     report_and_exit("the compiler crashed: ", sigdescr_np(signal));
 }
 
+static void on_lack_of_memory(void) { exceed_limit(LIMIT_MEMORY); }
+
+// An arena that cannot grow calls exit.
 static void on_exit_call(void) {
-    if (errno == ENOMEM) exceed_limit(LIMIT_MEMORY);
+    if (errno == ENOMEM) on_lack_of_memory();
 }
 
 static void on_fatal_error(const char *reason) { report_and_exit("the compiler failed: ", reason); }
@@ -108,6 +111,7 @@ void guard_process(int socket) {
     mallopt(M_TRIM_THRESHOLD, 32 * MB);
     mallopt(M_MMAP_THRESHOLD, 16 * MB);
     catch_signals();
+    handle_lack_of_memory(on_lack_of_memory);
     atexit(on_exit_call);
     LLVMInstallFatalErrorHandler(on_fatal_error);
 }

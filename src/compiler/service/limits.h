@@ -6,7 +6,7 @@
 #define MAX_SOURCE_MB 256 // for each file
 #define MAX_SOURCE_BYTES (MAX_SOURCE_MB << 20)
 #define MAX_BRACKET_DEPTH 2048
-#define MAX_TOKENS 50000000 // after macro expansion
+#define MAX_TOKENS 50000000 // that macros expand to
 #define MAX_CPU_SECONDS 600
 #define MAX_MEMORY_MB 4096
 #define MAX_STACK_MB 120 // Linux keeps at least 128 MB free for a stack to grow into

@@ -1,0 +1,2 @@
+add_dependencies(frontend_helpers weft-compiler)
+target_link_libraries(frontend_lowering_test PRIVATE weft_compiler)
