@@ -14,8 +14,7 @@
 
 enum {
     MAX_JOBS = 64,
-    MIN_SHARE_NS = 1200, // less work than this is not worth another thread
-    JOIN_NS = 40,        // what each thread adds to a loop's time
+    JOIN_NS = 40, // what each thread adds to a loop's time
     MIN_BITE_NS = 1500,
     MAX_BITE_NS = 40000,
     BITES_PER_SHARE = 4, // of what is left, so bites shrink towards the end
@@ -77,7 +76,7 @@ static void forget_jobs(void) {
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_jobs); }
 
 static unsigned team_size(const ParallelLoop *loop, cl_device_id device) {
-    uint64_t size = MIN(MIN(loop->count, device->unit_count), loop->cost_ns / MIN_SHARE_NS);
+    uint64_t size = MIN(MIN(loop->count, device->unit_count), loop->cost_ns / POOL_MIN_SHARE_NS);
     while (size * size * JOIN_NS > loop->cost_ns) size -= size / 8 + 1;
     return size;
 }

@@ -4,6 +4,8 @@
 #include "runtime/command.h"
 #include "runtime/scheduler.h"
 
+enum { POOL_MIN_SHARE_NS = 1200 }; // less work than this is not worth another thread
+
 typedef struct {
     // Does items `begin` to `end`, in the default floating-point mode. `memory` is the thread's own, holds
     // `memory_bytes`, is aligned to WORKER_MEMORY_ALIGNMENT, and has whatever an earlier use left in it.

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "runtime/launch.h"
+
+// Validates as clEnqueueNDRangeKernel does, for a valid queue, and compiles the kernel if need be. The command uses
+// `storage` and the kernel's present arguments until it is kept.
+cl_int describe_launch(cl_command_queue queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_offset,
+                       const size_t *global_size, const size_t *local_size, KernelLaunch *storage, Command *command);

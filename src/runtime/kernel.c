@@ -1,0 +1,203 @@
+#include "runtime/kernel.h"
+
+#include "runtime/cpu.h"
+#include "runtime/log.h"
+#include "runtime/range.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // The kernels of a small program are probably all launched, and cost little if they are not.
+    SMALL_PROGRAM_KERNELS = 8,
+    SMALL_PROGRAM_BYTES = 256 << 10,
+    KEYED_ARGUMENTS = 64,
+    // How much of each buffer a work-item is taken to touch, and the share of the data that makes a buffer large.
+    BYTES_PER_ITEM = 16,
+    LARGE_SHARE = 8,
+};
+
+static void destroy_kernel(void *object) {
+    cl_kernel kernel = object;
+    pthread_mutex_lock(&kernel->program->lock);
+    kernel->program->kernel_count--;
+    pthread_mutex_unlock(&kernel->program->lock);
+    object_unhold(kernel->program);
+    free(kernel);
+}
+
+// The block, the bindings, the objects and the codes follow the record, in one allocation.
+static size_t record_bytes(void) {
+    return (sizeof(struct _cl_kernel) + MAX_ARGUMENT_ALIGNMENT - 1) & -MAX_ARGUMENT_ALIGNMENT;
+}
+
+static size_t array_bytes(cl_program program, const KernelInfo *info) {
+    return argument_block_bytes(info) + info->arg_count * (sizeof(Binding) + sizeof(void *)) +
+           program->device_count * sizeof(KernelCode *);
+}
+
+// The caller holds the program's lock.
+static cl_kernel allocate_kernel(cl_program program, const KernelInfo *info) {
+    size_t size = record_bytes() + array_bytes(program, info);
+    void *memory;
+    if (posix_memalign(&memory, MAX_ARGUMENT_ALIGNMENT, size)) return NULL;
+    cl_kernel kernel = memset(memory, 0, size);
+    object_init(&kernel->object, OBJECT_KERNEL, destroy_kernel);
+    kernel->program = object_hold(program);
+    kernel->info = info;
+    kernel->block = (char *)kernel + record_bytes();
+    kernel->bindings = (Binding *)(kernel->block + argument_block_bytes(info));
+    kernel->objects = (void **)(kernel->bindings + info->arg_count);
+    kernel->codes = (KernelCode **)(kernel->objects + info->arg_count);
+    kernel->unset_count = info->arg_count;
+    program->kernel_count++;
+    return kernel;
+}
+
+static bool take_the_same_arguments(const KernelInfo *a, const KernelInfo *b) {
+    if (a->arg_count != b->arg_count || a->block_size != b->block_size) return false;
+    for (uint32_t i = 0; i < a->arg_count; i++) {
+        const ArgInfo *first = &a->args[i], *second = &b->args[i];
+        if (first->kind != second->kind || first->offset != second->offset || first->size != second->size ||
+            strcmp(first->type_name, second->type_name) != 0)
+            return false;
+    }
+    return true;
+}
+
+static KernelCode *find_code(const DeviceBuild *build, const char *name) {
+    const Module *module = build_executable(build);
+    return module ? module_find_kernel(module, name) : NULL;
+}
+
+static cl_int find_definition(cl_program program, const char *name, const KernelInfo **info) {
+    cl_uint built = 0, defined = 0;
+    bool differs = false;
+    for (const DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        const KernelCode *code = find_code(build, name);
+        built += build_executable(build) != NULL;
+        if (code && !defined++) *info = code->info;
+        if (code) differs |= !take_the_same_arguments(*info, code->info);
+    }
+    if (!built || program->is_building) return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built");
+    if (!defined) return FAIL(CL_INVALID_KERNEL_NAME, "the program has no kernel named %s", name);
+    if (differs || defined != built) return FAIL(CL_INVALID_KERNEL_DEFINITION, "%s differs between devices", name);
+    return CL_SUCCESS;
+}
+
+cl_int kernel_new(cl_program program, const char *name, cl_kernel *result) {
+    const KernelInfo *info = NULL;
+    cl_kernel kernel = NULL;
+    pthread_mutex_lock(&program->lock);
+    cl_int status = find_definition(program, name, &info);
+    if (!status && !(kernel = allocate_kernel(program, info))) status = OUT_OF_MEMORY();
+    for (cl_uint i = 0; kernel && i < program->device_count; i++)
+        kernel->codes[i] = find_code(&program->builds[i], name);
+    pthread_mutex_unlock(&program->lock);
+    for (cl_uint i = 0; kernel && i < program->device_count; i++) {
+        const Module *module = kernel->codes[i] ? kernel->codes[i]->module : NULL;
+        if (module && module_kernel_count(module) <= SMALL_PROGRAM_KERNELS && module->bytes.size <= SMALL_PROGRAM_BYTES)
+            variants_anticipate(kernel->codes[i]);
+    }
+    *result = kernel;
+    return status;
+}
+
+cl_kernel kernel_clone(cl_kernel original) {
+    cl_program program = original->program;
+    pthread_mutex_lock(&program->lock);
+    cl_kernel kernel = allocate_kernel(program, original->info);
+    pthread_mutex_unlock(&program->lock);
+    if (!kernel) return NULL;
+    memcpy(kernel->block, original->block, array_bytes(program, original->info));
+    kernel->unset_count = original->unset_count;
+    kernel->local_bytes = original->local_bytes;
+    kernel->uses_other_pointers = original->uses_other_pointers;
+    return kernel;
+}
+
+KernelCode *kernel_code_for(cl_kernel kernel, cl_device_id device) {
+    const DeviceBuild *build = program_build_for(kernel->program, device);
+    return build ? kernel->codes[build - kernel->program->builds] : NULL;
+}
+
+void place_local_argument(char *block, const ArgInfo *arg, uint64_t size, uint64_t *end) {
+    const uint64_t too_much = UINT64_C(1) << 40;
+    uint64_t offset = (*end + MAX_ARGUMENT_ALIGNMENT - 1) & -(uint64_t)MAX_ARGUMENT_ALIGNMENT;
+    memcpy(block + arg->offset, &offset, sizeof offset);
+    *end = offset + (size < too_much ? size : too_much);
+}
+
+// The padding between arguments is not the application's doing.
+bool fits_local_memory(const KernelInfo *info, uint64_t argument_bytes) {
+    uint64_t limit = DEVICE_LOCAL_MEMORY_BYTES + (uint64_t)info->arg_count * MAX_ARGUMENT_ALIGNMENT;
+    return info->local_bytes <= DEVICE_LOCAL_MEMORY_BYTES && argument_bytes <= limit - info->local_bytes;
+}
+
+void kernel_set_argument(cl_kernel kernel, uint32_t index, const void *value, void *object, Binding binding) {
+    const KernelInfo *info = kernel->info;
+    const ArgInfo *arg = &info->args[index];
+    if (value) memcpy(kernel->block + arg->offset, value, arg->size);
+    kernel->unset_count -= !kernel->bindings[index].is_set;
+    binding.is_set = true;
+    kernel->bindings[index] = binding;
+    kernel->objects[index] = object;
+    if (arg->kind != ARG_LOCAL) return;
+    kernel->local_bytes = 0;
+    for (uint32_t i = 0; i < info->arg_count; i++)
+        if (info->args[i].kind == ARG_LOCAL)
+            place_local_argument(kernel->block, &info->args[i], kernel->bindings[i].size, &kernel->local_bytes);
+}
+
+static bool may_conflict(const Binding *a, const Binding *b) {
+    return b->address && !(a->is_read_only && b->is_read_only) &&
+           (a->address < b->address ? b->address - a->address < a->size : a->address - b->address < b->size);
+}
+
+static uint64_t distinct_arguments(cl_kernel kernel, uint64_t candidates) {
+    const Binding *bindings = kernel->bindings;
+    for (uint64_t rest = candidates; rest; rest &= rest - 1) {
+        uint32_t i = __builtin_ctzll(rest);
+        for (uint32_t other = 0; other < kernel->info->arg_count; other++)
+            if (other != i && may_conflict(&bindings[i], &bindings[other])) candidates &= ~(UINT64_C(1) << i);
+    }
+    return candidates;
+}
+
+static uint64_t touched_bytes(const Binding *binding, uint64_t items) {
+    const uint64_t most = UINT64_C(1) << 48;
+    uint64_t reach = (items < most ? items : most) * BYTES_PER_ITEM;
+    return binding->size < reach ? binding->size : reach;
+}
+
+static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t items, uint64_t total) {
+    static _Atomic uint64_t cache_bytes;
+    if (!cache_bytes) cache_bytes = cpu_cache_bytes(3);
+    uint64_t large = 0;
+    for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1)
+        if (touched_bytes(&kernel->bindings[__builtin_ctzll(rest)], items) >= total / LARGE_SHARE)
+            large |= rest & -rest;
+    return large;
+}
+
+bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
+    VariantKey *facts = &launch->facts.key;
+    uint64_t items = volume(launch->launch.global_size), touched = 0, memory_args = 0, shared_args = 0;
+    bool are_small = true, has_shared = kernel->uses_other_pointers;
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+        const Binding *binding = &kernel->bindings[i];
+        if (!binding->address) continue;
+        uint64_t bit = i < KEYED_ARGUMENTS ? UINT64_C(1) << i : 0;
+        memory_args |= bit;
+        shared_args |= binding->is_shared ? bit : 0;
+        has_shared |= binding->is_shared;
+        are_small &= binding->size < SMALL_OBJECT_BYTES;
+        touched += touched_bytes(binding, items);
+    }
+    if (are_small) facts->assumptions |= ASSUME_SMALL_OBJECTS;
+    // A program's variables may hold pointers to any buffer.
+    if (!(launch->code->module->binary.flags & BINARY_HAS_DATA))
+        facts->distinct_args = distinct_arguments(kernel, memory_args & ~shared_args);
+    facts->large_args = large_arguments(kernel, memory_args, items, touched);
+    return has_shared;
+}

@@ -1,0 +1,85 @@
+#include "runtime/module.h"
+
+#include "runtime/compiler.h"
+#include "runtime/variants.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void read_test_settings(Module *module) {
+    const char *tier = secure_getenv("WEFT_TIER"), *gang = secure_getenv("WEFT_GANG");
+    if (tier && (!strcmp(tier, "1") || !strcmp(tier, "2"))) module->forced_tier = tier[0] - '0';
+    if (!gang) return;
+    char *rest;
+    module->lanes = strtoul(gang, &rest, 10);
+    module->parts = *rest == 'x' ? strtoul(rest + 1, NULL, 10) : 0;
+}
+
+Module *module_new(Span binary, CpuLevel level, const char **why) {
+    Module *module = calloc(1, sizeof *module);
+    *why = NULL;
+    if (!module) return NULL;
+    atomic_init(&module->references, 1);
+    bytes_append(&module->bytes, binary.data, binary.size);
+    if (!module->bytes.failed && !(*why = binary_read(bytes_span(&module->bytes), &module->binary)))
+        module->kernels = calloc(module->binary.kernel_count + 1, sizeof *module->kernels);
+    if (!module->kernels) {
+        module_release(module);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < module->binary.kernel_count; i++) {
+        module->kernels[i].module = module;
+        module->kernels[i].info = &module->binary.kernels[i];
+    }
+    module->digest = cache_key(binary.data, binary.size);
+    module->level = level;
+    read_test_settings(module);
+    return module;
+}
+
+Module *module_retain(Module *module) {
+    if (module) atomic_fetch_add_explicit(&module->references, 1, memory_order_relaxed);
+    return module;
+}
+
+void module_release(Module *module) {
+    if (!module || atomic_fetch_sub_explicit(&module->references, 1, memory_order_acq_rel) != 1) return;
+    for (uint32_t i = 0; module->kernels && i < module->binary.kernel_count; i++) {
+        variants_free(&module->kernels[i]);
+        free(module->kernels[i].tuner);
+    }
+    object_unload(module->data);
+    free(module->kernels);
+    binary_free(&module->binary);
+    bytes_free(&module->bytes);
+    free(module);
+}
+
+static KernelCode *find_between(const Module *module, uint32_t begin, uint32_t end, const char *name) {
+    for (uint32_t i = begin; i < end; i++)
+        if (!strcmp(module->binary.kernels[i].name, name)) return &module->kernels[i];
+    return NULL;
+}
+
+KernelCode *module_find_kernel(const Module *module, const char *name) {
+    return find_between(module, 0, module_kernel_count(module), name);
+}
+
+KernelCode *module_find_block(const Module *module, const char *name) {
+    return find_between(module, module_kernel_count(module), module->binary.kernel_count, name);
+}
+
+bool module_load_data(Module *module, Bytes *log) {
+    if (!(module->binary.flags & BINARY_HAS_DATA) || module->data) return true;
+    Answer answer;
+    LoadedObject *data = NULL, *none = NULL;
+    compiler_ask(&(Request){.kind = REQUEST_DATA, .input = bytes_span(&module->bytes)}, &module->digest, &answer);
+    if (answer.reply.status == REPLY_OK) {
+        data = object_load(answer.reply.output, NULL, "program data", log);
+    } else {
+        bytes_append(log, answer.reply.log.data, answer.reply.log.size);
+    }
+    answer_free(&answer);
+    if (data && !atomic_compare_exchange_strong(&module->data, &none, data)) object_unload(data);
+    return module->data;
+}

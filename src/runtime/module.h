@@ -1,0 +1,51 @@
+// A program binary in memory, with the native code that has been made from it. Launches and jobs keep it alive.
+#pragma once
+
+#include "abi/binary.h"
+#include "abi/cpu_level.h"
+#include "runtime/loader.h"
+#include "util/cache_files.h"
+
+#include <stdatomic.h>
+
+typedef struct Module Module;
+typedef struct CodeVariant CodeVariant;
+
+// One kernel of an executable. Its lists only grow, so launches read them without a lock.
+typedef struct {
+    Module *module;
+    const KernelInfo *info;
+    _Atomic(CodeVariant *) variants[2]; // of tiers 1 and 2, oldest first
+    atomic_bool has_read_index, is_anticipated;
+    _Atomic(struct Tuner *) tuner;
+} KernelCode;
+
+struct Module {
+    atomic_uint references;
+    Bytes bytes;
+    CacheKey digest;
+    ProgramBinary binary; // points into `bytes`
+    KernelCode *kernels;
+    _Atomic(LoadedObject *) data; // the program-scope variables, once a kernel has needed them
+    CpuLevel level;
+    uint32_t forced_tier, lanes, parts; // from WEFT_TIER and WEFT_GANG, or 0
+    bool is_fresh;                      // the compiler has just made it, so the cache has none of its code
+};
+
+// Copies `binary`. After a failure `why` says what is wrong with it, or is NULL if memory is short.
+Module *module_new(Span binary, CpuLevel level, const char **why);
+
+// Both accept NULL.
+Module *module_retain(Module *module);
+void module_release(Module *module);
+
+// Those that the API shows come first.
+static inline uint32_t module_kernel_count(const Module *module) {
+    return module->binary.kernel_count - module->binary.block_count;
+}
+
+KernelCode *module_find_kernel(const Module *module, const char *name);
+KernelCode *module_find_block(const Module *module, const char *name);
+
+// Loads the variables, if the program has any and nobody has yet.
+bool module_load_data(Module *module, Bytes *log);

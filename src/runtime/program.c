@@ -1,0 +1,248 @@
+#include "runtime/program.h"
+
+#include "abi/spirv_module.h"
+#include "runtime/compiler.h"
+#include "runtime/log.h"
+#include "runtime/variants.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void destroy_program(void *object) {
+    cl_program program = object;
+    destructors_run(&program->destructors, program);
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        bytes_free(&build->options);
+        bytes_free(&build->log);
+        bytes_free(&build->foreign);
+        module_release(build->module);
+    }
+    bytes_free(&program->input);
+    bytes_free(&program->spec_constants);
+    pthread_mutex_destroy(&program->lock);
+    object_unhold(program->context);
+    free(program);
+}
+
+cl_program program_new(cl_context context, ProgramOrigin origin, cl_uint device_count, const cl_device_id *devices) {
+    cl_program program = calloc(1, sizeof *program + device_count * sizeof(DeviceBuild));
+    if (!program) return NULL;
+    object_init(&program->object, OBJECT_PROGRAM, destroy_program);
+    program->context = object_hold(context);
+    program->origin = origin;
+    pthread_mutex_init(&program->lock, NULL);
+    program->device_count = device_count;
+    for (cl_uint i = 0; i < device_count; i++)
+        program->builds[i] = (DeviceBuild){.device = devices[i], .status = CL_BUILD_NONE};
+    return program;
+}
+
+DeviceBuild *program_build_for(cl_program program, cl_device_id device) {
+    for (cl_uint i = 0; i < program->device_count; i++)
+        if (program->builds[i].device == device) return &program->builds[i];
+    return NULL;
+}
+
+Module *build_executable(const DeviceBuild *build) {
+    bool is_built = build->status == CL_BUILD_SUCCESS && build->module->binary.type == BINARY_EXECUTABLE;
+    return is_built ? build->module : NULL;
+}
+
+cl_int build_load_binary(DeviceBuild *build, Span binary) {
+    const char *why;
+    if (is_llvm_bitcode(binary) || is_spirv(binary)) {
+        bytes_append(&build->foreign, binary.data, binary.size);
+        return build->foreign.failed ? OUT_OF_MEMORY() : CL_SUCCESS;
+    }
+    if ((build->module = module_new(binary, build->device->level, &why))) return CL_SUCCESS;
+    return why ? FAIL(CL_INVALID_BINARY, "%s", why) : OUT_OF_MEMORY();
+}
+
+Module *program_linkable(cl_program program, cl_device_id device) {
+    pthread_mutex_lock(&program->lock);
+    const DeviceBuild *build = program_build_for(program, device);
+    Module *module = build && build->status != CL_BUILD_IN_PROGRESS ? build->module : NULL;
+    module = module && module->binary.type != BINARY_EXECUTABLE ? module_retain(module) : NULL;
+    pthread_mutex_unlock(&program->lock);
+    return module;
+}
+
+Module *program_executable(cl_program program) {
+    Module *module = NULL;
+    pthread_mutex_lock(&program->lock);
+    for (cl_uint i = 0; !module && i < program->device_count; i++)
+        module = module_retain(build_executable(&program->builds[i]));
+    pthread_mutex_unlock(&program->lock);
+    return module;
+}
+
+void program_add_to_log(cl_program program, const Module *module, const char *text) {
+    pthread_mutex_lock(&program->lock);
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++)
+        if (build->module == module && !(build->log.data && strstr(build->log.data, text)))
+            bytes_append(&build->log, text, strlen(text));
+    pthread_mutex_unlock(&program->lock);
+}
+
+// ---- Building ----
+
+// The work for one device.
+typedef struct {
+    cl_program program;
+    const BuildOrder *order;
+    DeviceBuild *build;
+    Request request;
+    Bytes attachments, held_modules, spec_constants;
+    char directory[PATH_MAX];
+} Job;
+
+static void attach(Job *job, Attachment attachment) {
+    bytes_append(&job->attachments, &attachment, sizeof attachment);
+    job->request.attachments = (Attachment *)job->attachments.data;
+    job->request.attachment_count = job->attachments.size / sizeof attachment;
+}
+
+// Takes over the reference.
+static void attach_module(Job *job, Module *module) {
+    bytes_append(&job->held_modules, &module, sizeof module);
+    job->attachments.failed |= job->held_modules.failed;
+    if (job->held_modules.failed) {
+        module_release(module);
+    } else if (module) {
+        attach(job, (Attachment){.data = bytes_span(&module->bytes)});
+    }
+}
+
+static void attach_spec_constants(Job *job) {
+    pthread_mutex_lock(&job->program->lock);
+    bytes_append(&job->spec_constants, job->program->spec_constants.data, job->program->spec_constants.size);
+    pthread_mutex_unlock(&job->program->lock);
+    job->attachments.failed |= job->spec_constants.failed;
+    const SpecConstant *constants = (const SpecConstant *)job->spec_constants.data;
+    for (size_t i = 0; i < job->spec_constants.size / sizeof *constants; i++)
+        attach(job,
+               (Attachment){.id = constants[i].id, .data = {(const char *)&constants[i].value, constants[i].size}});
+}
+
+static void describe_request(Job *job) {
+    const BuildOrder *order = job->order;
+    Request *request = &job->request;
+    *request = (Request){.kind = order->kind, .options = order->options, .input = bytes_span(&job->program->input)};
+    switch (job->program->origin) {
+    case FROM_SOURCE:
+        request->directory = getcwd(job->directory, sizeof job->directory) ? job->directory : "";
+        for (cl_uint i = 0; i < order->input_count; i++)
+            attach(job, (Attachment){.name = order->header_names[i], .data = bytes_span(&order->inputs[i]->input)});
+        break;
+    case FROM_IL:
+        request->language = LANGUAGE_SPIRV;
+        attach_spec_constants(job);
+        break;
+    case FROM_BINARY:
+        request->input = bytes_span(&job->build->foreign);
+        request->language = is_spirv(request->input) ? LANGUAGE_SPIRV : LANGUAGE_SPIR;
+        if (request->input.size) break;
+        // An object or a library has only to be linked, and the options of a build are not those of a link.
+        *request = (Request){.kind = REQUEST_LINK};
+        attach_module(job, module_retain(job->build->module));
+        break;
+    case FROM_LINK:
+        for (cl_uint i = 0; i < order->input_count; i++)
+            attach_module(job, program_linkable(order->inputs[i], job->build->device));
+        break;
+    }
+}
+
+static void free_job(Job *job) {
+    for (size_t i = 0; i < job->held_modules.size / sizeof(Module *); i++)
+        module_release(((Module **)job->held_modules.data)[i]);
+    bytes_free(&job->held_modules);
+    bytes_free(&job->attachments);
+    bytes_free(&job->spec_constants);
+}
+
+static cl_int error_for(RequestKind kind, ReplyStatus status) {
+    static const cl_int codes[][2] = {
+        [REQUEST_BUILD] = {CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS},
+        [REQUEST_COMPILE] = {CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS},
+        [REQUEST_LINK] = {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS},
+    };
+    return codes[kind][status == REPLY_BAD_OPTIONS];
+}
+
+static cl_int make_module(Job *job, Module **module, Bytes *log) {
+    const char *why = NULL;
+    const Module *loaded = job->build->module;
+    CpuLevel level = job->build->device->level;
+    // An executable is copied, so that its variables start afresh.
+    if (job->program->origin == FROM_BINARY && !job->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
+        return (*module = module_new(bytes_span(&loaded->bytes), level, &why)) ? CL_SUCCESS : OUT_OF_MEMORY();
+    describe_request(job);
+    if (job->attachments.failed) return OUT_OF_MEMORY();
+    Answer answer;
+    compiler_ask(&job->request, NULL, &answer);
+    ReplyStatus status = answer.reply.status;
+    bytes_append(log, answer.reply.log.data, answer.reply.log.size);
+    if (status == REPLY_OK && (*module = module_new(answer.reply.output, level, &why)))
+        (*module)->is_fresh = !answer.is_cached;
+    answer_free(&answer);
+    if (why) bytes_printf(log, "error: %s\n", why);
+    if (*module) return CL_SUCCESS;
+    if (status == REPLY_OK && !why) return OUT_OF_MEMORY();
+    return FAIL(error_for(job->order->kind, status), "%s", log->data ? log->data : "");
+}
+
+static cl_int build_for_device(cl_program program, const BuildOrder *order, DeviceBuild *build) {
+    Job job = {.program = program, .order = order, .build = build};
+    Module *module = NULL;
+    Bytes log = {0};
+    cl_int status = make_module(&job, &module, &log);
+    free_job(&job);
+    // A program with one kernel is built in order to launch it.
+    if (module && module_kernel_count(module) == 1) variants_anticipate(module->kernels);
+    pthread_mutex_lock(&program->lock);
+    if (module || program->origin != FROM_BINARY) {
+        module_release(build->module);
+        build->module = module;
+    }
+    bytes_free(&build->log);
+    build->log = log;
+    build->status = status ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+    pthread_mutex_unlock(&program->lock);
+    return status;
+}
+
+static bool is_ordered(const BuildOrder *order, const DeviceBuild *build) {
+    for (cl_uint i = 0; i < order->device_count; i++)
+        if (order->devices[i] == build->device) return true;
+    return !order->devices;
+}
+
+static cl_int begin_building(cl_program program, const BuildOrder *order) {
+    if (program->is_building) return FAIL(CL_INVALID_OPERATION, "the program is being built");
+    if (program->kernel_count) return FAIL(CL_INVALID_OPERATION, "the program has kernels");
+    program->is_building = true;
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        if (!is_ordered(order, build)) continue;
+        build->status = CL_BUILD_IN_PROGRESS;
+        bytes_free(&build->options);
+        bytes_printf(&build->options, "%s", order->options ? order->options : "");
+    }
+    return CL_SUCCESS;
+}
+
+cl_int program_build(cl_program program, const BuildOrder *order) {
+    pthread_mutex_lock(&program->lock);
+    cl_int result = begin_building(program, order);
+    pthread_mutex_unlock(&program->lock);
+    if (result) return result;
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        cl_int status = is_ordered(order, build) ? build_for_device(program, order, build) : CL_SUCCESS;
+        if (!result) result = status;
+    }
+    pthread_mutex_lock(&program->lock);
+    program->is_building = false;
+    pthread_mutex_unlock(&program->lock);
+    return result;
+}

@@ -1,0 +1,137 @@
+// A shape is all that tier 2 could assume of a launch. A kernel with few shapes gets an exact variant for each. One
+// with many gets a variant that assumes what they have in common, and later exact ones for shapes that take much time.
+#include "runtime/tuner.h"
+
+#include "runtime/assumptions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // Time on one core after which tier 2 is built. Larger code takes longer to compile, and so must earn more.
+    REPAYS_NS = 2000000,
+    REPAYS_NS_PER_BYTE = 100,
+    REFINING_FACTOR = 16, // what an exact variant gains over a common one is smaller
+    MAX_SHAPES = 8,
+    FEW_SHAPES = 4,
+    MAX_EXACT_COMPILES = 5,
+    MAX_COMPILES = 8,
+    // Shorter launches are sampled, at a period that is prime so that it seldom beats with the program's own.
+    SHORT_LAUNCH_NS = 5000,
+    SAMPLING_PERIOD = 7,
+    MEASURABLE_NS = 20000,
+    LOSSES_TO_REJECT = 3,
+};
+
+static const float CLEARLY_SLOWER = 1.25f;
+
+typedef struct {
+    uint64_t hash, ns;
+    unsigned launches;
+} Shape;
+
+typedef struct Tuner {
+    atomic_bool is_busy; // guards all that is not atomic, here and in the variants
+    atomic_uint short_launches;
+    _Atomic(CodeVariant *) latest;
+    unsigned compiles, shapes_seen;
+    uint64_t tier1_ns; // since the last compile
+    Shape shapes[MAX_SHAPES];
+    Assumptions current, common;
+    uint8_t arrays[];
+} Tuner;
+
+static Tuner *tuner_of(KernelCode *code) {
+    Tuner *tuner = code->tuner, *other = NULL;
+    size_t size = argument_block_bytes(code->info);
+    if (tuner || !(tuner = calloc(1, sizeof *tuner + 4 * size))) return tuner;
+    tuner->current = (Assumptions){.known = tuner->arrays, .values = tuner->arrays + size};
+    tuner->common = (Assumptions){.known = tuner->arrays + 2 * size, .values = tuner->arrays + 3 * size};
+    if (atomic_compare_exchange_strong(&code->tuner, &other, tuner)) return tuner;
+    free(tuner);
+    return other;
+}
+
+bool tuner_is_compiling(const KernelCode *code) {
+    const Tuner *tuner = code->tuner;
+    const CodeVariant *latest = tuner ? tuner->latest : NULL;
+    return latest && latest->state != VARIANT_READY && latest->state != VARIANT_LOST;
+}
+
+// The work may have changed since tier 1 was timed, so the tiers take turns, and tier 2 must lose several times.
+static void judge(const Choice *choice) {
+    CodeVariant *suspect = choice->rival ? choice->rival : choice->variant;
+    float rate = choice->variant->ns_per_item;
+    if (!choice->rival && suspect->verdict == VERDICT_OPEN && suspect->runs++) {
+        suspect->own_rate = rate;
+        suspect->verdict = rate > CLEARLY_SLOWER * suspect->tier1_rate ? VERDICT_SUSPECT : VERDICT_KEPT;
+    } else if (choice->rival && suspect->verdict == VERDICT_SUSPECT) {
+        suspect->tier1_rate = rate;
+        suspect->losses = suspect->own_rate > CLEARLY_SLOWER * rate ? suspect->losses + 1 : 0;
+        suspect->verdict = suspect->losses < LOSSES_TO_REJECT ? VERDICT_OPEN : VERDICT_REJECTED;
+        if (suspect->verdict == VERDICT_REJECTED) variants_write_index(suspect->code);
+    }
+}
+
+static Shape *note_shape(Tuner *tuner, const KernelCode *code, const LaunchFacts *facts, const CodeVariant *variant) {
+    size_t size = argument_block_bytes(code->info);
+    bool observes_groups = variant->info.observes_groups || variant->assumed.key.local_size[0];
+    assume_all(&tuner->current, code, facts, observes_groups);
+    if (!tuner->shapes_seen) assume_all(&tuner->common, code, facts, observes_groups);
+    assume_common(&tuner->common, &tuner->current, code, facts);
+    uint64_t hash = content_hash((Span){(const char *)&tuner->current.key, sizeof(VariantKey)}) ^
+                    content_hash((Span){(const char *)tuner->current.values, size});
+    for (Shape *shape = tuner->shapes; shape < tuner->shapes + MAX_SHAPES; shape++)
+        if (shape->launches && shape->hash == hash) return shape;
+    Shape *oldest = &tuner->shapes[tuner->shapes_seen++ % MAX_SHAPES];
+    *oldest = (Shape){.hash = hash};
+    return oldest;
+}
+
+static void compile(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *forerunner, bool is_exact) {
+    KernelCode *code = forerunner->code;
+    // The last variant must serve whatever else comes.
+    if (++tuner->compiles == MAX_COMPILES) assume_basics(&tuner->common, code, facts, 2);
+    Variant assumed = assumed_variant(is_exact ? &tuner->current : &tuner->common);
+    tuner->latest = variants_request(code, &assumed, is_exact, forerunner);
+    tuner->tier1_ns = 0;
+}
+
+static void consider(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *variant, uint64_t ns) {
+    uint64_t repays_ns = REPAYS_NS + variant->object_bytes * REPAYS_NS_PER_BYTE;
+    bool is_tier1 = variant->assumed.key.tier == 1, may_be_exact = tuner->compiles < MAX_EXACT_COMPILES;
+    if (is_tier1 ? tuner->compiles >= MAX_COMPILES : !may_be_exact) return;
+    Shape *shape = note_shape(tuner, variant->code, facts, variant);
+    shape->ns += ns;
+    shape->launches++;
+    if (tuner_is_compiling(variant->code)) return;
+    if (is_tier1 && (tuner->tier1_ns += ns) >= repays_ns) {
+        bool recurs = tuner->shapes_seen == 1 || (tuner->shapes_seen <= FEW_SHAPES && shape->launches > 1);
+        compile(tuner, facts, variant, may_be_exact && recurs);
+    } else if (!is_tier1 && shape->launches >= FEW_SHAPES && shape->ns >= REFINING_FACTOR * repays_ns) {
+        shape->ns = 0;
+        compile(tuner, facts, variant, true);
+    }
+}
+
+static bool is_sampled(Tuner *tuner) {
+    // A lost count does no harm, so this avoids a locked instruction.
+    unsigned count = atomic_load_explicit(&tuner->short_launches, memory_order_relaxed);
+    atomic_store_explicit(&tuner->short_launches, (count + 1) % SAMPLING_PERIOD, memory_order_relaxed);
+    return !count;
+}
+
+void tuner_observe(KernelCode *code, const LaunchFacts *facts, const Choice *choice, uint64_t ns) {
+    const CodeVariant *variant = choice->variant, *suspect = choice->rival ? choice->rival : variant;
+    bool is_on_trial = suspect->verdict == VERDICT_SUSPECT || (suspect->verdict == VERDICT_OPEN && ns >= MEASURABLE_NS);
+    bool may_improve = !variant->is_exact && !choice->rival;
+    if ((!is_on_trial && !may_improve) || code->module->forced_tier ||
+        (code->module->binary.flags & BINARY_UNOPTIMISED))
+        return;
+    Tuner *tuner = tuner_of(code);
+    if (!tuner || (ns < SHORT_LAUNCH_NS && !is_sampled(tuner))) return;
+    if (atomic_exchange_explicit(&tuner->is_busy, true, memory_order_acquire)) return;
+    if (is_on_trial) judge(choice);
+    if (may_improve) consider(tuner, facts, variant, ns < SHORT_LAUNCH_NS ? ns * SAMPLING_PERIOD : ns);
+    atomic_store_explicit(&tuner->is_busy, false, memory_order_release);
+}

@@ -1,0 +1,77 @@
+// The variants of a kernel: which one serves a launch, and how its code comes to be.
+#pragma once
+
+#include "abi/launch.h"
+#include "abi/variant.h"
+#include "runtime/background.h"
+#include "runtime/module.h"
+
+// All that a launch shows. In `key`, the level, tier and gang are left 0.
+typedef struct {
+    VariantKey key;
+    const char *block; // readable up to argument_block_bytes
+} LaunchFacts;
+
+static inline size_t argument_block_bytes(const KernelInfo *info) { return (info->block_size + 7) & ~(size_t)7; }
+
+enum {
+    VARIANT_WANTED, // whoever needs it may build it
+    VARIANT_STORED, // an earlier process left it in the cache
+    VARIANT_READY,
+    VARIANT_LOST,    // it could not be built or found
+    VARIANT_BUILDING // plus the builder's os_fork_count, which lets a forked child take over
+};
+
+// How a variant of tier 2 has fared against tier 1.
+typedef enum { VERDICT_KEPT, VERDICT_OPEN, VERDICT_SUSPECT, VERDICT_REJECTED } Verdict;
+
+typedef struct {
+    uint64_t mask, value;
+    uint32_t offset;
+} WordTest;
+
+struct CodeVariant {
+    BackgroundJob job;
+    _Atomic(CodeVariant *) next;
+    KernelCode *code;
+    Variant assumed;
+    bool is_exact; // it assumes all that its launches show, so no variant could be better
+    atomic_uint state;
+    _Atomic(Verdict) verdict;
+    _Atomic float ns_per_item; // on one core, as last measured; 0 if unknown
+
+    // These are set once it is ready.
+    KernelEntry *entry;
+    CodeInfo info;
+    LoadedObject *object;
+    size_t object_bytes;
+
+    // These belong to the tuner.
+    float tier1_rate, own_rate;
+    unsigned runs, losses;
+
+    uint32_t test_count;
+    WordTest tests[]; // the known bytes, a word at a time
+};
+
+typedef struct {
+    CodeVariant *variant; // ready to run
+    CodeVariant *rival;   // one of tier 2 that matches too, but is suspected or known to be slower
+} Choice;
+
+// Compiles if no variant serves the launch yet. After a failure `log` says why.
+bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice, Bytes *log);
+
+// Takes a variant of tier 2 in place of the choice, if one has become ready.
+void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice);
+
+// Starts to build, in the background, the variant that most launches need.
+void variants_anticipate(KernelCode *code);
+
+// Has a variant of tier 2 built in the background. NULL if it exists already or memory is short.
+CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, const CodeVariant *forerunner);
+
+// Records in the cache which variants of tier 2 later processes should use.
+void variants_write_index(KernelCode *code);
+
+void variants_free(KernelCode *code);
