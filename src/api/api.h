@@ -8,6 +8,12 @@
 #define CHECK_OBJECT(handle, kind) (object_is(handle, kind) ? CL_SUCCESS : invalid_object(__func__, kind))
 cl_int invalid_object(const char *function, ObjectKind kind) __attribute__((cold));
 
+// Evaluates up to six statuses in turn, and stops at the first that is not CL_SUCCESS.
+#define FIRST_ERROR(...) FIRST_ERROR_OF(__VA_ARGS__, 0, 0, 0, 0, 0)
+// clang-format off
+#define FIRST_ERROR_OF(a, b, c, d, e, f, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (e) ?: (f))
+// clang-format on
+
 // The whole of most clRetain and clRelease functions.
 cl_int api_retain(void *handle, ObjectKind kind);
 cl_int api_release(void *handle, ObjectKind kind);

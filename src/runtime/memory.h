@@ -5,6 +5,8 @@
 #include "runtime/context.h"
 #include "runtime/storage.h"
 
+#include <pthread.h>
+
 enum {
     MEMORY_KERNEL_ACCESS = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
     MEMORY_HOST_ACCESS = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,

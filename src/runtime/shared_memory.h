@@ -15,8 +15,11 @@ typedef struct {
 // Allocates what `request` describes, its `base` aside. `alignment` is 0 or a power of two. NULL if memory is short.
 void *shared_allocate(const SharedAllocation *request, size_t alignment);
 
-// False if no allocation of the context starts there.
-bool shared_free(cl_context context, void *base);
+// Fails if no allocation of the context starts there.
+cl_int shared_free(cl_context context, void *base);
 
 // Finds the allocation, of any context, that holds the byte at `pointer`. It takes a global lock.
 bool shared_find(const void *pointer, SharedAllocation *found);
+
+// Whether a range starts in an allocation and ends beyond it.
+bool shared_overruns(const void *pointer, size_t size);

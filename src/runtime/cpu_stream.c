@@ -1,0 +1,24 @@
+#include "runtime/cpu_stream.h"
+
+#include <string.h>
+
+typedef long long Line __attribute__((vector_size(CACHE_LINE_BYTES), aligned(CACHE_LINE_BYTES), may_alias));
+
+#define DEFINE_STREAM(name, features)                                                                                  \
+    __attribute__((target(features), min_vector_width(CACHE_LINE_BYTES * 8))) static void name(                        \
+        char *to, const char *from, size_t count, size_t wrap) {                                                       \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            Line line;                                                                                                 \
+            memcpy(&line, from + (i & wrap) * sizeof line, sizeof line);                                               \
+            __builtin_nontemporal_store(line, (Line *)to + i);                                                         \
+        }                                                                                                              \
+    }
+
+DEFINE_STREAM(stream_sse42, "sse4.2")
+DEFINE_STREAM(stream_avx2, "avx2")
+DEFINE_STREAM(stream_avx512, "avx512f")
+
+void cpu_stream_lines(CpuLevel level, char *to, const char *from, size_t count, size_t wrap) {
+    static __typeof__(&stream_sse42) const streams[CPU_LEVEL_COUNT] = {stream_sse42, stream_avx2, stream_avx512};
+    streams[level](to, from, count, wrap);
+}
