@@ -48,8 +48,12 @@ EACH_WORD(INTEGER_UPDATES)
 EACH_ARITHMETIC(UPDATE, half)
 EACH_ARITHMETIC(UPDATE, float)
 EACH_ARITHMETIC(UPDATE, double)
-MIXED_UPDATE(ulong, long, add)
-MIXED_UPDATE(ulong, long, sub)
+
+// atomic_uintptr_t also takes an intptr_t, and the reverse.
+#define SIGNED_UPDATE(T, op) MIXED_UPDATE(T, long, op)
+#define UNSIGNED_UPDATE(T, op) MIXED_UPDATE(T, ulong, op)
+EACH_OPERATION(SIGNED_UPDATE, ulong)
+EACH_OPERATION(UNSIGNED_UPDATE, long)
 
 #define EXCHANGE_IF_EQUAL(p, expected, x, order) __atomic_compare_exchange_n(p, expected, x, false, order, order)
 

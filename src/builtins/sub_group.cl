@@ -4,7 +4,7 @@
 // ---- Votes and ballots ----
 
 HELPER ulong lanes_below(uint lane) { return lane < 64 ? (1UL << lane) - 1 : ULONG_MAX; }
-HELPER ulong all_lanes(void) { return lanes_below(lane_count()); }
+HELPER ulong all_lanes(void) { return lanes_below(__weft_sub_group_size()); }
 HELPER uint first_active_lane(void) { return __builtin_ctzl(__weft_ballot(1)); }
 HELPER uint4 to_ballot(ulong lanes) { return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0); }
 HELPER ulong from_ballot(uint4 ballot) { return (ulong)ballot.y << 32 | ballot.x; }
@@ -55,8 +55,8 @@ LOGICAL(logical_xor, WEFT_XOR)
 
 #define ANY_OPERAND(T, P, MIN, MAX)                                                                                    \
     OPERATION(T, P, add, WEFT_ADD)                                                                                     \
-    OPERATION(T, P, mul, WEFT_MUL) OPERATION(T, P, min, MIN) OPERATION(T, P, max, MAX) BUILTIN T sub_group_shuffle(    \
-        T x, uint lane) {                                                                                              \
+    OPERATION(T, P, mul, WEFT_MUL)                                                                                     \
+    OPERATION(T, P, min, MIN) OPERATION(T, P, max, MAX) BUILTIN T sub_group_shuffle(T x, uint lane) {                  \
         return __weft_shuffle_##P(x, lane);                                                                            \
     }                                                                                                                  \
     BUILTIN T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, lane_id() ^ mask); }                 \

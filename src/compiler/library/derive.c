@@ -2,6 +2,7 @@
 #include "compiler/library/linker.h"
 #include "util/arena.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,13 +182,13 @@ static LLVMValueRef async_copy(Derivation *d) {
 // The processor's own prefetcher does better than a hint from each work-item.
 static LLVMValueRef prefetch(Derivation *d) { return d->args[0]; }
 
-// A stem that ends in * takes a width, and other suffixes, after it.
+// The names are patterns for fnmatch.
 static const struct {
-    const char *stem, *params; // p: pointer, v: vector, s: scalar, .: either
+    const char *names, *params; // p: pointer, v: vector, s: scalar, .: either
     Rule *rule;
 } families[] = {
-    {"vload*", "sp", vector_load},
-    {"vstore*", ".sp", vector_store},
+    {"vload?(?(a)_half)?([2348]|16)", "sp", vector_load},
+    {"vstore?(?(a)_half)?([2348]|16)?(_rt[ezpn])", ".sp", vector_store},
     {"shuffle", "vv", shuffle},
     {"shuffle2", "vvv", shuffle},
     {"async_work_group_copy", "ppss", async_copy},
@@ -195,9 +196,8 @@ static const struct {
     {"prefetch", "ps", prefetch},
 };
 
-static bool in_family(const Signature *signature, const char *stem, const char *params) {
-    size_t length = strcspn(stem, "*");
-    if (strncmp(signature->name, stem, length + !stem[length]) != 0 || strlen(params) != signature->count) return false;
+static bool in_family(const Signature *signature, const char *names, const char *params) {
+    if (strlen(params) != signature->count || fnmatch(names, signature->name, FNM_EXTMATCH)) return false;
     for (unsigned i = 0; i < signature->count; i++) {
         ParamType type = signature->params[i];
         char shape = type.pointer ? 'p' : type.width ? 'v' : 's';
@@ -208,7 +208,7 @@ static bool in_family(const Signature *signature, const char *stem, const char *
 
 Rule *find_rule(const Signature *signature) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (in_family(signature, families[i].stem, families[i].params)) return families[i].rule;
+        if (in_family(signature, families[i].names, families[i].params)) return families[i].rule;
     if (!vector_width(signature)) return NULL;
     Signature scalar = element_signature(signature);
     return in_archive(&scalar) ? each_element : NULL;
@@ -219,7 +219,7 @@ LLVMValueRef derive_function(LLVMModuleRef library, const Signature *signature, 
     if (count > MAX_BUILTIN_PARAMS || (rule != forward_to_archive && count != signature->count)) return NULL;
     LLVMContextRef context = LLVMGetModuleContext(library);
     char name[MAX_BUILTIN_SYMBOL];
-    snprintf(name, sizeof name, LIBRARY_PREFIX "%s", signature->name);
+    snprintf(name, sizeof name, LIBRARY_PREFIX "derived.%s", signature->name);
     LLVMValueRef function = LLVMAddFunction(library, name, type);
     Derivation d = {library, LLVMCreateBuilderInContext(context), *signature, {0}, count, LLVMGetReturnType(type)};
     LLVMGetParams(function, d.args);

@@ -164,9 +164,9 @@ static bool read_value_type(Reader *reader, ParamType *type) {
     return read_scalar(reader, type);
 }
 
-// Clang writes the address space before the other qualifiers and SPIR after them. Together they are one substitution.
+// Clang writes the address space before the other qualifiers and SPIR after them. Together they are one substitution,
+// even when the address space is the private one, which is not written.
 static bool read_pointer(Reader *reader, ParamType *type) {
-    const char *start = reader->next;
     uint8_t address_space = 0;
     for (;;) {
         if (skip(reader, "U3AS") && isdigit((unsigned char)*reader->next))
@@ -174,10 +174,9 @@ static bool read_pointer(Reader *reader, ParamType *type) {
         else if (!skip(reader, "r") && !skip(reader, "V") && !skip(reader, "K"))
             break;
     }
-    bool qualified = reader->next != start;
     if (!read_value_type(reader, type) || type->pointer) return false;
     if (address_space) type->address_space = address_space;
-    if (qualified && !remember(reader, type)) return false;
+    if (!remember(reader, type)) return false;
     type->pointer = true;
     return remember(reader, type);
 }
