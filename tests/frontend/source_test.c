@@ -173,6 +173,24 @@ static void rare_built_ins_are_declared_however_they_are_named(void **state) {
     assert_contains(ir_of(reply), "_Z23intel_sub_group_shufflejj");
 }
 
+static void programs_may_reuse_the_names_of_built_ins(void **state) {
+    (void)state;
+    const char *ir = ir_of(build_source(
+        SOURCE(
+            typedef struct { int v; } Box; constant int step = 2; kernel void early(global int *a) { *a = min(*a, 1); }
+            __attribute__((overloadable)) int min(Box a, Box b) { return min(a.v, b.v); }
+            __attribute__((overloadable)) long min(long a, long b) { return 7; } uint popcount(uint x);
+            uint popcount(uint x) { return popcount((ulong)x); } kernel void k(global int *a, Box b) {
+                int clamp = step;
+                *a = min(b, b) + min(1L, 2L) + min(1u, 2u) + popcount(1u) + fmax(1.f, clamp);
+            }),
+        "-Werror"));
+    assert_contains(ir, "define dso_local spir_func i64 @_Z3minll");
+    assert_contains(ir, "declare spir_func i32 @_Z3minjj");
+    assert_contains(ir, "call spir_func i32 @popcount(");
+    assert_contains(ir, "declare spir_func i64 @_Z8popcountm");
+}
+
 static void debug_information_is_kept_on_request(void **state) {
     (void)state;
     assert_null(strstr(ir_of(build_source(KERNEL, "")), "DILocation"));
@@ -196,6 +214,7 @@ int main(void) {
         cmocka_unit_test(embedded_headers_need_no_disk),
         cmocka_unit_test(only_the_clock_makes_a_build_uncacheable),
         cmocka_unit_test(rare_built_ins_are_declared_however_they_are_named),
+        cmocka_unit_test(programs_may_reuse_the_names_of_built_ins),
         cmocka_unit_test(debug_information_is_kept_on_request),
     };
     return RUN_COMPILER_TESTS(tests);

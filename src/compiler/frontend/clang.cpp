@@ -1,6 +1,7 @@
 #include "compiler/frontend/clang.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/Basic/Builtins.h>
 #include <clang/Basic/DiagnosticOptions.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -8,6 +9,8 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/SemaConsumer.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -64,17 +67,83 @@ struct ExpansionWatcher : clang::PPCallbacks {
     }
 };
 
-// C gives an `inline` function no definition unless some file also declares it `extern`, but programs expect one.
-// As a weak one, it can be in any number of objects.
-struct InlineDefiner : clang::ASTConsumer {
+// Left alone, Clang declares all the overloads of a built-in anew at each use. This has it declare them once.
+struct BuiltinSource : clang::ExternalSemaSource {
+    clang::Sema &sema;
+    clang::LangOptions &language;
+    DenseMap<clang::IdentifierInfo *, SmallVector<clang::NamedDecl *, 0>> declared;
+
+    BuiltinSource(clang::Sema &sema, clang::LangOptions &language) : sema(sema), language(language) {
+        language.DeclareOpenCLBuiltins = false;
+    }
+    ArrayRef<clang::NamedDecl *> overloads(clang::IdentifierInfo *name, clang::SourceLocation location) {
+        unsigned clangs_own = name ? name->getBuiltinID() : 0;
+        if (!name || (clangs_own && !sema.Context.BuiltinInfo.isPredefinedLibFunction(clangs_own))) return {};
+        auto [entry, is_new] = declared.try_emplace(name);
+        if (is_new) {
+            clang::LookupResult found(sema, name, location, clang::Sema::LookupOrdinaryName);
+            language.DeclareOpenCLBuiltins = true;
+            sema.LookupBuiltin(found);
+            language.DeclareOpenCLBuiltins = false;
+            entry->second.append(found.begin(), found.end());
+        }
+        return entry->second;
+    }
+    bool LookupUnqualified(clang::LookupResult &result, clang::Scope *) override {
+        if (result.getLookupKind() != clang::Sema::LookupOrdinaryName || result.isForRedeclaration()) return false;
+        for (auto *overload : overloads(result.getLookupName().getAsIdentifierInfo(), result.getNameLoc()))
+            result.addDecl(overload);
+        result.resolveKind();
+        return !result.empty();
+    }
+    // A program's function hides only the built-in that has the same parameters.
+    void keep_visible_beside(clang::FunctionDecl *function) {
+        if (function->getPreviousDecl()) return;
+        for (auto *overload : overloads(function->getIdentifier(), function->getLocation())) {
+            if (sema.TUScope->isDeclScope(overload) || same_parameters(function, overload->getAsFunction())) continue;
+            sema.TUScope->AddDecl(overload);
+            sema.IdResolver.AddDecl(overload);
+        }
+    }
+    static bool same_parameters(const clang::FunctionDecl *a, const clang::FunctionDecl *b) {
+        return equal(a->parameters(), b->parameters(), [](auto *x, auto *y) {
+            return x->getType()->getCanonicalTypeUnqualified() == y->getType()->getCanonicalTypeUnqualified();
+        });
+    }
+};
+
+// Sees each function before the code generator does.
+struct FunctionWatcher : clang::SemaConsumer {
+    clang::LangOptions &language;
+    IntrusiveRefCntPtr<BuiltinSource> builtins;
+
+    explicit FunctionWatcher(clang::LangOptions &language) : language(language) {}
+    void InitializeSema(clang::Sema &sema) override {
+        if (language.CPlusPlus) return; // its qualified names never reach an external source
+        builtins = makeIntrusiveRefCnt<BuiltinSource>(sema, language);
+        sema.addExternalSource(builtins);
+    }
+    // The only notice that comes before a body is parsed.
+    bool shouldSkipFunctionBody(clang::Decl *declaration) override {
+        if (builtins) builtins->keep_visible_beside(declaration->getAsFunction());
+        return false;
+    }
     bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
         for (clang::Decl *declaration : group) {
             auto *function = dyn_cast<clang::FunctionDecl>(declaration);
-            if (function && function->doesThisDeclarationHaveABody() && function->isInlined() &&
-                function->getASTContext().GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
-                function->addAttr(clang::WeakAttr::CreateImplicit(function->getASTContext()));
+            if (function && function->doesThisDeclarationHaveABody())
+                define_if_inline(function);
+            else if (function && builtins)
+                builtins->keep_visible_beside(function);
         }
         return true;
+    }
+    // C gives an `inline` function no definition unless some file also declares it `extern`, but programs expect one.
+    // As a weak one, it can be in any number of objects.
+    static void define_if_inline(clang::FunctionDecl *function) {
+        clang::ASTContext &context = function->getASTContext();
+        if (function->isInlined() && context.GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
+            function->addAttr(clang::WeakAttr::CreateImplicit(context));
     }
 };
 
@@ -88,10 +157,11 @@ struct EmitModule : clang::ASTFrontendAction {
     EmitModule(LLVMContext &context, const ClangJob &job) : context(context), job(job) {}
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExpansionWatcher>(job));
+        compiler.getFrontendOpts().SkipFunctionBodies = true;
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-        consumers.push_back(std::make_unique<InlineDefiner>());
+        consumers.push_back(std::make_unique<FunctionWatcher>(compiler.getLangOpts()));
         consumers.push_back(std::move(consumer));
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
