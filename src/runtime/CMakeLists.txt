@@ -1,6 +1,9 @@
 weft_sources(library_sources . ../api)
-add_library(weft SHARED ${library_sources})
-target_link_libraries(weft PRIVATE weft_common m)
+add_library(weft_objects OBJECT ${library_sources})
+target_link_libraries(weft_objects PUBLIC weft_common m)
+
+add_library(weft SHARED)
+target_link_libraries(weft PRIVATE weft_objects)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # `symbolic` keeps our own calls out of the loader. `nodelete` keeps the code of our threads mapped after dlclose.
 target_link_options(weft PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,nodelete,--as-needed,-z,nodynamic-undefined-weak)

@@ -72,6 +72,20 @@ static Watcher *close_list(_Atomic(Watcher *) *list) {
     return oldest;
 }
 
+// A command that can no longer run stops waiting for the rest of its list, which may never end. It still takes its
+// turn in the queue.
+static void stop_watching(Agenda *agenda, cl_event event) {
+    note_failure(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    if (atomic_exchange(&event->unmet, 0) > 0) remove_blocker(agenda, event);
+}
+
+static void meet_one(Agenda *agenda, cl_event event, bool failed) {
+    if (failed)
+        stop_watching(agenda, event);
+    else if (atomic_fetch_sub(&event->unmet, 1) == 1)
+        remove_blocker(agenda, event);
+}
+
 static void tell_watchers(Agenda *agenda, cl_event event, _Atomic(Watcher *) *list, cl_int status) {
     for (Watcher *at = close_list(list), *next; at; at = next) {
         next = at->next;
@@ -83,8 +97,12 @@ static void tell_watchers(Agenda *agenda, cl_event event, _Atomic(Watcher *) *li
             free(at);
             continue;
         }
-        if (status < 0 && at->spreads_failure) note_failure(at->data, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        remove_blocker(agenda, at->data);
+        cl_event waiter = at->data;
+        if (at->is_listed)
+            meet_one(agenda, waiter, status < 0);
+        else
+            remove_blocker(agenda, waiter);
+        object_unhold(waiter);
     }
 }
 
@@ -138,15 +156,28 @@ void event_unblock(cl_event event, bool here) {
     clear_and_post(&agenda);
 }
 
-void event_depend(cl_event event, Watcher *watcher, cl_event awaited, bool spreads_failure) {
-    if (event_status_now(awaited) > CL_COMPLETE) {
-        *watcher = (Watcher){.data = event, .spreads_failure = spreads_failure};
-        atomic_fetch_add(&event->blockers, 1);
-        if (watch(&awaited->end_watchers, watcher)) return;
-        atomic_fetch_sub(&event->blockers, 1);
-    }
-    if (spreads_failure && event_status_now(awaited) < 0)
-        note_failure(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+// The watcher lies in the event, and so holds it.
+static bool watch_end(cl_event event, Watcher *watcher, cl_event awaited, bool is_listed) {
+    if (event_status_now(awaited) <= CL_COMPLETE) return false;
+    *watcher = (Watcher){.data = object_hold(event), .is_listed = is_listed};
+    if (watch(&awaited->end_watchers, watcher)) return true;
+    object_unhold(event);
+    return false;
+}
+
+void event_follow_list(cl_event event, cl_uint count, const cl_event *list) {
+    if (!count) return;
+    atomic_store(&event->unmet, count);
+    atomic_fetch_add(&event->blockers, 1);
+    // The caller's own blocker keeps anything from reaching the agenda.
+    for (cl_uint i = 0; i < count; i++)
+        if (!watch_end(event, &event->own_watchers[i + 1], list[i], true))
+            meet_one(&(Agenda){0}, event, event_status_now(list[i]) < 0);
+}
+
+void event_follow_barrier(cl_event event, cl_event barrier) {
+    atomic_fetch_add(&event->blockers, 1);
+    if (!watch_end(event, event->own_watchers, barrier, false)) atomic_fetch_sub(&event->blockers, 1);
 }
 
 void event_linger(cl_event event) { atomic_fetch_add(&event->parts, 1); }
@@ -242,8 +273,8 @@ cl_event event_begin_direct(cl_command_queue queue, cl_command_type type) {
 
 void event_end_direct(cl_event event) { stamp(event, TIME_END, TIME_COMPLETE); }
 
-cl_event event_new_command(cl_command_queue queue, const Command *command, size_t watcher_count) {
-    size_t head = sizeof(struct _cl_event) + watcher_count * sizeof(Watcher);
+cl_event event_new_command(cl_command_queue queue, const Command *command, cl_uint wait_count) {
+    size_t head = sizeof(struct _cl_event) + ((size_t)wait_count + 1) * sizeof(Watcher);
     cl_event event = malloc(head + (command->size ? command->size + COMMAND_ALIGNMENT : 0));
     if (!event) return NULL;
     init_command_event(event, queue, CL_SUBMITTED);

@@ -13,7 +13,7 @@ typedef struct Watcher {
     struct Watcher *next;
     EventFunction *function;
     void *data;
-    bool spreads_failure;
+    bool is_listed; // the event is in the command's wait list
 } Watcher;
 
 struct _cl_event {
@@ -27,6 +27,7 @@ struct _cl_event {
 
     Task task;
     atomic_uint blockers; // it is ready when none is left
+    atomic_int unmet;     // events of its wait list
     atomic_uint parts;    // it ends when none is left
     atomic_int failure;
     _Atomic(Watcher *) start_watchers, end_watchers;
@@ -41,7 +42,7 @@ struct _cl_event {
     bool sequenced;   // it is a command of the queue, not a part of one
     bool follows_all; // it is blocked until all earlier commands have ended
 
-    Watcher own_watchers[]; // followed by the command's data
+    Watcher own_watchers[]; // for a barrier and the wait list, followed by the command's data
 };
 
 // The event of a command that runs within its enqueue call, and the end of that. NULL if memory is short.
@@ -49,9 +50,10 @@ cl_event event_begin_direct(cl_command_queue queue, cl_command_type type);
 void event_end_direct(cl_event event);
 
 // The event of a kept command, with one blocker and room for its watchers. It is held until it ends.
-cl_event event_new_command(cl_command_queue queue, const Command *command, size_t watcher_count);
-// Adds a blocker that lasts until `awaited` ends.
-void event_depend(cl_event event, Watcher *watcher, cl_event awaited, bool spreads_failure);
+cl_event event_new_command(cl_command_queue queue, const Command *command, cl_uint wait_count);
+// Each adds a blocker. That of a list goes when all its events are complete, or one has failed.
+void event_follow_list(cl_event event, cl_uint count, const cl_event *list);
+void event_follow_barrier(cl_event event, cl_event barrier);
 // Takes a blocker away. If it was the last, runs the command, `here` or on a worker.
 void event_unblock(cl_event event, bool here);
 

@@ -122,13 +122,13 @@ static cl_int run_direct(cl_command_queue queue, const Command *command, const O
     return hand_over(event, status, ordering);
 }
 
-static void append(cl_command_queue queue, cl_event event, Watcher *barrier_watcher) {
+static void append(cl_command_queue queue, cl_event event) {
     pthread_mutex_lock(&queue->lock);
     event->task.queue = queue;
     event->task.sequence = ++queue->sequence;
     event->sequenced = true;
     if (atomic_fetch_add(&queue->pending, 1) && event->follows_all) atomic_fetch_add(&event->blockers, 1);
-    if (queue->barrier && !event->follows_all) event_depend(event, barrier_watcher, queue->barrier, false);
+    if (queue->barrier && !event->follows_all) event_follow_barrier(event, queue->barrier);
     if (event->command.type == CL_COMMAND_BARRIER) queue->barrier = event;
     event->earlier = queue->last;
     *(queue->last ? &queue->last->later : &queue->first) = event;
@@ -149,13 +149,12 @@ cl_event queue_remove(cl_event event) {
 }
 
 static cl_int run_in_turn(cl_command_queue queue, const Command *command, const Ordering *ordering, bool here) {
-    cl_event event = event_new_command(queue, command, (size_t)ordering->wait_count + 1);
+    cl_event event = event_new_command(queue, command, ordering->wait_count);
     if (!event) return OUT_OF_MEMORY();
     bool synchronises = command->type == CL_COMMAND_MARKER || command->type == CL_COMMAND_BARRIER;
     event->follows_all = is_in_order(queue) || (synchronises && !ordering->wait_count);
-    for (cl_uint i = 0; i < ordering->wait_count; i++)
-        event_depend(event, &event->own_watchers[i], ordering->wait_list[i], true);
-    append(queue, event, &event->own_watchers[ordering->wait_count]);
+    event_follow_list(event, ordering->wait_count, ordering->wait_list);
+    append(queue, event);
     if (!ordering->blocking) scheduler_note_host();
     event_unblock(event, here);
     if (!ordering->blocking) return hand_over(event, CL_SUCCESS, ordering);
