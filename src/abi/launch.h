@@ -33,9 +33,11 @@ typedef struct {
     uint32_t lanes, parts; // a gang is `parts` vectors of `lanes` work-items
     uint32_t tile[3];      // the extent of a gang; boxes run fastest if they are cut at multiples of it
     bool linear;           // gangs follow the linear local id, `tile[0]` at a time
-    bool merges_groups;    // a box may end at any multiple of `tile`, inside a group too
+    bool merges_groups;    // boxes are cut at multiples of `tile` instead of between groups
     bool observes_groups;  // if not, results and code do not depend on the local size
     bool streams;          // the code has non-temporal stores, and fences them before it returns
+    bool loads_pointers;   // it may reach memory other than through its pointer and image arguments
+    uint64_t written_args; // bit i: it may write through argument i
     uint64_t stack_bytes;  // a bound on the stack that the entry point uses
     uint64_t scratch_fixed, scratch_per_gang;
 } CodeInfo;
