@@ -63,7 +63,9 @@ static void objects_are_plain_pointers(void **state) {
 
 static void variables_are_left_to_the_data_object(void **state) {
     (void)state;
-    const char *ir = extracted(build_source("global int g = 5; kernel void k() { g++; }", "-cl-std=CL2.0"), "k");
+    const char *source = "global int g = 5; constant int c[] = {1, 2}; kernel void k() { g = c[g]; }";
+    const char *ir = extracted(build_source(source, "-cl-std=CL2.0"), "k");
+    assert_contains(ir, "@__weft_data_1 = available_externally addrspace(2) constant [2 x i32] [i32 1, i32 2]");
     assert_contains(ir, "@__weft_data_0 = external addrspace(1) global i32");
 }
 

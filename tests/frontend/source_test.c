@@ -77,11 +77,19 @@ static void old_habits_are_warnings(void **state) {
     assert_contains(reply.log.data, "warning: incompatible pointer types");
     assert_contains(reply.log.data, "warning: unknown attribute");
     assert_quiet(source, "-w");
+    assert_quiet("static int f() { register int r = 1; return r; }", "-cl-std=CL1.1");
     assert_refused(build_source(source, "-Werror"), REPLY_FAILED, "error: unknown attribute");
     assert_quiet("inline int f(int x) { return x; } kernel void k(global int *a) { *a = f(*a); }", "-cl-opt-disable");
     assert_quiet("inline __attribute__((noinline)) int f(int x) { return x; }"
                  "kernel void k(global int *a) { *a = f(*a); }",
                  "");
+}
+
+static void relaxed_math_keeps_infinities(void **state) {
+    (void)state;
+    const char *source = "kernel void k(global float *a) { *a = *a < INFINITY ? *a / a[1] : 0; }";
+    assert_contains(ir_of(build_source(source, "-cl-fast-relaxed-math")), "fdiv reassoc nnan nsz arcp");
+    assert_contains(ir_of(build_source(source, "-cl-finite-math-only")), "fcmp nnan olt");
 }
 
 static void errors_have_line_column_and_caret(void **state) {
@@ -208,6 +216,7 @@ int main(void) {
         cmocka_unit_test(standard_and_vendor_options_are_accepted),
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(old_habits_are_warnings),
+        cmocka_unit_test(relaxed_math_keeps_infinities),
         cmocka_unit_test(errors_have_line_column_and_caret),
         cmocka_unit_test(sources_work_as_people_save_them),
         cmocka_unit_test(headers_on_disk_are_dependencies),

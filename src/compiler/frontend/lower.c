@@ -223,15 +223,19 @@ static void lower_calls(Lowering *l, LLVMValueRef function, const RuntimeCall *k
     }
 }
 
-// A new declaration, because the definition may be marked as lying in this object.
-static void leave_to_data_object(Lowering *l, LLVMValueRef variable) {
-    const char *name = arena_printf(&l->arena, "%s", name_of(variable));
-    LLVMValueRef declaration =
-        LLVMAddGlobalInAddressSpace(l->module, LLVMGlobalGetValueType(variable), "", SPACE_GLOBAL);
-    LLVMSetAlignment(declaration, LLVMGetAlignment(variable));
-    LLVMReplaceAllUsesWith(variable, declaration);
-    LLVMDeleteGlobal(variable);
-    rename_value(declaration, name);
+// A new variable, because the old one may be marked as lying in this object. A constant keeps its value, to be folded.
+static void leave_to_data_object(Lowering *l, LLVMValueRef old) {
+    const char *name = arena_printf(&l->arena, "%s", name_of(old));
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->module, LLVMGlobalGetValueType(old), "", space_of(old));
+    LLVMSetAlignment(variable, LLVMGetAlignment(old));
+    if (LLVMIsGlobalConstant(old)) {
+        LLVMSetGlobalConstant(variable, true);
+        LLVMSetInitializer(variable, LLVMGetInitializer(old));
+        LLVMSetLinkage(variable, LLVMAvailableExternallyLinkage);
+    }
+    LLVMReplaceAllUsesWith(old, variable);
+    LLVMDeleteGlobal(old);
+    rename_value(variable, name);
 }
 
 void lower_runtime_calls(LLVMModuleRef module) {
@@ -255,7 +259,9 @@ void lower_runtime_calls(LLVMModuleRef module) {
         if (LLVMIsDeclaration(function) && !LLVMGetFirstUse(function)) LLVMDeleteFunction(function);
     }
     FOR_EACH_VARIABLE(variable, module) {
-        if (name_starts_with(variable, DATA_PREFIX) && !LLVMIsDeclaration(variable)) leave_to_data_object(&l, variable);
+        if (name_starts_with(variable, DATA_PREFIX) && !LLVMIsDeclaration(variable) &&
+            LLVMGetLinkage(variable) != LLVMAvailableExternallyLinkage)
+            leave_to_data_object(&l, variable);
     }
     LLVMDisposeBuilder(l.builder);
     arena_free(&l.arena);

@@ -167,23 +167,38 @@ static bool list_kernels(Job *job, LLVMModuleRef module, ProgramBinary *binary) 
     return ok;
 }
 
-// Variables that can change go to the data object. Each kernel has its own copy of the rest, which lets them fold.
-static bool place_variables(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
-    unsigned count = 0;
+static bool is_stored_variable(LLVMValueRef variable) {
+    return (space_of(variable) == SPACE_GLOBAL || space_of(variable) == SPACE_CONSTANT) &&
+           !LLVMIsDeclaration(variable) && !name_starts_with(variable, "llvm.");
+}
+
+static bool measure_variables(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
     FOR_EACH_VARIABLE(variable, module) {
         if (name_starts_with(variable, "llvm.global_"))
             return JOB_FAIL(job, "program-scope variables with constructors or destructors are not supported");
-        if (space_of(variable) != SPACE_GLOBAL || LLVMIsDeclaration(variable) || name_starts_with(variable, "llvm."))
-            continue;
+        if (!is_stored_variable(variable)) continue;
         uint64_t size = LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(variable));
         if (size > MAX_GLOBAL_VARIABLE_BYTES)
             return JOB_FAIL(job, "variable '%s' is larger than the limit of %d bytes", name_of(variable),
                             MAX_GLOBAL_VARIABLE_BYTES);
+        if (space_of(variable) != SPACE_GLOBAL) continue;
         binary->global_bytes += size;
-        if (LLVMIsGlobalConstant(variable)) continue;
-        rename_value(variable, arena_printf(&job->arena, DATA_PREFIX "%u", count++));
-        binary->flags |= BINARY_HAS_DATA;
+        if (!LLVMIsGlobalConstant(variable)) binary->flags |= BINARY_HAS_DATA;
     }
+    return true;
+}
+
+// A variable can carry a constant's address from one kernel to another, so constants go to the data object too.
+static void name_data(Job *job, LLVMModuleRef module) {
+    unsigned count = 0;
+    FOR_EACH_VARIABLE(variable, module) {
+        if (is_stored_variable(variable)) rename_value(variable, arena_printf(&job->arena, DATA_PREFIX "%u", count++));
+    }
+}
+
+static bool make_executable(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
+    if (!list_kernels(job, module, binary) || !measure_variables(job, module, binary)) return false;
+    if (binary->flags & BINARY_HAS_DATA) name_data(job, module);
     return true;
 }
 
@@ -198,9 +213,7 @@ bool make_program(Job *job, Bytes *output) {
     if (job->options.flags & OPTION_UNOPTIMISED) binary.flags |= BINARY_UNOPTIMISED;
     LLVMModuleRef module = job->request->kind == REQUEST_LINK ? link_inputs(job, &binary.flags) : compile_input(job);
     if (!module) return false;
-    if (binary.type == BINARY_EXECUTABLE &&
-        !(list_kernels(job, module, &binary) && place_variables(job, module, &binary)))
-        return false;
+    if (binary.type == BINARY_EXECUTABLE && !make_executable(job, module, &binary)) return false;
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     binary.bitcode = (Span){LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)};
     binary_write(output, &binary);

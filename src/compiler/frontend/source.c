@@ -27,9 +27,9 @@ static const char *const fixed_arguments[] = {
     "-ferror-limit", "20", "-fbracket-depth", TEXT(MAX_BRACKET_DEPTH), "-fno-spell-checking",
     // Some of Clang's pragmas crash or hang on purpose.
     "-disable-pragma-debug-crash",
-    "-cl-ext=-all,+__cl_clang_non_portable_kernel_param_types" LANGUAGE_EXTENSIONS(ENABLE_EXTENSION)
+    "-cl-ext=-all,+cl_clang_storage_class_specifiers" LANGUAGE_EXTENSIONS(ENABLE_EXTENSION)
         LANGUAGE_FEATURES(ENABLE),
-    "-include", "<device>", "-include", "<opencl-c-base.h>",
+    "-include", "<device>", "-include", "<opencl-c-base.h>", "-include", "<leniency>",
 };
 
 // Clang defines an extension's macro only from the language version that introduced it.
@@ -40,6 +40,9 @@ static const char device_macros[] =
     "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE " TEXT(MAX_GLOBAL_VARIABLE_BYTES) "\n"
     "#endif\n"
     LANGUAGE_EXTENSIONS(DEFINE_EXTENSION) EXTENSION_FEATURES(DEFINE);
+
+// It allows `register` and `auto`, and before version 1.2 `static` and `extern`.
+static const char leniency[] = "#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable\n";
 // clang-format on
 
 static Span string_span(const char *text) { return (Span){text, strlen(text)}; }
@@ -104,6 +107,10 @@ static StringList make_arguments(Job *job, const char *name) {
                   *name == '-' ? arena_printf(&job->arena, "./%s", name) : name);
     // Clang does not know 3.1, which adds only what extensions gave 3.0.
     if (options->version == 310) ADD_ARGUMENTS(job, &arguments, "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310");
+    // These options rule out infinities too, but programs that use them still start their searches from INFINITY.
+    if (options->flags & OPTION_NO_NANS) ADD_ARGUMENTS(job, &arguments, "-menable-no-nans");
+    if (options->flags & OPTION_FAST_MATH)
+        ADD_ARGUMENTS(job, &arguments, "-cl-unsafe-math-optimizations", "-D__FAST_RELAXED_MATH__");
     if (options->flags & OPTION_DEBUG)
         ADD_ARGUMENTS(job, &arguments, "-debug-info-kind=limited", "-dwarf-version=4", "-debugger-tuning=gdb",
                       "-fdebug-compilation-dir", *job->request->directory ? job->request->directory : ".");
@@ -147,6 +154,7 @@ LLVMModuleRef compile_source(Job *job) {
     Files files = {.job = job};
     add_file(&files, "<device>", string_span(device_macros));
     add_file(&files, "<opencl-c-base.h>", base_header());
+    add_file(&files, "<leniency>", string_span(leniency));
     if (!add_inputs(&files, name)) return NULL;
     LLVMModuleRef module = run_clang(&files, make_arguments(job, name));
     job->uncacheable = mentions(&files, "__TIME") || mentions(&files, "__DATE__");
