@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-#define WEAK(name) extern __typeof__(name) name __attribute__((weak));
-DISPATCHED_FUNCTIONS(WEAK)
-NAMED_FUNCTIONS(WEAK)
-
 // Loaders call through the table without looking, so the entries for sharing with graphics need an answer too.
 // The callers clean up the arguments, so one function serves all that return a status.
 static cl_int refuse_sharing(void) { return FAIL(CL_INVALID_OPERATION, "Weft shares nothing with OpenGL or EGL"); }

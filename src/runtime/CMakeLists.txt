@@ -6,7 +6,10 @@ add_library(weft SHARED)
 target_link_libraries(weft PRIVATE weft_objects)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # `symbolic` keeps our own calls out of the loader. `nodelete` keeps the code of our threads mapped after dlclose.
-target_link_options(weft PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,nodelete,--as-needed,-z,nodynamic-undefined-weak)
+target_link_options(weft PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,nodelete,--as-needed)
+if(NOT WEFT_SANITIZE)
+  target_link_options(weft PRIVATE -Wl,-z,defs)
+endif()
 set_target_properties(weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WEFT_LIB_DIR} LINK_DEPENDS ${exports})
 
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")

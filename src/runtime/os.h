@@ -1,6 +1,7 @@
 // The calls that depend on the operating system: time, threads and pages.
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,6 +10,9 @@
 enum { OS_PAGE_BYTES = 4096, OS_HUGE_PAGE_BYTES = 2 << 20 };
 
 #define OS_FOREVER UINT64_MAX
+
+// A mutex that is held so briefly that spinning on it beats sleeping.
+#define OS_BRIEF_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
 
 // The clock of profiling and of the device and host timers.
 uint64_t os_now_ns(void);

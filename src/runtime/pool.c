@@ -20,6 +20,7 @@ enum {
     BITES_PER_SHARE = 4, // of what is left, so bites shrink towards the end
     BLIND_MIN_BITES = 16,
     BLIND_MAX_BITES = 256,
+    SMALL_TEAM = 8,
     RETRY_NS = 1000000,
     WAKES_PER_THREAD = 3, // so a large team wakes as a tree
 };
@@ -63,12 +64,15 @@ typedef struct {
 } Member;
 
 static Job jobs[MAX_JOBS];
-static _Alignas(CACHE_LINE_BYTES) atomic_uint_least64_t open_jobs;
+
+// The jobs that idle threads look at. A small team's job stays listed, which saves passing this line between cores.
+// A large team's does not, or its idle threads would slow those that are leaving.
+static _Alignas(CACHE_LINE_BYTES) atomic_uint_least64_t listed_jobs;
 
 static uint64_t job_bit(const Job *job) { return UINT64_C(1) << (job - jobs); }
 
 static void forget_jobs(void) {
-    open_jobs = 0;
+    listed_jobs = 0;
     for (Job *job = jobs; job < jobs + MAX_JOBS; job++)
         if (job->taken) *job = (Job){0};
 }
@@ -163,8 +167,8 @@ static void do_part(void *argument, char *memory) {
             loop->run(loop->data, bite.begin * job->step, MIN(bite.end * job->step, loop->count), memory);
     }
     if (start) atomic_fetch_add_explicit(&job->spent_ns, os_now_ns() - start, memory_order_relaxed);
-    if (is_open(job) && atomic_fetch_and(&job->state, ~JOB_OPEN) & JOB_OPEN)
-        atomic_fetch_and(&open_jobs, ~job_bit(job));
+    bool closes = is_open(job) && atomic_fetch_and(&job->state, ~JOB_OPEN) & JOB_OPEN;
+    if (closes && member->team.size > SMALL_TEAM) atomic_fetch_and(&listed_jobs, ~job_bit(job));
 }
 
 static void await_helpers(Job *job) {
@@ -182,7 +186,7 @@ static void lead(void *argument, char *memory) {
     const Member *member = argument;
     Job *job = member->job;
     // The bit comes first, because whoever closes the job clears it.
-    atomic_fetch_or(&open_jobs, job_bit(job));
+    if (!(atomic_load(&listed_jobs) & job_bit(job))) atomic_fetch_or(&listed_jobs, job_bit(job));
     atomic_fetch_or(&job->state, JOB_OPEN);
     wake_team(member);
     do_part(argument, memory);
@@ -224,8 +228,8 @@ static bool admits(Job *job, unsigned unit, const Interest *interest) {
 }
 
 static Job *find_job(unsigned unit, const Interest *interest) {
-    for (uint64_t open = atomic_load(&open_jobs); open; open &= open - 1) {
-        Job *job = &jobs[__builtin_ctzll(open)];
+    for (uint64_t listed = atomic_load(&listed_jobs); listed; listed &= listed - 1) {
+        Job *job = &jobs[__builtin_ctzll(listed)];
         if (atomic_load(&job->state) & JOB_OPEN && admits(job, unit, interest)) return job;
     }
     return NULL;
@@ -236,6 +240,7 @@ bool pool_wants(unsigned unit, const Interest *interest) { return find_job(unit,
 bool pool_help(unsigned unit, const Interest *interest) {
     Job *job = find_job(unit, interest);
     if (!job) return false;
+    __builtin_prefetch(&job->loop.spent_ns);
     bool helped = false, short_of_memory = false;
     // It may have become another job since it was found.
     if (atomic_fetch_add(&job->state, 1) & JOB_OPEN && admits(job, unit, interest)) {

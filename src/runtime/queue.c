@@ -29,7 +29,7 @@ cl_command_queue queue_new(cl_context context, cl_device_id device, cl_command_q
         .device = device,
         .properties = properties,
         .fork_count = os_fork_count,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = OS_BRIEF_LOCK,
     };
     object_init(&queue->object, OBJECT_QUEUE, destroy_queue);
     context_add_queue(queue);
@@ -45,7 +45,7 @@ static void recover_from_fork(cl_command_queue queue) {
             queue->failure = FAIL(CL_OUT_OF_RESOURCES, "commands were pending when the process forked");
         queue->first = queue->last = queue->barrier = NULL;
         queue->callbacks_due = 0;
-        pthread_mutex_init(&queue->lock, NULL);
+        queue->lock = OS_BRIEF_LOCK;
         atomic_store(&queue->fork_count, os_fork_count);
         return;
     }

@@ -14,6 +14,8 @@ enum {
     HOST_GRACE_NS = 50000,
     HOST_GRACE_NAPS = 8,
     NESTED_POLL_NS = 200000,
+    GUEST_ARRIVAL_NS = 3000,
+    GUEST_ARRIVAL_LOOKS = 100,
     GUEST_SEARCH_DEPTH = 16,
 };
 
@@ -55,7 +57,7 @@ bool spin_on(Spin *spin) {
 }
 
 static void empty_list(TaskList *list) {
-    pthread_mutex_init(&list->lock, NULL);
+    list->lock = OS_BRIEF_LOCK;
     list->first = NULL;
     list->end = &list->first;
     atomic_store(&list->length, 0);
@@ -129,9 +131,21 @@ unsigned scheduler_unit(void) {
 
 static void *run_worker(void *argument);
 
+static bool host_seen_within(Unit *unit, uint64_t span_ns) {
+    uint64_t seen = atomic_load_explicit(&unit->host_seen_ns, memory_order_relaxed);
+    return os_now_ns() - seen < span_ns;
+}
+
+// A thread that has just enqueued is often about to wait, and to see whether it does is cheaper than a wake-up.
+static bool gets_guest(Unit *unit) {
+    for (int look = 0; look < GUEST_ARRIVAL_LOOKS && !atomic_load(&unit->guests); look++)
+        if (!own_unit || !host_seen_within(unit, GUEST_ARRIVAL_NS)) break;
+    return atomic_load(&unit->guests);
+}
+
 bool scheduler_rouse(unsigned unit) {
     atomic_uint *state = &worker_states[unit];
-    if (atomic_load(state) == WORKER_AWAKE || atomic_load(&units[unit].guests)) return false;
+    if (atomic_load(state) == WORKER_AWAKE || gets_guest(&units[unit])) return false;
     switch (atomic_exchange(state, WORKER_AWAKE)) {
     case WORKER_AWAKE: return false;
     case WORKER_ASLEEP: os_wake_all(state); return true;
@@ -217,8 +231,7 @@ void scheduler_note_host(void) {
 // To take the CPU from a thread that is feeding the queue would starve the other workers.
 static void defer_to_host(Unit *unit) {
     for (int nap = 0; nap < HOST_GRACE_NAPS && !atomic_load(&unit->guests); nap++) {
-        uint64_t seen = atomic_load_explicit(&unit->host_seen_ns, memory_order_relaxed);
-        if (os_now_ns() - seen > HOST_GRACE_NS) return;
+        if (!host_seen_within(unit, HOST_GRACE_NS)) return;
         os_nap(HOST_GRACE_NS);
     }
 }
