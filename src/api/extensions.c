@@ -8,13 +8,16 @@
     X(cl_khr_command_buffer, 0, 9, 8)                                                                                  \
     X(cl_khr_create_command_queue, 1, 0, 0)                                                                            \
     X(cl_khr_device_uuid, 1, 0, 0)                                                                                     \
+    X(cl_khr_expect_assume, 1, 0, 0)                                                                                   \
     X(cl_khr_extended_versioning, 1, 0, 0)                                                                             \
     X(cl_khr_il_program, 1, 0, 0)                                                                                      \
+    X(cl_khr_spirv_extended_debug_info, 1, 0, 0)                                                                       \
     X(cl_khr_spirv_linkonce_odr, 1, 0, 0)                                                                              \
     X(cl_khr_spirv_no_integer_wrap_decoration, 1, 0, 0)                                                                \
     X(cl_khr_spirv_queries, 1, 0, 0)                                                                                   \
     X(cl_khr_suggested_local_work_size, 1, 0, 0)                                                                       \
     X(cl_ext_device_fission, 1, 0, 0)                                                                                  \
+    X(cl_intel_spirv_subgroups, 1, 0, 0)                                                                               \
     X(cl_intel_unified_shared_memory, 1, 1, 0)                                                                         \
     LANGUAGE_EXTENSIONS(X)
 

@@ -126,7 +126,7 @@ bool os_units_are_paired(void) {
     return paired;
 }
 
-void os_place_thread(pthread_attr_t *attributes, unsigned unit) {
+static CpuSet cpus_of(unsigned unit) {
     CpuSet set = allowed;
     if (unit != ALL_UNITS) {
         need_layout();
@@ -138,7 +138,29 @@ void os_place_thread(pthread_attr_t *attributes, unsigned unit) {
         CpuSet now = process_cpus();
         CPU_AND_S(sizeof set, set.words, set.words, now.words);
     }
+    return set;
+}
+
+void os_place_thread(pthread_attr_t *attributes, unsigned unit) {
+    CpuSet set = cpus_of(unit);
     if (CPU_COUNT_S(sizeof set, set.words)) pthread_attr_setaffinity_np(attributes, sizeof set, set.words);
+}
+
+OsThread os_this_thread(void) {
+    OsThread thread = {.id = gettid()};
+    pthread_getcpuclockid(pthread_self(), &thread.clock);
+    return thread;
+}
+
+bool os_thread_is_stalled(OsThread thread) {
+    struct timespec before, after;
+    return !clock_gettime(thread.clock, &before) && !clock_gettime(thread.clock, &after) &&
+           before.tv_nsec == after.tv_nsec;
+}
+
+void os_move_thread(OsThread thread, unsigned unit) {
+    CpuSet set = cpus_of(unit);
+    sched_setaffinity(thread.id, sizeof set, set.words);
 }
 
 uint64_t os_memory_bytes(void) {

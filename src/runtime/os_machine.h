@@ -23,5 +23,16 @@ bool os_units_are_paired(void);
 // Confines a future thread to a unit, or to ALL_UNITS.
 void os_place_thread(pthread_attr_t *attributes, unsigned unit);
 
+// It is small enough to be read as one word.
+typedef struct {
+    _Alignas(uint64_t) pid_t id;
+    clockid_t clock;
+} OsThread;
+
+OsThread os_this_thread(void);
+// Whether another thread is off its CPU at this moment.
+bool os_thread_is_stalled(OsThread thread);
+void os_move_thread(OsThread thread, unsigned unit);
+
 uint64_t os_memory_bytes(void);
 unsigned os_cpu_megahertz(void);

@@ -42,6 +42,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) _Atomic Range left;
+    atomic_bool attended; // its helper has joined
 } Share;
 
 // Jobs are never freed, so a thread may read their atomic fields at any time. The rest is for those who have joined.
@@ -93,6 +94,8 @@ static Team choose_team(unsigned size, cl_device_id device) {
     return (Team){device->first_unit + start + (offset - start) % stride, stride, size, leader};
 }
 
+static unsigned unit_at(Team team, unsigned place) { return team.first + place * team.stride; }
+
 // `team.size` or more for a unit outside the team.
 static unsigned place_in(Team team, unsigned unit) {
     unsigned offset = unit - team.first;
@@ -122,6 +125,7 @@ static void plan_job(Job *job, const ParallelLoop *loop, Team team, const Execut
     for (unsigned i = 0; i < team.size; i++) {
         Range range = {steps * i / team.size, steps * (i + 1) / team.size};
         atomic_store_explicit(&job->shares[i].left, range, memory_order_relaxed);
+        atomic_store_explicit(&job->shares[i].attended, false, memory_order_relaxed);
     }
     const Task *task = execution && execution->event ? &execution->event->task : &(Task){0};
     atomic_store_explicit(&job->queue, task->queue, memory_order_relaxed);
@@ -148,7 +152,7 @@ static bool take_bite(const Job *job, Share *share, bool from_front, Range *bite
 static void wake_team(const Member *member) {
     Team team = member->team;
     for (unsigned i = 1, woken = 0; i < team.size && woken < WAKES_PER_THREAD; i++) {
-        unsigned unit = team.first + (member->place + i) % team.size * team.stride;
+        unsigned unit = unit_at(team, (member->place + i) % team.size);
         if (unit != team.leader) woken += scheduler_rouse(unit);
     }
 }
@@ -171,12 +175,21 @@ static void do_part(void *argument, char *memory) {
     if (closes && member->team.size > SMALL_TEAM) atomic_fetch_and(&listed_jobs, ~job_bit(job));
 }
 
-static void await_helpers(Job *job) {
+static void lend_cpu(const Member *leader) {
+    for (unsigned i = 0; i < leader->team.size; i++)
+        if (atomic_load(&leader->job->shares[i].attended) && scheduler_lend_cpu(unit_at(leader->team, i))) return;
+}
+
+static void await_helpers(const Member *leader) {
+    Job *job = leader->job;
     unsigned state;
-    for (Spin spin = {0}; (state = atomic_load(&job->state)) & JOB_HELPERS;) {
+    for (Spin spin = {0}; atomic_load(&job->state) & JOB_HELPERS;) {
         if (spin_on(&spin)) continue;
-        while ((state = atomic_fetch_or(&job->state, JOB_LEADER_SLEEPS)) & JOB_HELPERS)
-            os_sleep_on(&job->state, state | JOB_LEADER_SLEEPS, OS_FOREVER);
+        for (uint64_t wait_ns = RETRY_NS; (state = atomic_fetch_or(&job->state, JOB_LEADER_SLEEPS)) & JOB_HELPERS;
+             wait_ns += wait_ns / 4) {
+            lend_cpu(leader);
+            os_sleep_on(&job->state, state | JOB_LEADER_SLEEPS, wait_ns);
+        }
         atomic_fetch_and(&job->state, ~JOB_LEADER_SLEEPS);
         return;
     }
@@ -190,7 +203,7 @@ static void lead(void *argument, char *memory) {
     atomic_fetch_or(&job->state, JOB_OPEN);
     wake_team(member);
     do_part(argument, memory);
-    await_helpers(job);
+    await_helpers(member);
     if (job->loop.spent_ns) *job->loop.spent_ns = atomic_load_explicit(&job->spent_ns, memory_order_relaxed);
 }
 
@@ -246,6 +259,7 @@ bool pool_help(unsigned unit, const Interest *interest) {
     if (atomic_fetch_add(&job->state, 1) & JOB_OPEN && admits(job, unit, interest)) {
         Team team = atomic_load_explicit(&job->team, memory_order_relaxed);
         Member member = {job, team, place_in(team, unit)};
+        atomic_store_explicit(&job->shares[member.place].attended, true, memory_order_relaxed);
         if (team.size > WAKES_PER_THREAD + 1) wake_team(&member);
         helped = workspace_call(job->loop.memory_bytes, job->loop.stack_bytes, do_part, &member);
         short_of_memory = !helped;

@@ -26,7 +26,9 @@ enum { WORKER_ABSENT, WORKER_ASLEEP, WORKER_AWAKE };
 
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) atomic_bool busy; // the worker is at work
+    atomic_bool displaced;                       // it is on a lent CPU
     atomic_uint guests;
+    _Atomic OsThread thread;
     atomic_uint_least64_t host_seen_ns;
 } Unit;
 
@@ -156,6 +158,19 @@ bool scheduler_rouse(unsigned unit) {
     }
 }
 
+bool scheduler_lend_cpu(unsigned unit) {
+    OsThread thread = atomic_load(&units[unit].thread);
+    if (!atomic_load(&units[unit].busy) || !os_thread_is_stalled(thread)) return false;
+    os_move_thread(thread, scheduler_unit());
+    atomic_store(&units[unit].displaced, true);
+    return true;
+}
+
+static void go_home(unsigned unit) {
+    if (atomic_load(&units[unit].displaced) && atomic_exchange(&units[unit].displaced, false))
+        os_move_thread(atomic_load(&units[unit].thread), unit);
+}
+
 // Makes sure that some thread will look at the list, and prefers one on another CPU. False if there is none.
 static bool summon(const TaskList *list) {
     unsigned here = scheduler_unit();
@@ -253,10 +268,12 @@ static bool rest(unsigned unit) {
 static void *run_worker(void *argument) {
     Unit *self = own_unit = argument;
     unsigned unit = self - units;
+    atomic_store(&self->thread, os_this_thread());
     cpu_enter_default_float_mode();
     do {
         defer_to_host(self);
         for (Spin spin = {0}; !atomic_load(&self->guests);) {
+            go_home(unit);
             if (has_work(unit)) {
                 // Set before the lists are read again: whoever saw this worker idle relies on it.
                 atomic_store(&self->busy, true);

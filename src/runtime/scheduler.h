@@ -38,6 +38,10 @@ unsigned scheduler_unit(void);
 // Wakes or starts a unit's worker, unless it is awake or has a guest. Returns whether it did.
 bool scheduler_rouse(unsigned unit);
 
+// For a caller that is about to sleep until a unit's worker has finished: if another process has that worker's CPU,
+// the worker gets the caller's, and goes home afterwards. Returns whether it was moved.
+bool scheduler_lend_cpu(unsigned unit);
+
 // Something that happens once. A zeroed one has not.
 typedef atomic_uint Signal;
 enum { SIGNAL_PENDING, SIGNAL_HAS_SLEEPERS, SIGNAL_RAISED };
