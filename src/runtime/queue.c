@@ -6,11 +6,17 @@
 #include "runtime/log.h"
 #include "runtime/os.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum {
     SHORT_COMMAND_NS = 500000, // on all units; beyond it, handing a command to a worker costs next to nothing
     TINY_TRANSFER_NS = 2000,
+    CATCH_UP_PERIOD = 128, // in commands
+    CATCH_UP_NS = 30000,
+    BACKLOG_PERIOD = 2048,
+    BACKLOG_LIMIT = 8192,
+    BACKLOG_NS = 1000000,
 };
 
 static void destroy_queue(void *object) {
@@ -148,6 +154,19 @@ cl_event queue_remove(cl_event event) {
     return next;
 }
 
+// It gives up when the queue stands still, since the queue may be waiting for the caller.
+static void let_shrink(cl_command_queue queue, unsigned length, uint64_t patience_ns) {
+    for (unsigned before = UINT_MAX, now; (now = atomic_load(&queue->pending)) > length && now < before; before = now)
+        os_nap(patience_ns);
+}
+
+// A caller that outruns its queue would fill memory, and would never again find it empty for a short command.
+static void pace_caller(cl_command_queue queue, uint64_t sequence, bool is_short) {
+    if (queue_has(queue, CL_QUEUE_ON_DEVICE)) return;
+    if (is_short && sequence % CATCH_UP_PERIOD == 0) let_shrink(queue, 0, CATCH_UP_NS);
+    if (sequence % BACKLOG_PERIOD == 0) let_shrink(queue, BACKLOG_LIMIT, BACKLOG_NS);
+}
+
 static cl_int run_in_turn(cl_command_queue queue, const Command *command, const Ordering *ordering, bool here) {
     cl_event event = event_new_command(queue, command, ordering->wait_count);
     if (!event) return OUT_OF_MEMORY();
@@ -157,7 +176,10 @@ static cl_int run_in_turn(cl_command_queue queue, const Command *command, const 
     append(queue, event);
     if (!ordering->blocking) scheduler_note_host();
     event_unblock(event, here);
-    if (!ordering->blocking) return hand_over(event, CL_SUCCESS, ordering);
+    if (!ordering->blocking) {
+        pace_caller(queue, event->task.sequence, here && command->ops && is_in_order(queue));
+        return hand_over(event, CL_SUCCESS, ordering);
+    }
     cl_int status = event_wait(event), failure = report_failure(queue);
     if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return hand_over(event, FAIL(status, "an event of the wait list has failed"), ordering);

@@ -140,6 +140,24 @@ static void threads_share_one_queue(void **state) {
     for (int i = 0; i < MAX_ITEMS; i++) assert_int_equal(shared_marks[i], (char)(THREADS * ROUNDS));
 }
 
+static cl_int note_thread(void *data, const Execution *execution) {
+    (void)execution;
+    **(pthread_t **)data = pthread_self();
+    return CL_SUCCESS;
+}
+
+static void short_commands_return_to_the_caller_after_a_backlog(void **state) {
+    (void)state;
+    pthread_t runner, *data = &runner;
+    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = note_thread}, &data, sizeof data, COST_UNKNOWN, false};
+    do {
+        assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
+        command.cost_ns = 0;
+    } while (atomic_load(&cl.queue->pending));
+    assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
+    assert_true(pthread_equal(runner, pthread_self()));
+}
+
 static cl_int fail_to_run(void *data, const Execution *execution) {
     (void)data, (void)execution;
     return CL_OUT_OF_RESOURCES;
@@ -199,6 +217,7 @@ int main(void) {
         cmocka_unit_test(idle_threads_steal),
         cmocka_unit_test(impossible_memory_is_an_error),
         cmocka_unit_test(threads_share_one_queue),
+        cmocka_unit_test(short_commands_return_to_the_caller_after_a_backlog),
         cmocka_unit_test(failed_command_is_reported_once),
         cmocka_unit_test(commands_linger_for_generations),
     };
