@@ -7,9 +7,13 @@
 
 static cl_int check_arguments(cl_kernel kernel) {
     const KernelInfo *info = kernel->info;
-    for (uint32_t i = 0; kernel->unset_count && i < info->arg_count; i++)
+    for (uint32_t i = 0; i < info->arg_count; i++) {
+        const void *object = kernel->objects[i];
         if (!kernel->bindings[i].is_set)
             return FAIL(CL_INVALID_KERNEL_ARGS, "argument %u of %s is not set", i, info->name);
+        if (object && !object_is(object, OBJECT_MEMORY) && !object_is(object, OBJECT_QUEUE))
+            return FAIL(CL_INVALID_KERNEL_ARGS, "argument %u of %s has been released", i, info->name);
+    }
     return CL_SUCCESS;
 }
 

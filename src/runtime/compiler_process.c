@@ -2,6 +2,7 @@
 
 #include "runtime/device.h"
 #include "runtime/fork_lock.h"
+#include "runtime/log.h"
 #include "runtime/os.h"
 #include "runtime/os_process.h"
 
@@ -70,6 +71,7 @@ static Slot *free_slot(void) {
 static int start_process(Slot *slot) {
     CacheKey expected = compiler_identity();
     int error = os_start_server(path, COMPILER_SERVE_FLAG, &slot->channel);
+    if (!error) log_note("started a compiler");
     CacheKey actual = read_identity();
     slot->is_current = (expected.words[0] | expected.words[1]) && !memcmp(&actual, &expected, sizeof actual);
     return error;

@@ -49,7 +49,6 @@ static cl_kernel allocate_kernel(cl_program program, const KernelInfo *info) {
     kernel->bindings = (Binding *)(kernel->block + argument_block_bytes(info));
     kernel->objects = (void **)(kernel->bindings + info->arg_count);
     kernel->codes = (KernelCode **)(kernel->objects + info->arg_count);
-    kernel->unset_count = info->arg_count;
     program->kernel_count++;
     return kernel;
 }
@@ -110,7 +109,6 @@ cl_kernel kernel_clone(cl_kernel original) {
     pthread_mutex_unlock(&program->lock);
     if (!kernel) return NULL;
     memcpy(kernel->block, original->block, array_bytes(program, original->info));
-    kernel->unset_count = original->unset_count;
     kernel->local_bytes = original->local_bytes;
     kernel->uses_other_pointers = original->uses_other_pointers;
     return kernel;
@@ -138,7 +136,6 @@ void kernel_set_argument(cl_kernel kernel, uint32_t index, const void *value, vo
     const KernelInfo *info = kernel->info;
     const ArgInfo *arg = &info->args[index];
     if (value) memcpy(kernel->block + arg->offset, value, arg->size);
-    kernel->unset_count -= !kernel->bindings[index].is_set;
     binding.is_set = true;
     kernel->bindings[index] = binding;
     kernel->objects[index] = object;

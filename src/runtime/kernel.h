@@ -20,8 +20,7 @@ struct _cl_kernel {
     KernelCode **codes; // for each device of the program; NULL where it is not built
     char *block;
     Binding *bindings;
-    void **objects; // not retained, as the specification demands
-    uint32_t unset_count;
+    void **objects;           // not retained, as the specification demands
     uint64_t local_bytes;     // of the arguments
     bool uses_other_pointers; // the application has said that it reaches memory beyond its arguments
 };

@@ -3,6 +3,7 @@
 #include "runtime/tuner.h"
 
 #include "runtime/assumptions.h"
+#include "runtime/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,9 @@ static void judge(const Choice *choice) {
         suspect->tier1_rate = rate;
         suspect->losses = suspect->own_rate > CLEARLY_SLOWER * rate ? suspect->losses + 1 : 0;
         suspect->verdict = suspect->losses < LOSSES_TO_REJECT ? VERDICT_OPEN : VERDICT_REJECTED;
-        if (suspect->verdict == VERDICT_REJECTED) variants_write_index(suspect->code);
+        if (suspect->verdict != VERDICT_REJECTED) return;
+        log_note("%s: tier 2 is slower, so tier 1 is back", suspect->code->info->name);
+        variants_write_index(suspect->code);
     }
 }
 

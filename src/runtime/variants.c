@@ -3,6 +3,7 @@
 #include "runtime/assumptions.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
+#include "runtime/log.h"
 #include "runtime/os.h"
 
 #include <stdlib.h>
@@ -100,10 +101,18 @@ static bool load_code(CodeVariant *variant, const Reply *reply, Bytes *log) {
     return true;
 }
 
+static void note_code(const CodeVariant *variant, bool is_cached, uint64_t ns) {
+    const CodeInfo *info = &variant->info;
+    log_note("%s: tier %u%s, %s in %.1f ms; %ux%u lanes, tile %ux%ux%u, %zu bytes", variant->code->info->name,
+             variant->assumed.key.tier, variant->is_exact ? " (exact)" : "", is_cached ? "loaded" : "compiled",
+             ns * 1e-6, info->lanes, info->parts, info->tile[0], info->tile[1], info->tile[2], variant->object_bytes);
+}
+
 static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
     const KernelCode *code = variant->code;
     Request request = code_request(code);
     Answer answer;
+    uint64_t start = os_now_ns();
     request.key = variant->assumed.key;
     request.known = (Span){(const char *)variant->assumed.known, code->info->block_size};
     request.values = (Span){(const char *)variant->assumed.values, code->info->block_size};
@@ -114,6 +123,7 @@ static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
     }
     bool made = answer.reply.status == REPLY_OK && load_code(variant, &answer.reply, log);
     if (answer.reply.status != REPLY_OK) bytes_append(log, answer.reply.log.data, answer.reply.log.size);
+    if (made) note_code(variant, answer.is_cached, os_now_ns() - start);
     answer_free(&answer);
     return made;
 }
@@ -136,6 +146,7 @@ static bool build(CodeVariant *variant, bool may_compile, Bytes *log) {
 static bool build_quietly(CodeVariant *variant, bool may_compile) {
     Bytes log = {0};
     bool made = build(variant, may_compile, &log);
+    if (log.size) log_note("%s: tier %u failed: %s", variant->code->info->name, variant->assumed.key.tier, log.data);
     bytes_free(&log);
     return made;
 }

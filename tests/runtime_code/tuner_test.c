@@ -1,0 +1,209 @@
+// The choice of variants, with made-up launch times. The compiler, the loader and the cache are replaced below.
+#include "runtime/tuner.h"
+
+#include "runtime/cache.h"
+#include "runtime/compiler.h"
+#include "runtime/os.h"
+#include "support/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MILLISECOND = 1000000, ITEMS = 1000 };
+
+typedef struct {
+    uint64_t buffer;
+    int size, step;
+    float scale;
+    uint32_t sampler;
+    uint64_t pointer_in_struct;
+} Arguments;
+
+static ArgInfo args[] = {
+    {.kind = ARG_GLOBAL, .offset = 0, .size = 8},   {.kind = ARG_INTEGER, .offset = 8, .size = 4},
+    {.kind = ARG_INTEGER, .offset = 12, .size = 4}, {.kind = ARG_FLOAT, .offset = 16, .size = 4},
+    {.kind = ARG_SAMPLER, .offset = 20, .size = 4}, {.kind = ARG_STRUCT, .offset = 24, .size = 8},
+};
+static const KernelInfo info = {
+    .name = "k", .args = args, .arg_count = COUNT_OF(args), .block_size = sizeof(Arguments)};
+static Module module = {.references = 1};
+static KernelCode code;
+static Arguments arguments;
+static unsigned compiles[3];
+static bool compiler_fails;
+static Bytes stored_index;
+
+unsigned os_fork_count;
+uint64_t os_now_ns(void) { return 0; }
+bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns) { return *word != expected && timeout_ns; }
+void os_wake_all(atomic_uint *word) { (void)word; }
+Module *module_retain(Module *retained) { return retained->references++, retained; }
+void module_release(Module *released) { released->references--; }
+bool module_load_data(Module *loaded, Bytes *log) { return loaded && log; }
+LoadedObject *object_load(Span elf, const LoadedObject *imports, const char *name, Bytes *log) {
+    (void)elf, (void)imports, (void)name, (void)log;
+    return malloc(1);
+}
+void *object_symbol(const LoadedObject *object, const char *name) { return name ? (void *)object : NULL; }
+void object_unload(LoadedObject *object) { free(object); }
+bool background_submit(BackgroundJob *job) { return job->run(job), true; }
+void answer_free(Answer *answer) { (void)answer; }
+
+bool compiler_recall(const Request *request, const CacheKey *input_digest, Answer *answer) {
+    (void)request, (void)input_digest;
+    *answer = (Answer){.reply = {.status = compiler_fails ? REPLY_ABORTED : REPLY_OK, .info.tile = {16, 1, 1}}};
+    return true;
+}
+
+void compiler_ask(const Request *request, const CacheKey *input_digest, Answer *answer) {
+    compiles[request->key.tier]++;
+    compiler_recall(request, input_digest, answer);
+}
+
+bool request_cache_key(const Request *request, const CacheKey *input_digest, const char *topic, CacheKey *key) {
+    *key = *input_digest;
+    return request && topic;
+}
+
+bool cache_get(CacheKey key, Bytes *contents) {
+    (void)key;
+    bytes_append(contents, stored_index.data, stored_index.size);
+    return stored_index.size;
+}
+
+void cache_put(CacheKey key, Span contents) {
+    (void)key;
+    bytes_free(&stored_index);
+    bytes_append(&stored_index, contents.data, contents.size);
+}
+
+static void start_process(void) {
+    variants_free(&code);
+    free(code.tuner);
+    code = (KernelCode){.module = &module, .info = &info};
+    module.kernels = &code;
+    memset(compiles, 0, sizeof compiles);
+}
+
+static int reset(void **state) {
+    (void)state;
+    start_process();
+    bytes_free(&stored_index);
+    arguments = (Arguments){0};
+    return 0;
+}
+
+// Checks that the variant's assumptions hold, and gives it.
+static const CodeVariant *launch_taking(uint64_t tier1_ns, uint64_t tier2_ns) {
+    LaunchFacts facts = {{.work_dim = 1, .global_size = {ITEMS, 1, 1}, .local_size = {8, 1, 1}},
+                         (const char *)&arguments};
+    Choice choice;
+    Bytes log = {0};
+    assert_true(variants_choose(&code, &facts, &choice, &log));
+    const Variant *assumed = &choice.variant->assumed;
+    for (size_t i = 0; i < sizeof arguments; i++)
+        if (assumed->known[i]) assert_int_equal(assumed->values[i], (uint8_t)facts.block[i]);
+    uint64_t ns = assumed->key.tier == 1 ? tier1_ns : tier2_ns;
+    choice.variant->ns_per_item = (float)ns / ITEMS;
+    tuner_observe(&code, &facts, &choice, ns);
+    return choice.variant;
+}
+
+static const CodeVariant *launch_of(uint64_t ns) { return launch_taking(ns, ns / 2); }
+
+#define KNOWS(variant, field) ((variant)->assumed.known[offsetof(Arguments, field)] != 0)
+
+static void tier_2_comes_once_it_repays(void **state) {
+    (void)state;
+    arguments.pointer_in_struct = UINT64_C(0x7f12345678c0);
+    for (int i = 0; i < 1000; i++) launch_of(100);
+    assert_int_equal(compiles[2], 0);
+    for (int i = 0; i < 100000; i++) {
+        arguments.buffer++;
+        arguments.scale++;
+        launch_of(100);
+    }
+    const CodeVariant *variant = launch_of(100);
+    assert_true(variant->is_exact && KNOWS(variant, size) && KNOWS(variant, step) && KNOWS(variant, sampler));
+    assert_false(KNOWS(variant, buffer) || KNOWS(variant, scale) || KNOWS(variant, pointer_in_struct));
+    assert_int_equal(variant->assumed.key.global_size[0], ITEMS);
+    assert_int_equal(variant->assumed.key.local_size[0], 0);
+    assert_int_equal(compiles[1] + compiles[2], 2);
+}
+
+static void what_keeps_changing_is_dropped(void **state) {
+    (void)state;
+    for (arguments.step = 0; arguments.step < 10000; arguments.step++) launch_of(MILLISECOND / 10);
+    const CodeVariant *variant = launch_of(MILLISECOND);
+    assert_true(variant->assumed.key.tier == 2 && KNOWS(variant, size) && !KNOWS(variant, step));
+    assert_int_equal(compiles[2], 1);
+}
+
+static void a_few_shapes_each_get_a_variant(void **state) {
+    for (uint64_t ns = MILLISECOND / 100; ns <= 10 * MILLISECOND; ns *= 10) {
+        reset(state);
+        for (int i = 0; i < 3000; i++) {
+            arguments.size = i % 3;
+            assert_true(launch_of(ns)->is_exact || i < 2000);
+        }
+        assert_in_range(compiles[2], 3, 4);
+    }
+}
+
+static void compiles_are_bounded(void **state) {
+    (void)state;
+    for (int i = 0; i < 20000; i++) {
+        arguments = (Arguments){.size = i / 50, .step = i / 700, .sampler = i / 100};
+        launch_of(MILLISECOND);
+    }
+    assert_in_range(compiles[1], 1, 33);
+    assert_in_range(compiles[2], 1, 8);
+}
+
+static void a_later_process_starts_with_tier_2(void **state) {
+    (void)state;
+    launch_of(10 * MILLISECOND);
+    start_process();
+    assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 2);
+    assert_int_equal(compiles[1] + compiles[2], 0);
+    arguments.size = 1;
+    assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 1);
+}
+
+static void slower_code_is_given_up(void **state) {
+    (void)state;
+    for (int i = 0; i < 20; i++) launch_taking(MILLISECOND, 2 * MILLISECOND);
+    for (int i = 0; i < 20; i++) assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 1);
+    assert_int_equal(compiles[2], 1);
+    assert_int_equal(stored_index.size, 0);
+}
+
+static void more_work_is_not_taken_for_slower_code(void **state) {
+    (void)state;
+    for (int i = 0; i < 2; i++) launch_of(MILLISECOND);
+    for (int i = 0; i < 20; i++) launch_of(100 * MILLISECOND);
+    for (int i = 0; i < 20; i++) assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 2);
+}
+
+static void a_failed_tier_2_leaves_tier_1(void **state) {
+    (void)state;
+    launch_of(100);
+    compiler_fails = true;
+    for (int i = 0; i < 100; i++) assert_int_equal(launch_of(10 * MILLISECOND)->assumed.key.tier, 1);
+    compiler_fails = false;
+    assert_in_range(compiles[2], 1, 8);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(tier_2_comes_once_it_repays, reset),
+        cmocka_unit_test_teardown(what_keeps_changing_is_dropped, reset),
+        cmocka_unit_test_teardown(a_few_shapes_each_get_a_variant, reset),
+        cmocka_unit_test_teardown(compiles_are_bounded, reset),
+        cmocka_unit_test_teardown(a_later_process_starts_with_tier_2, reset),
+        cmocka_unit_test_teardown(slower_code_is_given_up, reset),
+        cmocka_unit_test_teardown(more_work_is_not_taken_for_slower_code, reset),
+        cmocka_unit_test_teardown(a_failed_tier_2_leaves_tier_1, reset),
+    };
+    return cmocka_run_group_tests(tests, reset, NULL);
+}
