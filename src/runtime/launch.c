@@ -23,28 +23,31 @@ enum {
     GROUP_MEMORY_BYTES_PER_ITEM = 8,
 };
 
-// One part of a launch. It runs in slabs of cells, usually one, between which it may change to better code.
+// A launch as it runs. Each part of its range goes in slabs, usually one, between which it may change to better code.
 typedef struct {
-    KernelRun *run;
+    KernelRun run;
     Launch launch;
-    Grid grid;
     Choice choice;
     unsigned unit_count;
-    float items_per_cell;
     size_t local_bytes;
-    uint64_t next_cell;
-    uint64_t spent_ns, spent_cells; // by the present choice
-    bool is_observed;               // the tuner has heard of the present choice
-} Part;
+    Grid slab;
+    uint64_t spent_ns; // by the present choice
+    float spent_items;
+    bool is_observed; // the tuner has heard of the present choice
+} Progress;
 
 static size_t align_to(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }
 
+static float items_in(const WorkBox *box) {
+    return (box->end[0] - box->begin[0]) * (box->end[1] - box->begin[1]) * (box->end[2] - box->begin[2]);
+}
+
 static void run_cells(void *data, uint64_t begin, uint64_t end, char *memory) {
-    const Part *part = data;
-    KernelEntry *entry = part->choice.variant->entry;
-    for (uint64_t cell = part->next_cell + begin; cell < part->next_cell + end;) {
-        WorkBox box = grid_take_box(&part->grid, &cell, part->next_cell + end);
-        entry(&part->launch, part->run->launch->facts.block, &box, memory, memory + part->local_bytes);
+    const Progress *progress = data;
+    KernelEntry *entry = progress->choice.variant->entry;
+    while (begin < end) {
+        WorkBox box = grid_take_box(&progress->slab, &begin, end);
+        entry(&progress->launch, progress->run.launch->facts.block, &box, memory, memory + progress->local_bytes);
     }
 }
 
@@ -53,82 +56,87 @@ static uint64_t cost_of(const CodeVariant *variant, float items) {
     return rate > 0 && rate * items < 0x1p62f ? (uint64_t)(rate * items) : COST_UNKNOWN;
 }
 
-static cl_int run_slab(Part *part, uint64_t cells) {
-    CodeVariant *variant = part->choice.variant;
+static cl_int run_slab(Progress *progress) {
+    CodeVariant *variant = progress->choice.variant;
+    float items = items_in(&progress->slab.items);
     uint64_t spent_ns = 0;
     ParallelLoop loop = {.run = run_cells,
-                         .data = part,
-                         .count = cells,
-                         .cost_ns = cost_of(variant, cells * part->items_per_cell),
-                         .memory_bytes = part->local_bytes + scratch_bytes(&variant->info, &part->launch),
+                         .data = progress,
+                         .count = volume(progress->slab.count),
+                         .cost_ns = cost_of(variant, items),
+                         .memory_bytes = progress->local_bytes + scratch_bytes(&variant->info, &progress->launch),
                          .stack_bytes = variant->info.stack_bytes,
                          .spent_ns = &spent_ns};
-    cl_int status = pool_run(part->run->execution, &loop);
+    cl_int status = pool_run(progress->run.execution, &loop);
     if (status) return status;
-    part->next_cell += cells;
-    part->spent_cells += cells;
-    part->spent_ns += spent_ns;
+    progress->spent_ns += spent_ns;
+    progress->spent_items += items;
+    atomic_store_explicit(&variant->ns_per_item, (progress->spent_ns + 1) / progress->spent_items,
+                          memory_order_relaxed);
     return CL_SUCCESS;
 }
 
-// The edges of a range are too thin to tell the rate of its bulk.
-static void note_rate(const Part *part, bool is_edge) {
-    _Atomic float *rate = &part->choice.variant->ns_per_item;
-    if (is_edge && atomic_load_explicit(rate, memory_order_relaxed) > 0) return;
-    atomic_store_explicit(rate, (part->spent_ns + 1) / (part->spent_cells * part->items_per_cell),
-                          memory_order_relaxed);
+static void observe(Progress *progress, uint64_t ns) {
+    const KernelLaunch *launch = progress->run.launch;
+    if (!progress->is_observed) tuner_observe(launch->code, &launch->facts, &progress->choice, ns);
+    progress->is_observed = true;
 }
 
-static void observe(Part *part, uint64_t ns) {
-    const KernelLaunch *launch = part->run->launch;
-    if (!part->is_observed) tuner_observe(launch->code, &launch->facts, &part->choice, ns);
-    part->is_observed = true;
-}
-
-static uint64_t plan_slab(Part *part, uint64_t cells) {
-    const CodeVariant *variant = part->choice.variant;
-    uint64_t cost = cost_of(variant, cells * part->items_per_cell), units = part->unit_count;
-    uint64_t fewest = SLAB_CELLS_PER_UNIT * units;
-    if (cost < SHORT_NS)
-        return !part->next_cell && units > 1 && cells >= SHORT_PROBE_SHARE / 2
-                   ? (cells + SHORT_PROBE_SHARE - 1) / SHORT_PROBE_SHARE
-                   : cells;
-    if (variant->assumed.key.tier == 2 || part->choice.rival || cells < 4 * fewest) return cells;
-    uint64_t slab = cells / FIRST_PROBE_SHARE;
+// How many of the cells that are left should run next.
+static uint64_t plan_slab(Progress *progress, const Grid *rest) {
+    const CodeVariant *variant = progress->choice.variant;
+    uint64_t cells = volume(rest->count), cost = cost_of(variant, items_in(&rest->items));
+    uint64_t units = progress->unit_count, fewest = SLAB_CELLS_PER_UNIT * units, slab = cells / FIRST_PROBE_SHARE;
+    if (cost < SHORT_NS) {
+        bool probes = !progress->spent_items && units > 1 && cells >= SHORT_PROBE_SHARE / 2;
+        return probes ? (cells + SHORT_PROBE_SHARE - 1) / SHORT_PROBE_SHARE : cells;
+    }
+    if (variant->assumed.key.tier == 2 || progress->choice.rival || cells < 4 * fewest) return cells;
     if (cost != COST_UNKNOWN) {
-        if (cost / units > LONG_NS) observe(part, cost);
-        if (cost / units < 2 * SLAB_NS || !tuner_is_compiling(variant->code)) return cells;
+        if (cost > LONG_NS * units) observe(progress, cost);
+        if (cost < 2 * SLAB_NS * units || !tuner_is_compiling(variant->code)) return cells;
         slab = cells / (cost / units / SLAB_NS);
     }
     return slab > fewest ? slab : fewest;
 }
 
-static void take_better_code(Part *part) {
-    const KernelLaunch *launch = part->run->launch;
-    Choice choice = part->choice;
+static bool is_uniform(const KernelLaunch *launch) { return launch->facts.key.assumptions & ASSUME_UNIFORM_GROUPS; }
+
+// Changes to better code if there is some. If that cannot start where the rest does, this gives it instead.
+static const CodeInfo *take_better_code(Progress *progress, Grid *rest) {
+    const KernelLaunch *launch = progress->run.launch;
+    Choice choice = progress->choice;
     variants_improve(launch->code, &launch->facts, &choice);
-    if (choice.variant == part->choice.variant || !grid_suits(&part->grid, &part->launch, &choice.variant->info))
-        return;
-    part->choice = choice;
-    part->spent_ns = part->spent_cells = 0;
-    part->is_observed = false;
+    const CodeInfo *code = &choice.variant->info, *present = &progress->choice.variant->info;
+    if (code == present || (!is_uniform(launch) && code->merges_groups != present->merges_groups)) return NULL;
+    if (!box_suits(&rest->items, &progress->launch, code)) return code;
+    *rest = grid_over(&rest->items, &progress->launch, code, progress->unit_count);
+    progress->choice = choice;
+    progress->spent_items = progress->spent_ns = 0;
+    progress->is_observed = false;
+    return NULL;
 }
 
-static cl_int run_part(Part *part, const WorkBox *items, bool is_edge) {
-    float item_count = 1;
-    for (int d = 0; d < 3; d++) item_count *= items->end[d] - items->begin[d];
-    part->grid = grid_over(items, &part->launch, &part->choice.variant->info, part->unit_count);
-    uint64_t cells = volume(part->grid.count);
-    part->items_per_cell = item_count / cells;
-    part->next_cell = part->spent_ns = part->spent_cells = 0;
-    while (part->next_cell < cells) {
-        if (part->spent_ns > SHORT_NS) take_better_code(part);
-        cl_int status = run_slab(part, plan_slab(part, cells - part->next_cell));
-        if (status) return status;
-        note_rate(part, is_edge);
+static cl_int run_part(Progress *progress, const WorkBox *items) {
+    Grid rest = grid_over(items, &progress->launch, &progress->choice.variant->info, progress->unit_count);
+    cl_int status = CL_SUCCESS;
+    while (!status && volume(rest.count)) {
+        const CodeInfo *next_code = progress->spent_ns > SHORT_NS ? take_better_code(progress, &rest) : NULL;
+        progress->slab = grid_take_slab(&rest, plan_slab(progress, &rest), &progress->launch, next_code);
+        status = run_slab(progress);
     }
-    observe(part, part->spent_ns);
-    return CL_SUCCESS;
+    return status;
+}
+
+static cl_int run_range(Progress *progress) {
+    const uint64_t *size = progress->launch.global_size;
+    WorkBox items = {.end = {size[0], size[1], size[2]}};
+    if (is_uniform(progress->run.launch) || progress->choice.variant->info.merges_groups)
+        return run_part(progress, &items);
+    cl_int status = CL_SUCCESS;
+    for (unsigned part = 0; part < RANGE_PARTS && !status; part++)
+        if (range_part(&progress->launch, part, &items)) status = run_part(progress, &items);
+    return status;
 }
 
 static cl_int choose_code(const KernelLaunch *launch, Choice *choice) {
@@ -152,24 +160,20 @@ static size_t local_memory_bytes(const KernelLaunch *launch) {
 
 static cl_int run_launch(void *data, const Execution *execution) {
     const KernelLaunch *launch = data;
-    KernelRun run = {.launch = launch, .execution = execution};
-    Part part = {.run = &run,
-                 .launch = launch->launch,
-                 .choice = launch->choice,
-                 .unit_count = execution->queue->device->unit_count,
-                 .local_bytes = local_memory_bytes(launch)};
-    part.launch.host = &run;
-    cl_int status = part.choice.variant ? CL_SUCCESS : choose_code(launch, &part.choice);
-    if (!status) variants_improve(launch->code, &launch->facts, &part.choice);
-    unsigned part_count = launch->facts.key.assumptions & ASSUME_UNIFORM_GROUPS ? 1 : RANGE_PARTS;
-    for (unsigned i = 0; i < part_count && !status; i++) {
-        WorkBox items;
-        if (range_part(&part.launch, i, &items)) status = run_part(&part, &items, i);
-    }
-    if (run.has_printed) fflush(stdout);
-    if (run.finished) {
-        event_set_user_status(run.finished, status);
-        object_release(run.finished);
+    Progress progress = {.run = {.launch = launch, .execution = execution},
+                         .launch = launch->launch,
+                         .choice = launch->choice,
+                         .unit_count = execution->queue->device->unit_count,
+                         .local_bytes = local_memory_bytes(launch)};
+    KernelRun *run = progress.launch.host = &progress.run;
+    cl_int status = progress.choice.variant ? CL_SUCCESS : choose_code(launch, &progress.choice);
+    if (status) return status;
+    variants_improve(launch->code, &launch->facts, &progress.choice);
+    if (!(status = run_range(&progress))) observe(&progress, progress.spent_ns);
+    if (run->has_printed) fflush(stdout);
+    if (run->finished) {
+        event_set_user_status(run->finished, status);
+        object_release(run->finished);
     }
     return status;
 }

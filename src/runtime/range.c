@@ -113,6 +113,10 @@ static uint64_t least_common_multiple(uint64_t a, uint64_t b) {
     return a / divisor * b;
 }
 
+static uint64_t box_step(const Launch *launch, const CodeInfo *code, int d) {
+    return code->merges_groups ? code->tile[d] : launch->enqueued_local_size[d];
+}
+
 static void set_cell(Grid *grid, int d, uint64_t size) {
     uint64_t extent = grid->items.end[d] - grid->items.begin[d];
     grid->cell[d] = smaller(size, extent);
@@ -122,21 +126,32 @@ static void set_cell(Grid *grid, int d, uint64_t size) {
 Grid grid_over(const WorkBox *items, const Launch *launch, const CodeInfo *code, unsigned unit_count) {
     Grid grid = {.items = *items};
     const uint64_t *local = launch->local_size;
-    bool follows_tiles = code->merges_groups || !code->linear;
-    for (int d = 0; d < 3; d++)
-        set_cell(&grid, d,
-                 follows_tiles && code->tile[d] > 1 ? least_common_multiple(local[d], code->tile[d]) : local[d]);
-    if (volume(grid.count) >= (uint64_t)CELLS_PER_UNIT * unit_count) return grid;
-    for (int d = 0; d < 3; d++) set_cell(&grid, d, code->merges_groups && !items->begin[d] ? code->tile[d] : local[d]);
+    if (!code->merges_groups && !code->linear) {
+        for (int d = 0; d < 3; d++) set_cell(&grid, d, least_common_multiple(local[d], code->tile[d]));
+        if (volume(grid.count) >= (uint64_t)CELLS_PER_UNIT * unit_count) return grid;
+    }
+    for (int d = 0; d < 3; d++) set_cell(&grid, d, code->merges_groups ? code->tile[d] : local[d]);
     return grid;
 }
 
-bool grid_suits(const Grid *grid, const Launch *launch, const CodeInfo *code) {
-    for (int d = 0; d < 3; d++) {
-        bool has_groups = grid->cell[d] % launch->local_size[d] == 0;
-        bool has_tiles = code->merges_groups && !grid->items.begin[d] && grid->cell[d] % code->tile[d] == 0;
-        if (!has_groups && !has_tiles) return false;
+Grid grid_take_slab(Grid *grid, uint64_t cells, const Launch *launch, const CodeInfo *next_code) {
+    Grid slab = *grid;
+    int d = grid->count[2] > 1 ? 2 : grid->count[1] > 1;
+    uint64_t all = volume(grid->count), layers = cells < all ? divide_up(cells, all / grid->count[d]) : grid->count[d];
+    uint64_t begin = grid->items.begin[d], cell = grid->cell[d];
+    if (next_code && grid->count[d] > 1) {
+        uint64_t step = least_common_multiple(cell, box_step(launch, next_code, d));
+        if (begin % step) layers = (step - begin % step) / cell;
     }
+    slab.count[d] = smaller(layers, grid->count[d]);
+    grid->count[d] -= slab.count[d];
+    if (grid->count[d]) grid->items.begin[d] = slab.items.end[d] = begin + slab.count[d] * cell;
+    return slab;
+}
+
+bool box_suits(const WorkBox *items, const Launch *launch, const CodeInfo *code) {
+    for (int d = 0; d < 3; d++)
+        if (items->begin[d] % box_step(launch, code, d)) return false;
     return true;
 }
 
