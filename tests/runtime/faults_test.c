@@ -17,7 +17,8 @@ __typeof__(pthread_create) __real_pthread_create;
 
 static bool may_allocate(void) {
     allocation_count++;
-    return allocations_left < 0 || allocations_left--;
+    if (allocations_left < 0) return true;
+    return allocations_left-- > 0;
 }
 
 void *__wrap_malloc(size_t size) { return may_allocate() ? __real_malloc(size) : NULL; }
