@@ -44,7 +44,9 @@ typedef struct {
 
 static cl_int plan_equally(Plan *plan, cl_device_id device, const Dialect *dialect, Property size) {
     if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %ld compute units", (long)size);
-    if (size > device->unit_count) return FAIL(dialect->failed, "there are only %u compute units", device->unit_count);
+    if (size > device->unit_count)
+        return FAIL(dialect->invalid_count, "there are only %u compute units", device->unit_count);
+    if (size == device->unit_count) return FAIL(dialect->failed, "an equal part of that size is the whole device");
     while (plan->count < device->unit_count / size) plan->sizes[plan->count++] = size;
     return CL_SUCCESS;
 }
