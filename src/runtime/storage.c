@@ -19,14 +19,14 @@ enum {
     STAGGER_COUNT = 16,
     RESERVE_SLOTS = 64,
     RESERVE_MAX_BYTES = 1 << 30,
-    RESERVE_SHARE = 8,           // of the device's memory, at most
-    MIN_OFFERED_BYTES = 4 << 20, // below this, offering the pages costs a noticeable part of using them
+    RESERVE_SHARE = 8, // of the device's memory, at most
+    READY_SHARE = 8,   // of the reserve, which the system may not take back: offered pages are slower to reuse
 };
 
 static struct {
     Storage blocks[RESERVE_SLOTS]; // oldest first
-    unsigned count;
-    size_t bytes;
+    unsigned count, offered_count; // the first `offered_count` are offered to the system
+    size_t bytes, ready_bytes;     // of all, and of the rest
 } reserve;
 FORK_SAFE_LOCK(reserve_lock, (void)0)
 
@@ -36,15 +36,27 @@ static atomic_uint mappings_made;
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 
+// The callers of these three hold the lock.
 static Storage remove_block(unsigned index) {
     Storage block = reserve.blocks[index];
     reserve.bytes -= block.mapped_bytes;
     reserve.count--;
+    if (index < reserve.offered_count)
+        reserve.offered_count--;
+    else
+        reserve.ready_bytes -= block.mapped_bytes;
     memmove(&reserve.blocks[index], &reserve.blocks[index + 1], (reserve.count - index) * sizeof block);
     return block;
 }
 
-// The caller holds the lock.
+static void offer_oldest(size_t ready_bytes) {
+    while (reserve.ready_bytes > ready_bytes) {
+        const Storage *oldest = &reserve.blocks[reserve.offered_count++];
+        os_offer_pages(oldest->block, oldest->mapped_bytes);
+        reserve.ready_bytes -= oldest->mapped_bytes;
+    }
+}
+
 static void shrink_reserve(size_t bytes, unsigned count) {
     while (reserve.bytes > bytes || reserve.count > count) {
         Storage oldest = remove_block(0);
@@ -77,11 +89,12 @@ static void add_to_reserve(const Storage *storage) {
         os_unmap(storage->block, storage->mapped_bytes);
         return;
     }
-    if (storage->mapped_bytes >= MIN_OFFERED_BYTES) os_offer_pages(storage->block, storage->mapped_bytes);
     reserve_lock_take();
     shrink_reserve(limit - storage->mapped_bytes, RESERVE_SLOTS - 1);
     reserve.blocks[reserve.count++] = *storage;
     reserve.bytes += storage->mapped_bytes;
+    reserve.ready_bytes += storage->mapped_bytes;
+    offer_oldest(limit / READY_SHARE);
     reserve_lock_give();
 }
 
