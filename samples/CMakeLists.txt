@@ -14,3 +14,7 @@ foreach(program ${programs})
   set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(sample_${name} PRIVATE sample_common)
 endforeach()
+
+# The SYCL programs beside it need a SYCL compiler; see docs/spirv.md.
+add_executable(sycl_host sycl/host.cpp)
+target_link_libraries(sycl_host PRIVATE sample_common)

@@ -109,7 +109,14 @@ static LLVMValueRef combine_lanes(Reader *r, Value vector, LLVMOpcode opcode) {
     return total;
 }
 
-static HANDLER(read_any_or_all) { return combine_lanes(r, spv_lanes_of(r, SpvOpTypeBool), operation->variant); }
+// Clang passes the integers of OpenCL C's any and all, of which the sign bits count.
+static HANDLER(read_any_or_all) {
+    Value vector = spv_value(r);
+    REQUIRE(r, spv_scalar(vector.type)->op == integer_kind(vector.type), "the operand must hold booleans");
+    LLVMValueRef combined = combine_lanes(r, vector, operation->variant);
+    if (spv_scalar(vector.type)->op == SpvOpTypeBool) return combined;
+    return LLVMBuildICmp(r->builder, LLVMIntSLT, combined, LLVMConstNull(LLVMTypeOf(combined)), "");
+}
 
 static HANDLER(read_dot) {
     const Type *type = spv_peek(r)->value.type;

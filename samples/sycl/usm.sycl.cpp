@@ -1,0 +1,26 @@
+// Sums the weights from each node of a tree to its root, through pointers in unified shared memory.
+#include "data.hpp"
+
+#include <cstdio>
+#include <sycl/sycl.hpp>
+
+struct Climb {
+    Node *nodes;
+
+    void operator()(sycl::id<1> id) const {
+        int32_t total = 0;
+        for (const Node *node = &nodes[id]; node; node = node->parent) total += node->weight;
+        nodes[id].total = total;
+    }
+};
+
+int main() {
+    sycl::queue queue;
+    auto *nodes = sycl::malloc_shared<Node>(NODES, queue);
+    link_nodes(nodes);
+    queue.parallel_for(sycl::range<1>(NODES), Climb{nodes}).wait();
+    size_t wrong = count_wrong_nodes(nodes);
+    std::printf("%s: %zu wrong\n", queue.get_device().get_info<sycl::info::device::name>().c_str(), wrong);
+    sycl::free(nodes, queue);
+    return wrong != 0;
+}
