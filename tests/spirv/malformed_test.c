@@ -48,7 +48,7 @@ static void faults_are_named(void **state) {
                   " OpBranch %end %end = OpLabel"}},
         {"no member 2",
          {.declarations = "%zero = OpConstantNull %pair", .body = "%r = OpCompositeExtract %int %zero 2"}},
-        {"not a valid alignment", {.body = "OpStore %out %int_1 Aligned 3"}},
+        {"not a valid alignment", {.body = "OpStore %out %int_1 Aligned 0x40000000"}},
         {"larger than 2^40", {.declarations = "%huge = OpTypeArray %long %long_n1"}},
         {"neither defined nor imported",
          {.declarations = "%plain = OpTypeFunction %void",

@@ -64,7 +64,8 @@ static uint32_t parameter_flag(uint32_t attribute) {
 
 uint32_t spv_alignment(Reader *r) {
     uint32_t alignment = spv_word(r);
-    REQUIRE(r, !(alignment & (alignment - 1)) && alignment <= MAX_ALIGNMENT, "%u is not a valid alignment", alignment);
+    alignment &= -alignment; // Clang writes 128 as -128
+    REQUIRE(r, alignment <= MAX_ALIGNMENT, "%u is not a valid alignment", alignment);
     return alignment;
 }
 
