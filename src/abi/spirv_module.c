@@ -116,6 +116,7 @@ const char *const spirv_extensions[] = {
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_shader_clock",
     "SPV_KHR_subgroup_rotate",
+    "SPV_KHR_uniform_group_instructions",
 };
 
 const uint32_t spirv_capabilities[] = {
@@ -146,6 +147,7 @@ const uint32_t spirv_capabilities[] = {
     SpvCapabilityGroupNonUniformShuffle,
     SpvCapabilityGroupNonUniformShuffleRelative,
     SpvCapabilityGroupNonUniformVote,
+    SpvCapabilityGroupUniformArithmeticKHR,
     SpvCapabilityGroups,
     SpvCapabilityImage1D,
     SpvCapabilityImageBasic,

@@ -8,6 +8,10 @@ enum { RESULT_SLOT, BROADCAST_SLOT, FIRST_SUB_GROUP_SLOT };
 #define SLOT(T, index) (*(local T *)((local ulong *)__weft_group_memory() + (index)))
 #define SUB_GROUP_SLOT(T, index) SLOT(T, FIRST_SUB_GROUP_SLOT + (size_t)(index))
 #define ADD(x, y) ((x) + (y))
+#define MULTIPLY(x, y) (1u * (x) * (y)) // narrow integers must not overflow as ints
+#define AND(x, y) ((x) & (y))
+#define OR(x, y) ((x) | (y))
+#define XOR(x, y) ((x) ^ (y))
 
 // `gather` leaves in each slot the combination of all earlier sub-groups, and the total in the shared result.
 #define OPERATION(T, P, name, op, combine, identity)                                                                   \
@@ -63,6 +67,22 @@ enum { RESULT_SLOT, BROADCAST_SLOT, FIRST_SUB_GROUP_SLOT };
 #define FLOAT_COLLECTIVES(T, P, MIN, MAX) COLLECTIVES(T, P, MIN, MAX, -INFINITY, INFINITY)
 FOR_WIDE_OPERANDS(INTEGER_COLLECTIVES)
 FOR_FLOAT_OPERANDS(FLOAT_COLLECTIVES)
+
+// SYCL's group algorithms reach these through SPIR-V, where only comparisons have a sign.
+#define PRODUCT(T) OPERATION(T, T, mul, WEFT_MUL, MULTIPLY, 1)
+#define UNSIGNED_COLLECTIVES(T)                                                                                        \
+    PRODUCT(T)                                                                                                         \
+    OPERATION(T, T, and, WEFT_AND, AND, HIGHEST(T))                                                                    \
+    OPERATION(T, T, or, WEFT_OR, OR, 0)                                                                                \
+    OPERATION(T, T, xor, WEFT_XOR, XOR, 0)
+FOR_NARROW_OPERANDS(INTEGER_COLLECTIVES)
+UNSIGNED_COLLECTIVES(uchar)
+UNSIGNED_COLLECTIVES(ushort)
+UNSIGNED_COLLECTIVES(uint)
+UNSIGNED_COLLECTIVES(ulong)
+PRODUCT(half)
+PRODUCT(float)
+PRODUCT(double)
 
 BUILTIN int work_group_all(int predicate) { return work_group_reduce_min((uint)(predicate != 0)); }
 BUILTIN int work_group_any(int predicate) { return work_group_reduce_max((uint)(predicate != 0)); }

@@ -5,10 +5,27 @@
 
 enum { MAX_ALIGNMENT = 1 << 28 };
 
+// SYCL compilers declare these unasked. They are accepted but not advertised: they only allow hints, or, for
+// integers, work up to 64 bits.
+static const uint32_t tolerated[] = {
+    SpvCapabilityArbitraryPrecisionIntegersINTEL,
+    SpvCapabilityDenormPreserve,
+    SpvCapabilityFPGALoopControlsINTEL,
+    SpvCapabilityKernelAttributesINTEL,
+    SpvCapabilityRoundingModeRTE,
+    SpvCapabilitySignedZeroInfNanPreserve,
+    SpvCapabilityUnstructuredLoopControlsINTEL,
+    6146, // GlobalVariableDecorationsINTEL
+    6187, // GlobalVariableHostAccessINTEL
+    6441, // CacheControlsINTEL
+};
+
 static HANDLER(read_capability) {
     uint32_t capability = spv_word(r);
     for (size_t i = 0; i < spirv_capability_count; i++)
         if (spirv_capabilities[i] == capability) return NULL;
+    for (size_t i = 0; i < COUNT_OF(tolerated); i++)
+        if (tolerated[i] == capability) return NULL;
     spv_fail(r, "the capability %s is not supported", spv_capability_name(r, capability));
 }
 

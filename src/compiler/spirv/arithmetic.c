@@ -140,7 +140,7 @@ static Value read_dot_factor(Reader *r, bool is_signed) {
 }
 
 static HANDLER(read_integer_dot) {
-    REQUIRE(r, r->type->op == SpvOpTypeInt, "the result must be an integer");
+    REQUIRE(r, r->type->op == SpvOpTypeInt && spv_is_number(r->type), "the result must be an integer");
     bool is_signed = operation->variant & LEFT_SIGNED;
     Value left = read_dot_factor(r, is_signed), right = read_dot_factor(r, operation->variant & RIGHT_SIGNED);
     REQUIRE(r, left.type->llvm == right.type->llvm, "the operands differ in length");

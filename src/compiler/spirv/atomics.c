@@ -42,7 +42,7 @@ static Atomic read_atomic(Reader *r) {
 }
 
 static void require_number(Reader *r, const Type *type) {
-    REQUIRE(r, type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat, "an atomic must be a number");
+    REQUIRE(r, spv_is_number(type), "an atomic must be a number");
 }
 
 static HANDLER(read_load) {

@@ -12,6 +12,7 @@ Call spv_begin_call(Reader *r, const char *name) {
 }
 
 static TypeKind kind_of(Reader *r, const Type *scalar, bool is_signed) {
+    REQUIRE(r, !scalar->bits || spv_is_number(scalar), "an operand has the wrong type");
     switch (scalar->op) {
     case SpvOpTypeInt: return TYPE_CHAR + 2 * __builtin_ctz(scalar->bits / 8) + !is_signed;
     case SpvOpTypeFloat: return TYPE_HALF + __builtin_ctz(scalar->bits / 16);

@@ -170,6 +170,7 @@ static const Operation control[] = {
     ROW(Phi, read_phi),
     ROW(FunctionCall, read_call),
     ROW(LoopMerge, read_loop_merge),
+    ROW(LoopControlINTEL, spv_ignore),
     ROW(SelectionMerge, spv_ignore),
     ROW(LifetimeStart, spv_ignore),
     ROW(LifetimeStop, spv_ignore),

@@ -56,6 +56,7 @@ static const char *const group_operations[] = {[SpvGroupOperationReduce] = "redu
 static HANDLER(read_reduction) {
     const char *scope = spv_scope_name(r);
     const char *how = group_operations[read_group_operation(r, SpvGroupOperationExclusiveScan)];
+    if (scope == sub_group && r->opcode >= SpvOpGroupIMulKHR) scope = "sub_group_non_uniform"; // it has more operations
     return call_in_scope(r, scope, arena_printf(&r->arena, "%s_%s", how, operation->name), operation->pattern);
 }
 
@@ -117,7 +118,7 @@ static HANDLER(read_block_transfer) {
     }
     Value data = r->type ? spv_pair(r->type, NULL) : spv_value(r);
     const Type *scalar = spv_scalar(data.type);
-    REQUIRE(r, scalar->op == SpvOpTypeInt, "a block must hold integers");
+    REQUIRE(r, scalar->op == SpvOpTypeInt && spv_is_number(scalar), "a block must hold integers");
     Call call = spv_begin_call(r, arena_printf(&r->arena, "intel_sub_group_block_%s%s%s", r->type ? "read" : "write",
                                                sizes[__builtin_ctz(scalar->bits / 8)], spv_width_suffix(r, data.type)));
     if (corner.type) {
@@ -152,6 +153,14 @@ static const Operation groups[] = {
     CALL(GroupSMax, read_reduction, "max", "T:s"),
     CALL(GroupUMax, read_reduction, "max", "T:u"),
     CALL(GroupFMax, read_reduction, "max", "T:f"),
+    CALL(GroupIMulKHR, read_reduction, "mul", "T:u"),
+    CALL(GroupFMulKHR, read_reduction, "mul", "T:f"),
+    CALL(GroupBitwiseAndKHR, read_reduction, "and", "T:u"),
+    CALL(GroupBitwiseOrKHR, read_reduction, "or", "T:u"),
+    CALL(GroupBitwiseXorKHR, read_reduction, "xor", "T:u"),
+    CALL(GroupLogicalAndKHR, read_reduction, "and", "T:g"),
+    CALL(GroupLogicalOrKHR, read_reduction, "or", "T:g"),
+    CALL(GroupLogicalXorKHR, read_reduction, "xor", "T:g"),
     CALL(GroupNonUniformElect, read_non_uniform, "elect", "b:"),
     CALL(GroupNonUniformAll, read_non_uniform, "non_uniform_all", "b:b"),
     CALL(GroupNonUniformAny, read_non_uniform, "non_uniform_any", "b:b"),

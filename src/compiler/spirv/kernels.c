@@ -18,7 +18,7 @@ static LLVMMetadataRef number(Reader *r, uint32_t value) { return LLVMValueAsMet
 static LLVMMetadataRef text(Reader *r, const char *value) { return (LLVMMetadataRef)spv_text_key(r, value); }
 
 static bool is_aggregate(const Type *type) { return type->op == SpvOpTypeStruct || type->op == SpvOpTypeArray; }
-static bool is_number(const Type *type) { return spv_scalar(type)->bits > 1; }
+static bool is_number(const Type *type) { return spv_is_number(spv_scalar(type)); }
 
 // The type of an argument that the kernel takes through a `byval` pointer, or NULL.
 static const Type *copied_type(Reader *r, const Type *param) {

@@ -13,7 +13,7 @@ uint32_t spv_word(Reader *r) {
 
 uint64_t spv_literal(Reader *r, const Type *type) {
     uint64_t low = spv_word(r);
-    return type->bits > 32 ? low | (uint64_t)spv_word(r) << 32 : low & ((UINT64_C(1) << type->bits) - 1);
+    return (type->bits > 32 ? low | (uint64_t)spv_word(r) << 32 : low) & UINT64_MAX >> (64 - type->bits);
 }
 
 const char *spv_string(Reader *r) {

@@ -194,6 +194,8 @@ void spv_require_result(Reader *r, SpvOp op); // a scalar or a vector of these
 uint32_t spv_aligned(Reader *r, const Type *type, uint32_t at_least);
 static inline Value spv_pair(const Type *type, LLVMValueRef llvm) { return (Value){type, llvm, false}; }
 static inline const Type *spv_scalar(const Type *type) { return type->op == SpvOpTypeVector ? type->element : type; }
+// Whether OpenCL C has this scalar type. Optimisers also make integers of other widths.
+static inline bool spv_is_number(const Type *type) { return type->bits >= 8 && !(type->bits & (type->bits - 1)); }
 static inline unsigned spv_lanes(const Type *type) { return type->op == SpvOpTypeVector ? type->length : 1; }
 static inline unsigned spv_space(const Type *pointer) { return LLVMGetPointerAddressSpace(pointer->llvm); }
 static inline LLVMValueRef spv_int32(Reader *r, uint32_t n) { return LLVMConstInt(r->int32->llvm, n, false); }

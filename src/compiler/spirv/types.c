@@ -76,7 +76,7 @@ static HANDLER(read_handle) { return define(r, new_pointer(r, r->opcode, operati
 
 static HANDLER(read_int) {
     uint32_t bits = spv_word(r);
-    REQUIRE(r, bits == 8 || bits == 16 || bits == 32 || bits == 64, "there is no integer type of %u bits", bits);
+    REQUIRE(r, bits >= 2 && bits <= 64, "there is no integer type of %u bits", bits);
     return define(r, spv_integer_type(r, bits));
 }
 
@@ -89,7 +89,7 @@ static HANDLER(read_float) {
 static HANDLER(read_vector) {
     const Type *scalar = spv_type(r);
     uint32_t lanes = spv_word(r);
-    REQUIRE(r, scalar->bits, "the components of a vector must be scalars");
+    REQUIRE(r, spv_is_number(scalar) || scalar->op == SpvOpTypeBool, "a vector cannot have such components");
     REQUIRE(r, (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16, "a vector cannot have %u components", lanes);
     return define(r, spv_vector_type(r, scalar, lanes));
 }
