@@ -131,6 +131,8 @@ static const Case cases[] = {
      {.capabilities = "OpCapability ArbitraryPrecisionIntegersINTEL",
       .declarations = "%three = OpTypeInt 3 0",
       .body = "%n = OpUConvert %three %int_13 %r = OpSConvert %int %n"}},
+    {"a generic variable", 8,
+     {.declarations = "%v = OpVariable %generic Generic %int_8", .body = "%r = OpLoad %int %v"}},
     {"aliasing hints",
      4,
      {.capabilities = "OpCapability MemoryAccessAliasingINTEL",

@@ -13,12 +13,13 @@ static uint64_t specialised(Reader *r, bool is_special, uint64_t preset) {
 
 static HANDLER(read_boolean) {
     bool preset = r->opcode == SpvOpConstantTrue || r->opcode == SpvOpSpecConstantTrue;
-    return LLVMConstInt(r->boolean->llvm, specialised(r, operation->variant, preset) != 0, false);
+    return LLVMConstInt(r->boolean->llvm, specialised(r, operation->variant != 0, preset) != 0, false);
 }
 
 static HANDLER(read_number) {
     REQUIRE(r, r->type->op == SpvOpTypeInt || r->type->op == SpvOpTypeFloat, "the result must be a number");
-    uint64_t bits = specialised(r, operation->variant, spv_literal(r, r->type)) & UINT64_MAX >> (64 - r->type->bits);
+    uint64_t bits =
+        specialised(r, operation->variant != 0, spv_literal(r, r->type)) & UINT64_MAX >> (64 - r->type->bits);
     return LLVMConstBitCast(LLVMConstInt(LLVMIntTypeInContext(r->context, r->type->bits), bits, false), r->type->llvm);
 }
 

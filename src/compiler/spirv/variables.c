@@ -124,10 +124,10 @@ void spv_name_private_symbols(Reader *r) {
 
 static LLVMValueRef add_global(Reader *r, const Type *type, LLVMValueRef initial) {
     const Decorations *decorations = &r->result->decorations;
-    unsigned space = spv_space(r->type);
+    unsigned space = spv_space(r->type) == SPACE_GENERIC ? SPACE_GLOBAL : spv_space(r->type);
     bool is_imported = decorations->link_name && decorations->linkage == SpvLinkageTypeImport && !initial;
     bool is_constant = space == SPACE_CONSTANT || (space != SPACE_LOCAL && decorations->flags & DECORATED_CONSTANT);
-    REQUIRE(r, space != SPACE_GENERIC && (space != SPACE_PRIVATE || is_constant),
+    REQUIRE(r, space != SPACE_PRIVATE || is_constant,
             "a variable outside a function cannot have this storage class");
     LLVMValueRef global = LLVMAddGlobalInAddressSpace(r->module, type->llvm, "", space);
     LLVMSetGlobalConstant(global, is_constant);
@@ -154,5 +154,5 @@ HANDLER(spv_read_variable) {
     LLVMValueRef initial = spv_more(r) ? spv_typed(r, type) : NULL;
     LLVMValueRef variable = r->block ? add_private(r, type, initial) : add_global(r, type, initial);
     LLVMSetAlignment(variable, spv_aligned(r, type, r->result->decorations.alignment));
-    return variable;
+    return r->block ? variable : LLVMConstPointerCast(variable, r->type->llvm);
 }
