@@ -27,7 +27,6 @@ target_link_options(weft_compiler PUBLIC -Wl,--defsym=${spir_generator}=${generi
 
 # A fixed address and no C++ library leave the dynamic loader almost nothing to do.
 target_link_options(weft_compiler PUBLIC -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed,-O0,--discard-all,-z,keep-text-section-prefix)
-target_link_options(weft_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/pending.ld)
 
 add_executable(weft-compiler main.c)
 target_link_libraries(weft-compiler PRIVATE weft_compiler)

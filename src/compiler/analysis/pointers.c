@@ -1,0 +1,106 @@
+#include "compiler/analysis/pointers.h"
+
+static bool is_offset_step(Value pointer) {
+    LLVMOpcode opcode = opcode_of(pointer);
+    return (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast) && is_pointer(LLVMTypeOf(pointer));
+}
+
+static void add_indices(const Ir *ir, Address *address, Value gep) {
+    Type type = LLVMGetGEPSourceElementType(gep);
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+        int64_t index = 0;
+        bool constant = is_constant_int(operand(gep, i), &index);
+        if (i > 1 && is_kind(type, LLVMStructTypeKind)) {
+            address->constant += (int64_t)LLVMOffsetOfElement(ir->data_layout, type, (unsigned)index);
+            type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
+            continue;
+        }
+        if (i > 1) type = LLVMGetElementType(type);
+        uint64_t scale = LLVMABISizeOfType(ir->data_layout, type);
+        if (constant)
+            address->constant = (int64_t)((uint64_t)address->constant + scale * (uint64_t)index);
+        else
+            PUSH(ir->arena, address->terms, (Term){operand(gep, i), (int64_t)scale});
+    }
+}
+
+Address split_address(const Ir *ir, Value pointer) {
+    Address address = {0};
+    for (; is_offset_step(pointer); pointer = operand(pointer, 0))
+        if (opcode_of(pointer) == LLVMGetElementPtr) add_indices(ir, &address, pointer);
+    address.base = pointer;
+    return address;
+}
+
+Value strip_offsets(Value pointer) {
+    while (is_offset_step(pointer)) pointer = operand(pointer, 0);
+    return pointer;
+}
+
+ValueList origins_of(Arena *arena, Value pointer) {
+    ValueList origins = {0}, work = {0};
+    Map seen = {0};
+    PUSH(arena, work, pointer);
+    while (work.count) {
+        Value value = strip_offsets(work.items[--work.count]);
+        bool chooses = LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
+        if (map_get(&seen, value) || LLVMIsUndef(value)) continue;
+        if (chooses || work.count) map_put(arena, &seen, value, value);
+        if (!chooses) PUSH(arena, origins, value);
+        for (int i = LLVMIsASelectInst(value) ? 1 : 0; chooses && i < LLVMGetNumOperands(value); i++)
+            PUSH(arena, work, operand(value, i));
+    }
+    return origins;
+}
+
+Value origin_of(Arena *arena, Value pointer) {
+    pointer = strip_offsets(pointer);
+    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer)) return pointer;
+    ValueList origins = origins_of(arena, pointer);
+    return origins.count == 1 ? origins.items[0] : NULL;
+}
+
+static bool is_unshared_origin(const Unit *unit, Value origin) {
+    const Root *root = root_of_param(unit, origin);
+    if (root) return root->kind != ROOT_BUFFER;
+    return param_index(origin) == PARAM_PRIVATE || LLVMGetPointerAddressSpace(LLVMTypeOf(origin)) == SPACE_LOCAL;
+}
+
+bool is_unshared(const Unit *unit, Value pointer) {
+    ValueList origins = origins_of(unit->ir.arena, pointer);
+    for (unsigned i = 0; i < origins.count; i++)
+        if (!is_unshared_origin(unit, origins.items[i])) return false;
+    return true;
+}
+
+static bool is_distinct_origin(const Unit *unit, Value origin) {
+    const Root *root = root_of_param(unit, origin);
+    return root ? root->distinct : LLVMIsAArgument(origin) || LLVMIsAGlobalVariable(origin);
+}
+
+static bool is_read_only_origin(Value origin) {
+    return origin && (is_launch_data(origin) || (LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin)));
+}
+
+bool origins_may_overlap(const Unit *unit, Value a, Value b) {
+    if (is_read_only_origin(a) || is_read_only_origin(b)) return false;
+    // A pointer that was loaded or computed may be a copy of any other.
+    if (!a || !b || a == b || LLVMIsAInstruction(a) || LLVMIsAInstruction(b)) return true;
+    if (LLVMIsAGlobalVariable(a) || LLVMIsAGlobalVariable(b)) return LLVMIsAConstantExpr(a) || LLVMIsAConstantExpr(b);
+    return !is_distinct_origin(unit, a) && !is_distinct_origin(unit, b);
+}
+
+bool is_launch_data(Value pointer) {
+    int index = param_index(strip_offsets(pointer));
+    return index == PARAM_LAUNCH || index == PARAM_ARGS;
+}
+
+const ArgInfo *image_with_pixels(const Unit *unit, Value value) {
+    if (!LLVMIsALoadInst(value)) return NULL;
+    const KernelInfo *kernel = unit->request->kernel;
+    Address from = split_address(&unit->ir, operand(value, 0));
+    if (param_index(from.base) != PARAM_ARGS || from.terms.count) return NULL;
+    for (const ArgInfo *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
+        if (arg->kind == ARG_IMAGE && (uint64_t)from.constant == arg->offset + offsetof(ImageDescriptor, pixels)) return arg;
+    return NULL;
+}

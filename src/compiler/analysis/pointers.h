@@ -1,0 +1,34 @@
+// What a pointer is derived from, and by what offset.
+#pragma once
+
+#include "compiler/unit.h"
+
+typedef struct {
+    Value value;
+    int64_t scale;
+} Term;
+
+// base + constant + the sum of the terms, each sign-extended as a GEP extends its indices.
+typedef struct {
+    Value base;
+    int64_t constant;
+    LIST(Term) terms;
+} Address;
+
+// Looks through GEPs and address-space casts.
+Address split_address(const Ir *ir, Value pointer);
+Value strip_offsets(Value pointer);
+
+// The values that a pointer may be an offset from, looking through phis and selects too.
+ValueList origins_of(Arena *arena, Value pointer);
+// The only origin, or NULL.
+Value origin_of(Arena *arena, Value pointer);
+
+// Whether only the thread that runs the group can reach this address.
+bool is_unshared(const Unit *unit, Value pointer);
+// Whether memory reached from these two origins, either of which may be NULL, can overlap.
+bool origins_may_overlap(const Unit *unit, Value a, Value b);
+// Whether the address is in the launch record or the argument block, which never change and can always be read.
+bool is_launch_data(Value pointer);
+// The image argument whose pixel pointer this value is, or NULL.
+const ArgInfo *image_with_pixels(const Unit *unit, Value value);

@@ -1,0 +1,29 @@
+// All that depends on the instruction set.
+#pragma once
+
+#include "abi/cpu_level.h"
+#include "compiler/unit.h"
+
+enum { CACHE_LINE_BYTES = 64 };
+
+// x86.c: what each level can do.
+bool has_fused_multiply_add(CpuLevel level);
+bool has_cheap_masks(CpuLevel level);
+int estimate_bits(CpuLevel level);
+unsigned vector_register_count(CpuLevel level);
+// In cycles.
+double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, bool masked);
+
+// The machine is kept for the life of the process.
+LLVMTargetMachineRef target_machine(CpuLevel level, bool quick);
+void set_target_attributes(const Unit *unit, Value function);
+// One of the library's arithmetic primitives, on scalars or vectors of any length; NULL for any other name.
+Value build_target_operation(Unit *unit, const char *name, Value *in);
+// The address is aligned to a vector.
+void build_streaming_store(Unit *unit, Value address, Value value);
+void build_streaming_fence(Unit *unit);
+
+// emit.c
+void retarget_module(Unit *unit);
+bool optimise_vector_code(Unit *unit);
+bool emit_code(Unit *unit);

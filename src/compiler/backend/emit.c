@@ -1,0 +1,45 @@
+// Cleans up the vector code and hands it to LLVM's code generator.
+#include "compiler/backend/backend.h"
+
+void retarget_module(Unit *unit) {
+    char *triple = LLVMGetTargetMachineTriple(unit->machine);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
+    LLVMSetTarget(unit->ir.module, triple);
+    LLVMSetModuleDataLayout(unit->ir.module, layout);
+    LLVMDisposeTargetData(layout);
+    LLVMDisposeMessage(triple);
+}
+
+bool optimise_vector_code(Unit *unit) {
+    const char *quick = "mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce";
+    const char *thorough = "mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,"
+                           "loop-mssa(licm),simplifycfg,adce";
+    return run_stock_passes(unit, unit->run, unit->key->tier > 1 ? thorough : quick) && run_stock_passes(unit, NULL, "globaldce");
+}
+
+// At worst, every value has a place of its own on the stack.
+static uint64_t bound_stack(const Unit *unit) {
+    enum { FOR_HOST_CALLS = 32 << 10 };
+    const Ir *ir = &unit->ir;
+    uint64_t bytes = FOR_HOST_CALLS;
+    EACH_FUNCTION(function, ir->module) EACH_INSTRUCTION(inst, function) {
+        Type type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : LLVMTypeOf(inst);
+        if (type != ir->none) bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
+    }
+    return bytes;
+}
+
+bool emit_code(Unit *unit) {
+    char *error;
+    LLVMMemoryBufferRef buffer;
+    unit->code->info.stack_bytes = bound_stack(unit);
+    LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
+    if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {
+        refuse(unit, "%s", error);
+        LLVMDisposeMessage(error);
+        return false;
+    }
+    bytes_append(&unit->code->output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    return true;
+}

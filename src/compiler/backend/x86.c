@@ -1,0 +1,132 @@
+// The x86-64 instruction levels.
+#include "compiler/backend/backend.h"
+#include "compiler/vectoriser/emitter.h"
+
+#include <llvm-c/Support.h>
+#include <string.h>
+
+static const struct {
+    const char *cpu, *features;
+} levels[CPU_LEVEL_COUNT] = {
+    [CPU_SSE42] = {"x86-64-v2", ""},
+    [CPU_AVX2] = {"x86-64-v3", "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle"},
+    [CPU_AVX512] = {"x86-64-v4", "-prefer-256-bit"},
+};
+
+bool has_fused_multiply_add(CpuLevel level) { return level >= CPU_AVX2; }
+bool has_cheap_masks(CpuLevel level) { return level >= CPU_AVX512; }
+int estimate_bits(CpuLevel level) { return level >= CPU_AVX512 ? 14 : 11; }
+unsigned vector_register_count(CpuLevel level) { return level >= CPU_AVX512 ? 32 : 16; }
+
+double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, bool masked) {
+    bool has_instruction = size >= 4 && level >= (stores ? CPU_AVX512 : CPU_AVX2);
+    return lanes * (has_instruction ? 1.2 : masked ? 4 : 2);
+}
+
+static void start_llvm(void) {
+    static const char *const options[] = {"weft", "-unroll-threshold=640", "-pragma-unroll-threshold=4096"};
+    static bool started;
+    if (started) return;
+    started = true;
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+}
+
+LLVMTargetMachineRef target_machine(CpuLevel level, bool quick) {
+    static const char triple[] = "x86_64-unknown-linux-gnu";
+    static LLVMTargetMachineRef machines[CPU_LEVEL_COUNT][2];
+    LLVMTargetRef target;
+    start_llvm();
+    if (!machines[level][quick] && !LLVMGetTargetFromTriple(triple, &target, NULL))
+        machines[level][quick] = LLVMCreateTargetMachine(target, triple, levels[level].cpu, levels[level].features,
+                                                         quick ? LLVMCodeGenLevelLess : LLVMCodeGenLevelDefault,
+                                                         LLVMRelocPIC, LLVMCodeModelSmall);
+    return machines[level][quick];
+}
+
+void set_target_attributes(const Unit *unit, Value function) {
+    static const char *const dropped[] = {"target-cpu", "target-features", "frame-pointer", "min-legal-vector-width"};
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, dropped[i], (unsigned)strlen(dropped[i]));
+    add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    // No loop may become a call to a library that kernels do not have.
+    LLVMAddTargetDependentFunctionAttr(function, "no-builtins", "");
+}
+
+// An instruction of AVX-512, by the stem of its intrinsic.
+typedef struct {
+    const char *name, *stem, *below_avx512;
+    int immediate;     // or -1
+    unsigned inputs;
+    bool has_rounding; // at 512 bits
+} Operation;
+
+static const Operation operations[] = {
+    {"__weft_reciprocal_estimate", "rcp14", "rcp", -1, 1, false},
+    {"__weft_rsqrt_estimate", "rsqrt14", "rsqrt", -1, 1, false},
+    {"__weft_scale_", "mask.scalef", NULL, -1, 2, true},
+    {"__weft_exponent_", "mask.getexp", NULL, -1, 1, true},
+    {"__weft_mantissa_", "mask.getmant", NULL, 4, 1, true},
+};
+
+// The inputs are 128, 256 or 512 bits wide.
+static Value build_native(Unit *unit, const Operation *op, Value *in) {
+    enum { CURRENT_ROUNDING = 4 };
+    const Ir *ir = &unit->ir;
+    Type type = LLVMTypeOf(in[0]);
+    unsigned bits = 8 * (unsigned)size_of(ir, type), lanes = LLVMGetVectorSize(type), count = op->inputs;
+    Value args[5] = {in[0], in[1]};
+    if (unit->key->level < CPU_AVX512) {
+        const char *format = bits == 256 ? "llvm.x86.avx.%s.ps.256" : "llvm.x86.sse.%s.ps";
+        return build_intrinsic(ir, arena_printf(ir->arena, format, op->below_avx512), NULL, 0, args, 1);
+    }
+    if (op->immediate >= 0) args[count++] = constant_int(ir->i32, op->immediate);
+    args[count++] = LLVMConstNull(type);
+    args[count++] = LLVMConstAllOnes(LLVMIntTypeInContext(ir->context, lanes < 8 ? 8 : lanes));
+    if (op->has_rounding && bits == 512) args[count++] = constant_int(ir->i32, CURRENT_ROUNDING);
+    const char *suffix = element_type(type) == ir->f32 ? "ps" : "pd";
+    return build_intrinsic(ir, arena_printf(ir->arena, "llvm.x86.avx512.%s.%s.%u", op->stem, suffix, bits), NULL, 0, args, count);
+}
+
+static Value slice(const Ir *ir, Value a, Value b, unsigned first, unsigned count) {
+    int indices[MAX_GANG_SIZE];
+    unsigned length = LLVMGetVectorSize(LLVMTypeOf(a)) * (b ? 2 : 1);
+    for (unsigned i = 0; i < count; i++) indices[i] = (int)((first + i) % length);
+    return shuffle(ir, a, b, indices, count);
+}
+
+static Value build_any_length(Unit *unit, const Operation *op, Value *in) {
+    const Ir *ir = &unit->ir;
+    Type type = LLVMTypeOf(in[0]);
+    unsigned shortest = 16 / (unsigned)size_of(ir, element_type(type)), count = is_vector(type) ? LLVMGetVectorSize(type) : 0;
+    Value pieces[2][2] = {{0}};
+    if (count >= shortest && size_of(ir, type) <= cpu_vector_bytes(unit->key->level)) return build_native(unit, op, in);
+    for (unsigned i = 0; i < op->inputs; i++)
+        for (unsigned half = 0; half < 2; half++)
+            pieces[half][i] = !count             ? splat(ir, in[i], shortest)
+                              : count < shortest ? slice(ir, in[i], NULL, 0, shortest)
+                                                 : slice(ir, in[i], NULL, half * count / 2, count / 2);
+    Value low = build_any_length(unit, op, pieces[0]);
+    if (!count) return LLVMBuildExtractElement(ir->builder, low, constant_int(ir->i32, 0), "");
+    return slice(ir, low, count < shortest ? NULL : build_any_length(unit, op, pieces[1]), 0, count);
+}
+
+Value build_target_operation(Unit *unit, const char *name, Value *in) {
+    for (size_t i = 0; has_prefix(name, "__weft_") && i < COUNT_OF(operations); i++)
+        if (has_prefix(name, operations[i].name)) return build_any_length(unit, &operations[i], in);
+    return NULL;
+}
+
+void build_streaming_store(Unit *unit, Value address, Value value) {
+    const Ir *ir = &unit->ir;
+    Value store = LLVMBuildStore(ir->builder, value, address);
+    LLVMMetadataRef one = LLVMValueAsMetadata(constant_int(ir->i32, 1));
+    LLVMSetAlignment(store, cpu_vector_bytes(unit->key->level));
+    LLVMSetMetadata(store, metadata_kind(ir, "nontemporal"), LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &one, 1)));
+    unit->code->info.streams = true;
+}
+
+void build_streaming_fence(Unit *unit) { build_intrinsic(&unit->ir, "llvm.x86.sse.sfence", NULL, 0, NULL, 0); }

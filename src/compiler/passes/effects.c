@@ -1,0 +1,33 @@
+// Finds out which arguments the kernel reads and writes through, for the runtime and for streaming stores.
+#include "compiler/analysis/pointers.h"
+#include "compiler/passes/passes.h"
+
+static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
+    CodeInfo *info = &unit->code->info;
+    ValueList origins = origins_of(unit->ir.arena, pointer);
+    for (unsigned i = 0; i < origins.count; i++) {
+        Value origin = origins.items[i];
+        Root *root = (Root *)root_of_param(unit, origin);
+        const ArgInfo *image = image_with_pixels(unit, origin);
+        uint64_t argument = image ? (uint64_t)(image - unit->request->kernel->args) : root ? root->argument : 0;
+        if (root) root->read |= reads;
+        if (writes && (image || (root && root->kind == ROOT_BUFFER)) && argument < 64)
+            info->written_args |= UINT64_C(1) << argument;
+        if (!image && !LLVMIsAArgument(origin) && !LLVMIsAGlobalVariable(origin)) {
+            info->loads_pointers = true;
+            if (writes) info->written_args = ~UINT64_C(0);
+        }
+    }
+}
+
+bool record_effects(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (address_operand(inst) >= 0)
+            record_pointer(unit, operand(inst, address_operand(inst)), !LLVMIsAStoreInst(inst), !LLVMIsALoadInst(inst));
+        if (!LLVMIsACallInst(inst) || has_prefix(callee_name(inst), BARRIER_FUNCTION)) continue;
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++)
+            if (is_pointer(LLVMTypeOf(operand(inst, i))))
+                record_pointer(unit, operand(inst, i), true, i == 0 || !LLVMIsAMemIntrinsic(inst));
+    }
+    return true;
+}

@@ -1,0 +1,57 @@
+// Leaves one kernel in the module, with the built-ins it calls, on the host's target and ready to be inlined.
+#include "compiler/backend/backend.h"
+#include "compiler/library/library.h"
+#include "compiler/passes/passes.h"
+
+#include <llvm-c/Comdat.h>
+
+static bool is_cold_built_in(Value function) {
+    return has_attribute(function, LLVMAttributeFunctionIndex, "cold") &&
+           has_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+}
+
+static void prepare_call(Value call) {
+    LLVMSetInstructionCallConv(call, LLVMCCallConv);
+    remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) remove_attribute(call, i + 1, "noalias");
+}
+
+static void prepare_function(Unit *unit, Value function) {
+    LLVMSetFunctionCallConv(function, LLVMCCallConv);
+    if (LLVMIsDeclaration(function)) return;
+    set_target_attributes(unit, function);
+    // LLVM would take `restrict` to mean that barriers leave the memory alone.
+    for (unsigned i = 0; i < LLVMCountParams(function); i++) remove_attribute(function, i + 1, "noalias");
+    EACH_INSTRUCTION(inst, function) if (LLVMIsACallInst(inst)) prepare_call(inst);
+    if (is_cold_built_in(function)) return;
+    remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+    add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+}
+
+static void internalise(Value global) {
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetComdat(global, NULL);
+}
+
+bool isolate_kernel(Unit *unit) {
+    LLVMModuleRef module = unit->ir.module;
+    Value kernel = LLVMGetNamedFunction(module, unit->request->kernel->name);
+    if (!kernel || LLVMIsDeclaration(kernel)) return refuse(unit, "the program does not define it");
+    retarget_module(unit);
+    LLVMSetLinkage(kernel, LLVMExternalLinkage);
+    EACH_FUNCTION(function, module) {
+        if (LLVMIsDeclaration(function)) continue;
+        remove_attribute(function, LLVMAttributeFunctionIndex, "cold");
+        if (function != kernel) internalise(function);
+    }
+    EACH_GLOBAL(global, module) {
+        if (has_prefix(name_of(global), "llvm."))
+            LLVMDeleteGlobal(global);
+        else if (!LLVMIsDeclaration(global))
+            internalise(global);
+    }
+    if (!run_stock_passes(unit, NULL, "globaldce") || !link_builtins(module, unit->log)) return false;
+    EACH_FUNCTION(function, module) prepare_function(unit, function);
+    return true;
+}

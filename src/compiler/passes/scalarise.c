@@ -1,0 +1,72 @@
+// Splits vector types into their elements, so that the vectoriser can widen each across work-items, and removes hints
+// that mean nothing to it.
+#include "compiler/passes/passes.h"
+
+static bool is_hint(const char *callee) {
+    static const char *const hints[] = {"llvm.assume",  "llvm.lifetime", "llvm.invariant", "llvm.prefetch",
+                                        "llvm.dbg",     "llvm.donothing", "llvm.experimental.noalias.scope.decl",
+                                        "llvm.trap"};
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if (is_intrinsic(callee, hints[i])) return true;
+    return false;
+}
+
+static Type integer_for(const Ir *ir, Type type) {
+    return LLVMIntTypeInContext(ir->context, (unsigned)LLVMSizeOfTypeInBits(ir->data_layout, type));
+}
+
+static Value unpack(const Ir *ir, Value scalar, Type type) {
+    LLVMBuilderRef b = ir->builder;
+    Type element = LLVMGetElementType(type), narrow = integer_for(ir, element), wide = integer_for(ir, type);
+    Value bits = LLVMBuildBitCast(b, scalar, wide, ""), vector = LLVMGetPoison(type);
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); i++) {
+        Value piece = LLVMBuildLShr(b, bits, constant_int(wide, i * LLVMGetIntTypeWidth(narrow)), "");
+        piece = LLVMBuildBitCast(b, LLVMBuildTruncOrBitCast(b, piece, narrow, ""), element, "");
+        vector = LLVMBuildInsertElement(b, vector, piece, constant_int(ir->i32, i), "");
+    }
+    return vector;
+}
+
+static Value pack(const Ir *ir, Value vector, Type type) {
+    LLVMBuilderRef b = ir->builder;
+    Type narrow = integer_for(ir, LLVMGetElementType(LLVMTypeOf(vector))), wide = integer_for(ir, type);
+    Value bits = LLVMConstNull(wide);
+    for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
+        // An undefined element, such as the fourth of a three-vector, must not spoil the others.
+        Value piece = LLVMBuildFreeze(b, LLVMBuildExtractElement(b, vector, constant_int(ir->i32, i), ""), "");
+        piece = LLVMBuildZExtOrBitCast(b, LLVMBuildBitCast(b, piece, narrow, ""), wide, "");
+        bits = LLVMBuildOr(b, bits, LLVMBuildShl(b, piece, constant_int(wide, i * LLVMGetIntTypeWidth(narrow)), ""), "");
+    }
+    return LLVMBuildBitCast(b, bits, type, "");
+}
+
+// The stock pass leaves casts between a vector and a scalar, and makes more of them.
+static bool expand_bit_casts(Unit *unit) {
+    bool found = false;
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (!LLVMIsABitCastInst(inst)) continue;
+        Value value = operand(inst, 0);
+        if (!is_vector(LLVMTypeOf(value)) && !is_vector(LLVMTypeOf(inst))) continue;
+        build_before(&unit->ir, inst);
+        Type type = LLVMTypeOf(inst);
+        if (is_vector(LLVMTypeOf(value))) value = pack(&unit->ir, value, is_vector(type) ? integer_for(&unit->ir, type) : type);
+        replace(inst, is_vector(type) ? unpack(&unit->ir, value, type) : value);
+        found = true;
+    }
+    return found;
+}
+
+static bool has_vectors(const Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item)
+    if (is_vector(LLVMTypeOf(inst)) || (LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(operand(inst, 0))))) return true;
+    return false;
+}
+
+bool scalarise(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item) if (is_hint(callee_name(inst))) replace(inst, LLVMGetPoison(LLVMTypeOf(inst)));
+    if (!expand_memory_intrinsics(unit)) return false;
+    if (unit->one_lane || !has_vectors(unit)) return true;
+    if (!run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
+    if (expand_bit_casts(unit) && !run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
+    return run_stock_passes(unit, unit->item, "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce");
+}

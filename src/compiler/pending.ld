@@ -1,1 +1,0 @@
-PROVIDE(compile_kernel = main);

@@ -1,0 +1,85 @@
+#include "compiler/pipeline.h"
+
+#include "compiler/backend/backend.h"
+#include "compiler/passes/passes.h"
+#include "compiler/vectoriser/vectoriser.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const struct {
+    const char *name;
+    bool (*run)(Unit *);
+} passes[] = {
+    {"isolate", isolate_kernel},
+    {"arithmetic", settle_arithmetic},
+    {"item", build_item},
+    {"arguments", fold_known_arguments},
+    {"ids", lower_ids},
+    {"optimise", optimise_item},
+    {"scalarise", scalarise},
+    {"addresses", lower_addresses},
+    {"narrow", merge_narrow_accesses},
+    {"normalise", normalise_control},
+    {"effects", record_effects},
+    {"gang", choose_gang},
+    {"regions", split_regions},
+    {"vectorise", vectorise},
+    {"clean", optimise_vector_code},
+};
+
+static bool print_module(const Unit *unit) {
+    char *text = LLVMPrintModuleToString(unit->ir.module);
+    bytes_append(&unit->code->output, text, strlen(text));
+    LLVMDisposeMessage(text);
+    return true;
+}
+
+static bool verify(Unit *unit, const char *pass) {
+    char *message;
+    bool broken = LLVMVerifyModule(unit->ir.module, LLVMReturnStatusAction, &message);
+    if (broken) refuse(unit, "internal error after the pass '%s': %s", pass, message);
+    LLVMDisposeMessage(message);
+    return !broken;
+}
+
+static double milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+static bool run_timed(Unit *unit, const char *name, bool (*run)(Unit *)) {
+    double start = milliseconds();
+    bool done = run(unit);
+    if (getenv("WEFT_TIME_PASSES")) fprintf(stderr, "%-12s%8.2f ms\n", name, milliseconds() - start);
+    return done;
+}
+
+static bool run_pipeline(Unit *unit) {
+    const char *last = unit->request->dump_after;
+    // Between passes, a kernel's debug information is shared by several functions, which the verifier refuses.
+    bool verifies = getenv("WEFT_VERIFY") && !LLVMGetNamedMetadataNumOperands(unit->ir.module, "llvm.dbg.cu");
+    for (size_t i = 0; i < COUNT_OF(passes); i++) {
+        if (!run_timed(unit, passes[i].name, passes[i].run)) return false;
+        if (last && strcmp(last, passes[i].name) == 0) return print_module(unit);
+        if (verifies && !verify(unit, passes[i].name)) return false;
+    }
+    if (last) return refuse(unit, "there is no pass named '%s'", last);
+    return unit->request->output == OUTPUT_IR ? print_module(unit) : run_timed(unit, "emit", emit_code);
+}
+
+bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
+    Arena arena = {0};
+    const VariantKey *key = &request->variant.key;
+    Unit unit = {.request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
+    ir_open(&unit.ir, &arena, module);
+    bool done = run_pipeline(&unit);
+    ir_close(&unit.ir);
+    arena_free(&arena);
+    return done;
+}

@@ -1,0 +1,50 @@
+#include "compiler/unit.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool refuse(Unit *unit, const char *format, ...) {
+    char text[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    bytes_printf(unit->log, "error: kernel '%s': %s\n", unit->request->kernel->name, text);
+    return false;
+}
+
+void remark(Unit *unit, Value inst, const char *kind, const char *text) {
+    enum { MAX_REMARK_BYTES = 1 << 16 };
+    Bytes *remarks = &unit->code->remarks;
+    if (remarks->size > MAX_REMARK_BYTES) return;
+    char line[256];
+    snprintf(line, sizeof line, "\n%u\t%s\t%s\n", inst ? LLVMGetDebugLocLine(inst) : 0, kind, text);
+    if (remarks->size && (has_prefix(remarks->data, line + 1) || strstr(remarks->data, line))) return;
+    bytes_printf(remarks, "%s", line + 1);
+}
+
+bool run_stock_passes(Unit *unit, Value function, const char *passes) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = function ? LLVMRunPassesOnFunction(function, passes, unit->machine, options)
+                                  : LLVMRunPasses(unit->ir.module, passes, unit->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!error) return true;
+    char *message = LLVMGetErrorMessage(error);
+    refuse(unit, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+int param_index(Value value) {
+    if (!LLVMIsAArgument(value)) return -1;
+    int index = 0;
+    while ((value = LLVMGetPreviousParam(value))) index++;
+    return index;
+}
+
+const Root *root_of_param(const Unit *unit, Value value) {
+    int index = param_index(value);
+    return index >= PARAM_ROOTS ? &unit->roots.items[index - PARAM_ROOTS] : NULL;
+}

@@ -1,0 +1,92 @@
+// The state of one compilation, which each pass of the pipeline advances.
+//
+// The passes work on the *item function*: the code of one work-item, with everything inlined. Its parameters are
+// those below, then one pointer for each root.
+#pragma once
+
+#include "abi/cpu_level.h"
+#include "compiler/ir.h"
+#include "compiler/pipeline.h"
+#include "util/map.h"
+
+#include <llvm-c/TargetMachine.h>
+
+enum {
+    PARAM_LAUNCH,
+    PARAM_ARGS,
+    PARAM_LOCAL,
+    PARAM_SCRATCH,
+    PARAM_PRIVATE,                       // the private memory of the gang
+    PARAM_GROUP,                         // three group ids, unless groups are merged
+    PARAM_COORD = PARAM_GROUP + 3,       // three local ids; or one linear one; or, if groups are merged, global ones
+    PARAM_LANE = PARAM_COORD + 3,        // the work-item's place in its gang
+    PARAM_GANG_SIZE,
+    PARAM_ROOTS,
+};
+
+#define BARRIER_FUNCTION "weft.barrier"
+#define PRIVATE_BYTES_FUNCTION "weft.private_bytes" // the size of the gang's private memory, until it is laid out
+#define SAVE_FUNCTION "weft.save"       // (slot, value): keeps a value for the gang's later regions
+#define RESTORE_FUNCTION "weft.restore" // (slot)
+#define CONTINUE_FUNCTION "weft.continue" // (region): the group goes on there once all its gangs are through
+
+enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
+
+// A piece of memory that the item function reaches through a parameter of its own.
+typedef struct {
+    enum { ROOT_BUFFER, ROOT_LOCAL_ARGUMENT, ROOT_LOCAL_VARIABLE, ROOT_GROUP_MEMORY } kind;
+    uint64_t offset; // in the argument block, or for variables in scratch memory
+    bool distinct;   // no other pointer reaches what is written through it
+    bool large;
+    bool read; // whether the kernel may load from it
+    unsigned argument;
+} Root;
+
+typedef struct {
+    unsigned lanes, parts;
+    unsigned tile[3];
+    unsigned fastest; // the dimension along which lanes are neighbours
+    unsigned inner;   // the dimension along which gangs follow each other
+} GangForm;
+
+typedef struct {
+    Ir ir;
+    const CodeRequest *request;
+    const VariantKey *key;
+    Code *code;
+    Bytes *log;
+    LLVMTargetMachineRef machine;
+
+    Value item;
+    LIST(Root) roots;
+    bool has_barriers, has_sub_groups, has_local_memory;
+    bool one_lane;          // vector types stay whole, and nothing is widened
+    uint64_t extent[3];     // of the coordinates, or 0 where it is unknown
+    uint64_t local_bytes;   // of scratch memory, at its start
+    uint64_t private_bytes; // for each work-item
+    GangForm gang;
+    ValueList regions; // functions like the item function; the first is where the kernel starts
+    Value run;           // the vector code
+    LIST(Type) slots;    // what regions hand to one another
+} Unit;
+
+static inline Value item_param(const Unit *unit, unsigned index) { return LLVMGetParam(unit->item, index); }
+static inline bool assumes(const Unit *unit, uint32_t assumption) { return unit->key->assumptions & assumption; }
+static inline uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
+
+static inline bool gang_is_group(const Unit *unit, const GangForm *gang) {
+    for (unsigned d = 0; d < 3; d++)
+        if (!unit->extent[d] || unit->extent[d] > gang->tile[d]) return false;
+    return !unit->code->info.merges_groups;
+}
+
+// Logs an error, and returns false.
+bool refuse(Unit *unit, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// Records what costs speed at an instruction.
+void remark(Unit *unit, Value inst, const char *kind, const char *text);
+// Runs stock passes on one function, or on the module if `function` is NULL.
+bool run_stock_passes(Unit *unit, Value function, const char *passes);
+// The position of a parameter, or -1 for any other value.
+int param_index(Value value);
+// The root that a parameter stands for, or NULL.
+const Root *root_of_param(const Unit *unit, Value value);

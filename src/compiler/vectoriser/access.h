@@ -1,0 +1,37 @@
+// Loads or stores that the emitter makes together: those of one block that differ only in a constant offset.
+#pragma once
+
+#include "compiler/vectoriser/emitter.h"
+
+typedef struct {
+    Value inst;
+    int64_t offset;
+    Value vectors[MAX_PARTS]; // what is stored, or what was loaded
+} Member;
+
+typedef struct {
+    Value base;
+    const Layout *layout; // of the base
+    Type type;
+    unsigned size;
+    bool stores;
+    LIST(Member) members;
+    Mask mask; // the lanes that are still to be served
+} Access;
+
+// memory.c: one vector's worth of consecutive elements. `mask` says how many.
+Value load_run(Emitter *e, const Access *access, Value address, Value mask);
+void store_run(Emitter *e, const Access *access, Value address, Value value, Value mask);
+// The address itself if `active`, else that of memory that does not matter.
+Value address_or_spare(Emitter *e, Value active, Value address);
+
+// chunks.c: serves the access by runs and shuffles, unless that costs more than `budget` or is not possible.
+bool access_by_chunks(Emitter *e, Access *access, double budget);
+
+// shuffles.c
+typedef struct {
+    int source, index; // a source of -1 is "any"
+} Pick;
+// Builds `count` vectors, each from `lanes` picks, and returns the number of shuffles. Without sources, it only counts.
+unsigned build_shuffles(const Ir *ir, unsigned lanes, const Value *sources, const Pick *picks, unsigned count,
+                        Value *outputs);

@@ -1,0 +1,82 @@
+// Atomics. One thread runs a whole group, so those on local memory are plain. Where all lanes update one integer, the
+// gang makes a single update and works out what each lane would have seen.
+#include "compiler/analysis/pointers.h"
+#include "compiler/vectoriser/emitter.h"
+
+static bool find_fold(Value inst, Fold *fold) {
+    if (!LLVMIsAAtomicRMWInst(inst)) return false;
+    switch (LLVMGetAtomicRMWBinOp(inst)) {
+    case LLVMAtomicRMWBinOpAdd:
+    case LLVMAtomicRMWBinOpSub:
+    case LLVMAtomicRMWBinOpFAdd:
+    case LLVMAtomicRMWBinOpFSub: *fold = FOLD_ADD; return true;
+    case LLVMAtomicRMWBinOpMin:
+    case LLVMAtomicRMWBinOpFMin: *fold = FOLD_SMIN; return true;
+    case LLVMAtomicRMWBinOpMax:
+    case LLVMAtomicRMWBinOpFMax: *fold = FOLD_SMAX; return true;
+    case LLVMAtomicRMWBinOpUMin: *fold = FOLD_UMIN; return true;
+    case LLVMAtomicRMWBinOpUMax: *fold = FOLD_UMAX; return true;
+    case LLVMAtomicRMWBinOpAnd: *fold = FOLD_AND; return true;
+    case LLVMAtomicRMWBinOpOr: *fold = FOLD_OR; return true;
+    case LLVMAtomicRMWBinOpXor: *fold = FOLD_XOR; return true;
+    default: return false;
+    }
+}
+
+// What memory holds after an update that found `old`.
+static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value change) {
+    LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(inst);
+    if (op == LLVMAtomicRMWBinOpSub) return LLVMBuildSub(ir->builder, old, change, "");
+    if (op == LLVMAtomicRMWBinOpFSub) return LLVMBuildFSub(ir->builder, old, change, "");
+    return build_fold(ir, fold, old, change);
+}
+
+Value build_atomic(Emitter *e, Value inst, Value *in) {
+    Fold fold;
+    if (find_fold(inst, &fold) && is_unshared(e->unit, operand(inst, 0))) {
+        Value old = LLVMBuildLoad2(e->builder, LLVMTypeOf(inst), in[0], "");
+        LLVMBuildStore(e->builder, updated(e->ir, inst, fold, old, in[1]), in[0]);
+        return old;
+    }
+    Value copy = LLVMInstructionClone(inst);
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
+    LLVMInsertIntoBuilder(e->builder, copy);
+    return copy;
+}
+
+static Value first_lane(const Ir *ir, Value vector) {
+    return LLVMBuildExtractElement(ir->builder, vector, constant_int(ir->i32, 0), "");
+}
+
+// All the changes of one part together.
+static Value part_total(Emitter *e, Value inst, Fold fold, Value changes, unsigned part) {
+    const Ir *ir = e->ir;
+    if (fold != FOLD_ADD || !is_uniform(e->plan, operand(inst, 1)))
+        return first_lane(ir, build_reduction(ir, fold, changes, e->gang->lanes));
+    Value count = build_simple_intrinsic(ir, "llvm.ctpop", mask_bits(ir, e->mask.part[part]), NULL);
+    return LLVMBuildMul(e->builder, LLVMBuildIntCast2(e->builder, count, LLVMTypeOf(inst), false, ""),
+                        lane_value(e, operand(inst, 1), 0), "");
+}
+
+bool emit_combined_atomic(Emitter *e, Value inst) {
+    const Ir *ir = e->ir;
+    Fold fold;
+    Type type = LLVMTypeOf(inst);
+    if (e->gang->size == 1 || !find_fold(inst, &fold) || !is_integer(type) || !is_uniform(e->plan, operand(inst, 0)))
+        return false;
+    Value changes[MAX_PARTS], before[MAX_PARTS], total = fold_identity(fold, type);
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        changes[part] = LLVMBuildSelect(e->builder, e->mask.part[part], vector_value(e, operand(inst, 1), part),
+                                        fold_identity(fold, vector_of(e, type)), "");
+        before[part] = total;
+        total = build_fold(ir, fold, total, part_total(e, inst, fold, changes[part], part));
+    }
+    Value old = build_atomic(e, inst, (Value[]){lane_value(e, operand(inst, 0), 0), total});
+    if (!LLVMGetFirstUse(inst)) return true;
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value start = splat(ir, updated(ir, inst, fold, old, before[part]), e->gang->lanes);
+        changes[part] = updated(ir, inst, fold, start, build_scan(ir, fold, changes[part], false));
+    }
+    define_from_vectors(e, inst, changes);
+    return true;
+}

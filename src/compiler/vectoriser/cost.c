@@ -1,0 +1,259 @@
+// Estimates the time of a work-item in a gang of some form, from the plan for it. A loop takes as long as its busiest
+// resource or its longest chain of dependent instructions; wider gangs share loads and hide latency until they spill.
+#include "compiler/analysis/pointers.h"
+#include "compiler/backend/backend.h"
+#include "compiler/vectoriser/plan.h"
+#include "compiler/vectoriser/vectoriser.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// In cycles, for a core with four vector pipes.
+static const double VECTOR_OP = 0.4, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5, DIVIDE = 4, PER_LANE = 3;
+static const double NEW_STREAM = 0.5, NEW_STREAM_IN_LOOP = 3, SPILL = 0.6, BRANCH = 1, BARRIER = 6;
+static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 4000;
+
+// The work of one iteration of a loop, without its inner loops.
+typedef struct {
+    double vector, memory, scalar, stalls;
+    double vector_ops, recurrence, path;
+    double live, peak, invariant; // vector registers
+    double barriers;
+} Work;
+
+typedef struct {
+    double path, recurrence; // the longest chain of latencies up to it: from anywhere, and from its loop's phis
+    unsigned uses_left;
+    const Loop *counted_in;
+} Timing;
+
+typedef struct {
+    Plan *plan;
+    const Gang *gang;
+    Work *works; // by the index of the loop's header, plus 1
+    Map timings;
+    double code_size;
+} Estimate;
+
+static unsigned distinct_parts(const Gang *gang, const Layout *layout) {
+    unsigned count = 0;
+    for (unsigned part = 0; part < gang->parts; part++) count += layout->twin[part] == part;
+    return count;
+}
+
+static double registers_per_part(const Estimate *c, Type type) {
+    const Unit *unit = c->plan->unit;
+    if (!is_element(type)) return 1;
+    return ceil((double)(size_of(&unit->ir, type) * c->gang->lanes) / cpu_vector_bytes(unit->key->level));
+}
+
+static double vector_registers(const Estimate *c, Value value) {
+    Type type = LLVMTypeOf(value);
+    if (type == c->plan->unit->ir.none || is_held_as_scalars(c->plan, value)) return 0;
+    if (type == c->plan->unit->ir.i1 && has_cheap_masks(c->plan->unit->key->level)) return 0;
+    return distinct_parts(c->gang, shape_of(c->plan, value).layout) * registers_per_part(c, is_pointer(type) ? c->plan->unit->ir.i32 : type);
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+// How many runs of `span` bytes cover some lanes, and how many of them are far from the one before.
+static unsigned count_runs(const Layout *layout, unsigned lanes, int64_t span, unsigned *streams) {
+    int64_t at[MAX_GANG_SIZE];
+    for (unsigned lane = 0; lane < lanes; lane++)
+        at[lane] = wrapping_add((int64_t)layout->class_of[lane] << 40, offset_from_leader(layout, lane) % (INT64_C(1) << 39));
+    qsort(at, lanes, sizeof *at, by_value);
+    unsigned runs = 1;
+    *streams = 1;
+    for (unsigned lane = 1, first = 0; lane < lanes; lane++) {
+        *streams += at[lane] - at[lane - 1] > 2 * CACHE_LINE_BYTES;
+        if (at[lane] - at[first] >= span) runs++, first = lane;
+    }
+    return runs;
+}
+
+// The accesses of this block that can share chunks with this one.
+static unsigned count_siblings(Value inst, int64_t span) {
+    int64_t own = 0, other;
+    Value base = operand(inst, address_operand(inst));
+    if (LLVMIsAGetElementPtrInst(base) && is_constant_int(operand(base, 1), &own)) base = operand(base, 0);
+    unsigned count = 0, seen = 0;
+    EACH_USE(use, base) {
+        Value user = LLVMGetUser(use);
+        other = 0;
+        if (++seen > 4 * MAX_GANG_SIZE) break;
+        if (LLVMIsAGetElementPtrInst(user) && !is_constant_int(operand(user, 1), &other)) continue;
+        count += llabs(other - own) < span;
+    }
+    return count ? count : 1;
+}
+
+static void add_access(Estimate *c, Work *work, const Block *block, Value inst, double weight) {
+    const Gang *gang = c->gang;
+    const Unit *unit = c->plan->unit;
+    Value pointer = operand(inst, address_operand(inst));
+    const Layout *layout = shape_of(c->plan, pointer).layout;
+    const Layout *flat = refine(c->plan->gang, layout, gang->uniform);
+    Type type = accessed_type(inst);
+    unsigned size = (unsigned)size_of(&unit->ir, type), parts = distinct_parts(gang, layout), streams, ignored;
+    double each = LLVMIsAStoreInst(inst) ? STORE : LOAD, time;
+    int64_t span = (int64_t)size * gang->lanes;
+    unsigned runs = count_runs(layout, gang->size, span, &streams), siblings = count_siblings(inst, span);
+    if (flat->widest == 1) {
+        time = flat->class_count * each;
+        streams = 0;
+    } else if (is_contiguous(gang, layout, 0, size)) {
+        time = parts * registers_per_part(c, type) * each;
+    } else {
+        unsigned per_part = count_runs(layout, gang->lanes, span, &ignored), members = smaller(siblings, per_part);
+        double shuffles = fmax(runs, parts * members) * log2(per_part + 0.5);
+        time = (runs * 2 * each + shuffles * SHUFFLE * registers_per_part(c, type)) / members;
+        time = fmin(time, parts * gather_cost(unit->key->level, gang->lanes, size, LLVMIsAStoreInst(inst), false));
+    }
+    work->memory += weight * time;
+    c->code_size += fmin(time / each, 4 * parts);
+    if (!is_unshared(unit, pointer))
+        work->stalls += weight * streams * (block->loop ? NEW_STREAM_IN_LOOP : NEW_STREAM) / siblings;
+}
+
+static bool is_slow(Value inst) {
+    LLVMOpcode opcode = opcode_of(inst);
+    return (opcode >= LLVMUDiv && opcode <= LLVMFRem) || is_intrinsic(callee_name(inst), "llvm.sqrt");
+}
+
+static double latency_of(const Estimate *c, Value inst) {
+    if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst)) return 0;
+    if (is_slow(inst)) return 14;
+    if (LLVMIsALoadInst(inst)) return is_held_as_scalars(c->plan, operand(inst, 0)) ? 8 : 40;
+    if (is_floating(LLVMTypeOf(inst)) || LLVMIsAFCmpInst(inst) || opcode_of(inst) == LLVMMul) return 4;
+    return vector_registers(c, inst) > 0 ? 2 : 1;
+}
+
+static void add_operation(Estimate *c, Work *work, Value inst, double weight) {
+    const Gang *gang = c->gang;
+    Shape shape = shape_of(c->plan, inst);
+    if (is_constant_shape(shape) || LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst)) return;
+    Type type = LLVMIsACmpInst(inst) ? LLVMTypeOf(operand(inst, 0)) : LLVMTypeOf(inst);
+    bool scalar = is_held_as_scalars(c->plan, inst);
+    double count = scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c, type);
+    c->code_size += count;
+    if (scalar && !is_floating(type)) {
+        work->scalar += weight * count * (is_slow(inst) ? DIVIDE : SCALAR_OP);
+        return;
+    }
+    work->vector += weight * count * (is_slow(inst) ? DIVIDE : VECTOR_OP);
+    work->vector_ops += weight * count;
+}
+
+static Timing *timing_of(Estimate *c, Value value) {
+    Timing *timing = map_get(&c->timings, value);
+    if (!timing) map_put(c->gang->arena, &c->timings, value, timing = NEW(c->gang->arena, Timing, 1));
+    return timing;
+}
+
+// Follows the chains of latencies and the registers in use.
+static void add_dependences(Estimate *c, Work *work, const Block *block, Value inst) {
+    Timing *own = timing_of(c, inst);
+    bool carried = LLVMIsAPHINode(inst) && is_header(block);
+    own->recurrence = carried ? 1e-9 : 0;
+    for (int i = 0; !carried && i < LLVMGetNumOperands(inst); i++) {
+        Value input = operand(inst, i);
+        if (!LLVMIsAInstruction(input)) continue;
+        Timing *timing = timing_of(c, input);
+        if (block_of(c->plan->cfg, input)->loop != block->loop) {
+            bool widened = vector_registers(c, inst) > 0 && !LLVMIsALoadInst(inst);
+            if (block->loop && timing->counted_in != block->loop)
+                work->invariant += fmax(vector_registers(c, input), widened ? 0.5 : 0);
+            timing->counted_in = block->loop;
+            continue;
+        }
+        own->path = fmax(own->path, timing->path);
+        own->recurrence = fmax(own->recurrence, timing->recurrence);
+        if (--timing->uses_left == 0) work->live -= vector_registers(c, input);
+    }
+    own->path += latency_of(c, inst);
+    if (own->recurrence > 0) own->recurrence += latency_of(c, inst);
+    EACH_USE(use, inst) {
+        Value user = LLVMGetUser(use);
+        const Block *where = block_of(c->plan->cfg, user);
+        own->uses_left++;
+        bool goes_round = LLVMIsAPHINode(user) && is_header(where) && where->loop == block->loop;
+        if (goes_round && vector_registers(c, user) + (c->gang->size == 1) > 0) work->recurrence = fmax(work->recurrence, own->recurrence);
+    }
+    // A value that the next instruction consumes need not be held for all parts at once.
+    bool fleeting = own->uses_left == 1 && LLVMGetUser(LLVMGetFirstUse(inst)) == LLVMGetNextInstruction(inst);
+    work->live += own->uses_left ? vector_registers(c, inst) : 0;
+    if (!fleeting && !block->cold) work->peak = fmax(work->peak, work->live);
+    if (!block->cold) work->path = fmax(work->path, own->path);
+}
+
+// Wider gangs skip less, and wait longer for their slowest lane; squarer ones hold more alike work-items.
+static double divergence(const Estimate *c) {
+    const unsigned *tile = c->gang->form.tile;
+    return 0.08 * log2(c->gang->size) + 0.02 * log2(fmax(tile[0], fmax(tile[1], tile[2])));
+}
+
+static void add_block(Estimate *c, const Block *block) {
+    const Flow *flow = flow_of(c->plan, block);
+    Work *work = &c->works[block->loop ? block->loop->header->index + 1 : 0];
+    double weight = block->cold ? COLD : flow->guarded ? fmin(1, 0.3 + divergence(c)) : 1;
+    work->scalar += weight * BRANCH * (flow->guarded + (block->successors.count > 1));
+    if (flow->divergent) work->vector += weight * 2 * VECTOR_OP * distinct_parts(c->gang, flow->edge_layout);
+    EACH_IN_BLOCK(inst, block->ref) {
+        if (runs_per_lane(c->plan, inst))
+            work->stalls += weight * PER_LANE * (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size);
+        else if (address_operand(inst) >= 0)
+            add_access(c, work, block, inst, weight);
+        else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
+            work->barriers += weight * (BARRIER + work->live * (LOAD + STORE));
+        else if (LLVMTypeOf(inst) != c->plan->unit->ir.none)
+            add_operation(c, work, inst, weight);
+        add_dependences(c, work, block, inst);
+    }
+}
+
+static double time_of(const Estimate *c, const Work *work) {
+    const Unit *unit = c->plan->unit;
+    double registers = vector_register_count(unit->key->level) - 2;
+    double spilled = fmax(0, 1 - registers / fmax(work->peak, 1)), reloaded = fmin(work->invariant, work->peak + work->invariant - registers);
+    double memory = work->memory + spilled * work->vector_ops * 2 * SPILL + fmax(0, reloaded) * LOAD;
+    double issue = (work->vector + memory) * 0.6 + work->scalar;
+    double overlap = 1 + REORDER_WINDOW / (work->vector_ops + work->memory / LOAD + 1);
+    double busiest = fmax(fmax(work->vector, memory), fmax(issue, fmax(work->recurrence, work->path / overlap)));
+    return busiest + 0.1 * issue + work->stalls + (gang_is_group(unit, &c->gang->form) ? 0 : work->barriers);
+}
+
+// The share of lanes that lie beyond the range, and the cores that too few gangs leave idle.
+static double waste(const Unit *unit, const GangForm *form) {
+    enum { ENOUGH_GANGS = 8 };
+    double factor = 1, gangs = 1;
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t extent = unit->extent[d] ? unit->extent[d] : d ? 1 : 1000;
+        factor *= (double)round_up(extent, form->tile[d]) / (double)extent;
+        gangs *= ceil((double)extent / form->tile[d]);
+    }
+    return unit->code->info.merges_groups && gangs < ENOUGH_GANGS ? factor * sqrt(ENOUGH_GANGS / gangs) : factor;
+}
+
+double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
+    Arena arena = {0};
+    Gang gang;
+    open_gang(&gang, &arena, form);
+    Estimate c = {.plan = make_plan(unit, &gang, cfg, NULL, gang.uniform, true), .gang = &gang};
+    c.works = NEW(&arena, Work, cfg->blocks.count + 1);
+    for (unsigned i = 0; i < cfg->blocks.count; i++) add_block(&c, cfg->blocks.items[i]);
+    double total = time_of(&c, &c.works[0]) + 2 * BRANCH;
+    for (unsigned i = 0; i < cfg->blocks.count; i++) {
+        const Block *block = cfg->blocks.items[i];
+        if (!is_header(block)) continue;
+        double trips = block->cold ? COLD : 1;
+        for (const Loop *loop = block->loop; loop; loop = loop->parent)
+            trips *= TRIPS * (flow_of(c.plan, loop->header)->loses_lanes ? 1 + divergence(&c) : 1);
+        total += trips * time_of(&c, &c.works[i + 1]);
+    }
+    // Larger code takes longer to compile and to fetch.
+    total *= (1 + pow(c.code_size / CODE_BUDGET, 2) * 0.2) * (1 + 0.015 * log2(form.parts)) * waste(unit, &form) / gang.size;
+    arena_free(&arena);
+    return total;
+}

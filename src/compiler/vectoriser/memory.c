@@ -1,0 +1,302 @@
+// Loads and stores. In order of preference they become scalar accesses, one vector access for each part, chunks and
+// shuffles, or gathers and scatters. Nothing is accessed for an idle lane, and no alignment is assumed.
+#include "compiler/analysis/pointers.h"
+#include "compiler/backend/backend.h"
+#include "compiler/vectoriser/access.h"
+
+#include <stdlib.h>
+
+enum { MAX_OPEN_GROUPS = 32, MAX_MEMBERS = 64, SPARE_BYTES = 1024 };
+
+// ---- Groups ----
+
+typedef struct {
+    Access *access;
+    Value origin;
+    LIST(Member) written; // stores through the same base since a group of loads began
+} OpenGroup;
+
+typedef struct {
+    OpenGroup items[MAX_OPEN_GROUPS];
+    unsigned count;
+} OpenGroups;
+
+static Access *new_access(const Emitter *e, Value inst) {
+    Access *access = NEW(e->ir->arena, Access, 1);
+    Member member = {.inst = inst};
+    access->base = operand(inst, address_operand(inst));
+    if (LLVMIsAGetElementPtrInst(access->base) && is_constant_int(operand(access->base, 1), &member.offset))
+        access->base = operand(access->base, 0);
+    access->layout = shape_of(e->plan, access->base).layout;
+    access->type = accessed_type(inst);
+    access->size = (unsigned)size_of(e->ir, access->type);
+    access->stores = LLVMIsAStoreInst(inst);
+    PUSH(e->ir->arena, access->members, member);
+    return access;
+}
+
+static bool is_vector_element(const Emitter *e, Type type) {
+    uint64_t bits = LLVMSizeOfTypeInBits(e->ir->data_layout, type);
+    return is_element(type) && bits >= 8 && bits <= 64 && !(bits & (bits - 1));
+}
+
+static bool is_scalar_access(const Emitter *e, const Access *access) {
+    return !is_vector_element(e, access->type) || refine(e->gang, access->layout, e->gang->uniform)->widest == 1;
+}
+
+static bool overlaps(const Emitter *e, const Member *members, unsigned count, const Access *access) {
+    int64_t start = access->members.items[0].offset;
+    for (unsigned i = 0; i < count; i++)
+        if (members[i].offset < start + access->size && start < members[i].offset + (int64_t)size_of(e->ir, accessed_type(members[i].inst)))
+            return true;
+    return false;
+}
+
+// Loads move up to the first of their group, and stores down to the last.
+static bool survives(const Emitter *e, OpenGroup *group, const Access *access, Value origin) {
+    const Access *open = group->access;
+    if (!open->stores && !access->stores) return true;
+    if (open->base != access->base) return !origins_may_overlap(e->unit, group->origin, origin);
+    if (open->stores) return !overlaps(e, open->members.items, open->members.count, access);
+    PUSH(e->ir->arena, group->written, access->members.items[0]);
+    return true;
+}
+
+static bool can_join(const Emitter *e, const OpenGroup *group, const Access *access) {
+    const Access *open = group->access;
+    return open->base == access->base && open->stores == access->stores && open->size == access->size &&
+           is_pointer(open->type) == is_pointer(access->type) && open->members.count < MAX_MEMBERS &&
+           (uint64_t)llabs(open->members.items[0].offset - access->members.items[0].offset) < e->gang->lanes * open->size &&
+           !overlaps(e, group->written.items, group->written.count, access);
+}
+
+static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
+    Access *access = new_access(e, inst);
+    Value origin = origin_of(e->ir->arena, access->base);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < open->count; i++)
+        if (survives(e, &open->items[i], access, origin)) open->items[kept++] = open->items[i];
+    open->count = kept;
+    if (is_scalar_access(e, access) || is_pointer(access->type) || is_contiguous(e->gang, access->layout, 0, access->size)) return;
+    unsigned at = 0;
+    while (at < open->count && !can_join(e, &open->items[at], access)) at++;
+    if (at < open->count) {
+        PUSH(e->ir->arena, open->items[at].access->members, access->members.items[0]);
+    } else {
+        at = open->count < MAX_OPEN_GROUPS ? open->count++ : 0;
+        open->items[at] = (OpenGroup){.access = access, .origin = origin};
+    }
+    map_put(e->ir->arena, &e->groups, inst, open->items[at].access);
+}
+
+static bool orders_memory(const Emitter *e, Value inst) {
+    const char *callee = callee_name(inst);
+    return address_operand(inst) >= 0 || LLVMIsAFenceInst(inst) || runs_per_lane(e->plan, inst) ||
+           has_prefix(callee, BARRIER_FUNCTION) || is_sub_group_call(callee);
+}
+
+void group_accesses(Emitter *e) {
+    OpenGroups open;
+    open.count = 0;
+    if (e->gang->size == 1) return;
+    EACH_IN_BLOCK(inst, e->block->ref) {
+        if (is_plain_access(inst))
+            add_to_groups(e, &open, inst);
+        else if (orders_memory(e, inst))
+            open.count = 0;
+    }
+}
+
+// ---- Runs ----
+
+static Value unaligned(Value access) {
+    LLVMSetAlignment(access, 1);
+    return access;
+}
+
+Value load_run(Emitter *e, const Access *access, Value address, Value mask) {
+    Type type = shaped_like(LLVMTypeOf(mask), access->type);
+    if (is_full(mask)) return unaligned(LLVMBuildLoad2(e->builder, type, address, ""));
+    return build_intrinsic(e->ir, "llvm.masked.load", (Type[]){type, LLVMTypeOf(address)}, 2,
+                           (Value[]){address, mask, LLVMConstNull(type)}, 3);
+}
+
+// Output that is too large for the caches, and is not read here, need not be fetched before it is written.
+static bool should_stream(const Emitter *e, const Access *access, Value value) {
+    const Root *root = root_of_param(e->unit, strip_offsets(access->base));
+    unsigned bytes = (unsigned)size_of(e->ir, LLVMTypeOf(value));
+    if (!root || !root->large || root->read || bytes < cpu_vector_bytes(e->unit->key->level)) return false;
+    return e->gang->form.tile[e->gang->form.fastest] * access->size * access->members.count >= CACHE_LINE_BYTES;
+}
+
+static void stream_if_aligned(Emitter *e, Value address, Value value) {
+    const Ir *ir = e->ir;
+    unsigned alignment = cpu_vector_bytes(e->unit->key->level);
+    Value low = LLVMBuildAnd(e->builder, LLVMBuildPtrToInt(e->builder, address, ir->i64, ""), constant_int(ir->i64, alignment - 1), "");
+    LLVMBasicBlockRef streamed = new_block(ir, "stream"), cached = new_block(ir, "store"), after = new_block(ir, "stored");
+    LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, low, ""), streamed, cached);
+    LLVMPositionBuilderAtEnd(e->builder, streamed);
+    build_streaming_store(e->unit, address, value);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, cached);
+    unaligned(LLVMBuildStore(e->builder, value, address));
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
+void store_run(Emitter *e, const Access *access, Value address, Value value, Value mask) {
+    if (!is_full(mask))
+        build_intrinsic(e->ir, "llvm.masked.store", (Type[]){LLVMTypeOf(value), LLVMTypeOf(address)}, 2, (Value[]){value, address, mask}, 3);
+    else if (should_stream(e, access, value))
+        stream_if_aligned(e, address, value);
+    else
+        unaligned(LLVMBuildStore(e->builder, value, address));
+}
+
+Value address_or_spare(Emitter *e, Value active, Value address) {
+    if (LLVMIsAConstantInt(active) && !LLVMIsNull(active)) return address;
+    if (!e->spare) e->spare = build_variable(e->ir, LLVMArrayType2(e->ir->i8, SPARE_BYTES));
+    return LLVMBuildSelect(e->builder, active, address, LLVMBuildPointerCast(e->builder, e->spare, LLVMTypeOf(address), ""), "");
+}
+
+// ---- Scalar accesses ----
+
+static void load_scalars(Emitter *e, Value load) {
+    Value pointer = operand(load, 0), results[MAX_GANG_SIZE];
+    const Layout *layout = shape_of(e->plan, load).layout;
+    for (unsigned class = 0; class < layout->class_count; class++) {
+        Value address = lane_address(e, pointer, layout->leader[class]);
+        bool always_valid = is_launch_data(pointer) && !split_address(e->ir, pointer).terms.count;
+        Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, layout, class);
+        if (LLVMIsNull(active)) {
+            results[class] = LLVMConstNull(LLVMTypeOf(load));
+            continue;
+        }
+        results[class] = LLVMBuildLoad2(e->builder, LLVMTypeOf(load), address_or_spare(e, active, address), "");
+        LLVMSetOrdering(results[class], LLVMGetOrdering(load));
+        if (!LLVMIsAtomic(load)) unaligned(results[class]);
+    }
+    Value *held = define(e, load);
+    bool scalar = is_held_as_scalars(e->plan, load);
+    for (unsigned i = 0; i < (scalar ? layout->class_count : e->gang->size); i++) {
+        unsigned lanes = e->gang->lanes;
+        if (scalar)
+            held[i] = results[i];
+        else
+            held[i / lanes] = LLVMBuildInsertElement(e->builder, i % lanes ? held[i / lanes] : LLVMGetPoison(vector_of(e, LLVMTypeOf(load))),
+                                                     results[layout->class_of[i]], constant_int(e->ir->i32, i % lanes), "");
+    }
+}
+
+// Where the lanes of a part have one address, the last active one stores.
+static void store_last_lanes(Emitter *e, Value store) {
+    const Ir *ir = e->ir;
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        if (LLVMIsNull(e->mask.part[part])) continue;
+        Value bits = mask_bits(ir, e->mask.part[part]);
+        Value idle = build_simple_intrinsic(ir, "llvm.ctlz", bits, constant_int(ir->i1, 0));
+        Value lane = LLVMBuildAnd(e->builder, LLVMBuildNot(e->builder, idle, ""), constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
+        if (LLVMIsAConstant(bits)) lane = constant_int(ir->i32, 63 - __builtin_clzll(possible_lanes(e->mask.part[part])));
+        Value value = LLVMBuildExtractElement(e->builder, vector_value(e, operand(store, 0), part), lane, "");
+        Value address = lane_address(e, operand(store, 1), part * e->gang->lanes);
+        unaligned(LLVMBuildStore(e->builder, value, address_or_spare(e, LLVMBuildIsNotNull(e->builder, bits, ""), address)));
+    }
+}
+
+static void store_scalars(Emitter *e, Value store) {
+    Value value = operand(store, 0), pointer = operand(store, 1);
+    const Layout *layout = refine(e->gang, shape_of(e->plan, pointer).layout, shape_of(e->plan, value).layout);
+    if (layout->widest > 1 && is_vector_element(e, LLVMTypeOf(value))) {
+        store_last_lanes(e, store);
+        return;
+    }
+    for (unsigned class = 0; class < layout->class_count; class++) {
+        Value active = any_in_class(e, layout, class);
+        if (LLVMIsNull(active)) continue;
+        Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
+        unaligned(LLVMBuildStore(e->builder, lane_value(e, value, layout->leader[class]), address));
+    }
+}
+
+// ---- Vector accesses ----
+
+// A scalar base with 32-bit indices, where possible, is what the instruction takes.
+static Value gather_addresses(Emitter *e, const Access *access, unsigned part, int64_t offset) {
+    const Ir *ir = e->ir;
+    const Layout *layout = access->layout;
+    unsigned first = part * e->gang->lanes;
+    Value base = access->base, bytes = constant_int(ir->i64, offset), indices[MAX_GANG_SIZE];
+    if (layout->widest == 1) {
+        for (unsigned i = 0; i < e->gang->lanes; i++)
+            indices[i] = constant_int(ir->i64, wrapping_sub(layout->offset[first + i], layout->offset[first]));
+        return build_offset(ir, build_offset(ir, lane_value(e, base, first), bytes), LLVMConstVector(indices, e->gang->lanes));
+    }
+    if (LLVMIsAGetElementPtrInst(base) && is_contiguous(e->gang, shape_of(e->plan, operand(base, 0)).layout, part, 0))
+        return build_offset(ir, build_offset(ir, lane_value(e, operand(base, 0), first), bytes), vector_value(e, operand(base, 1), part));
+    return build_offset(ir, vector_value(e, base, part), bytes);
+}
+
+static void gather_or_scatter(Emitter *e, Access *access, Member *member, unsigned part) {
+    Value addresses = gather_addresses(e, access, part, member->offset), mask = access->mask.part[part];
+    Type types[] = {vector_of(e, access->type), LLVMTypeOf(addresses)};
+    if (access->stores) {
+        remark(e->unit, member->inst, "scatter", "neighbouring work-items store to unrelated addresses");
+        build_intrinsic(e->ir, "llvm.masked.scatter", types, 2, (Value[]){member->vectors[part], addresses, mask}, 3);
+    } else {
+        remark(e->unit, member->inst, "gather", "neighbouring work-items load from unrelated addresses");
+        member->vectors[part] = build_intrinsic(e->ir, "llvm.masked.gather", types, 2, (Value[]){addresses, mask, LLVMConstNull(types[0])}, 3);
+    }
+}
+
+static void access_contiguous(Emitter *e, Access *access, Member *member, unsigned part) {
+    Value address = lane_value(e, access->base, part * e->gang->lanes);
+    address = build_offset(e->ir, address, constant_int(e->ir->i64, member->offset));
+    if (access->stores)
+        store_run(e, access, address, member->vectors[part], access->mask.part[part]);
+    else
+        member->vectors[part] = load_run(e, access, address, access->mask.part[part]);
+}
+
+static void access_vectors(Emitter *e, Access *access) {
+    Member *members = access->members.items, *end = members + access->members.count;
+    const Layout *distinct = access->layout;
+    for (Member *m = members; access->stores && m < end; m++)
+        distinct = refine(e->gang, distinct, shape_of(e->plan, operand(m->inst, 0)).layout);
+    access->mask = merge_twins(e, distinct);
+    double budget = 0;
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value *mask = &access->mask.part[part];
+        bool idle = LLVMIsNull(*mask), contiguous = !idle && is_contiguous(e->gang, access->layout, part, access->size);
+        for (Member *m = members; m < end; m++) {
+            m->vectors[part] = access->stores && !idle ? vector_value(e, operand(m->inst, 0), part) : LLVMConstNull(vector_of(e, access->type));
+            m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, access->type), "");
+            if (contiguous) access_contiguous(e, access, m, part);
+            if (!idle && !contiguous) budget += gather_cost(e->unit->key->level, e->gang->lanes, access->size, access->stores, !LLVMIsAConstant(*mask));
+        }
+        if (contiguous) *mask = LLVMConstNull(LLVMTypeOf(*mask));
+    }
+    if (budget > 0 && !access_by_chunks(e, access, budget))
+        for (Member *m = members; m < end; m++)
+            for (unsigned part = 0; part < e->gang->parts; part++)
+                if (!LLVMIsNull(access->mask.part[part])) gather_or_scatter(e, access, m, part);
+    for (Member *m = members; !access->stores && m < end; m++) {
+        for (unsigned part = 0; part < e->gang->parts; part++)
+            m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, LLVMTypeOf(m->inst)), "");
+        define_from_vectors(e, m->inst, m->vectors);
+    }
+}
+
+void emit_access(Emitter *e, Value inst) {
+    Access *access = map_get(&e->groups, inst);
+    if (access && access->members.items[access->stores ? access->members.count - 1 : 0].inst != inst) return;
+    if (!access) access = new_access(e, inst);
+    // Keeps LLVM from merging, moving or dropping the access.
+    bool fenced = LLVMGetVolatile(inst) && !is_unshared(e->unit, access->base);
+    if (fenced) LLVMBuildFence(e->builder, LLVMAtomicOrderingAcquireRelease, true, "");
+    if (!is_scalar_access(e, access))
+        access_vectors(e, access);
+    else if (access->stores)
+        store_scalars(e, inst);
+    else
+        load_scalars(e, inst);
+}
