@@ -24,11 +24,12 @@ enum {
     PARAM_ROOTS,
 };
 
-#define BARRIER_FUNCTION "weft.barrier"
+#define GANG_FUNCTION_PREFIX "weft.gang."
+#define BARRIER_FUNCTION GANG_FUNCTION_PREFIX "barrier"
 #define PRIVATE_BYTES_FUNCTION "weft.private_bytes" // the size of the gang's private memory, until it is laid out
-#define SAVE_FUNCTION "weft.save"       // (slot, value): keeps a value for the gang's later regions
-#define RESTORE_FUNCTION "weft.restore" // (slot)
-#define CONTINUE_FUNCTION "weft.continue" // (region): the group goes on there once all its gangs are through
+#define SAVE_FUNCTION GANG_FUNCTION_PREFIX "save"       // (slot, value): keeps a value for the gang's later regions
+#define RESTORE_FUNCTION GANG_FUNCTION_PREFIX "restore" // (slot)
+#define CONTINUE_FUNCTION GANG_FUNCTION_PREFIX "continue" // (region): the group goes on there once all its gangs are through
 
 enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
 

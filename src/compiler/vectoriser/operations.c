@@ -159,7 +159,7 @@ void emit_instruction(Emitter *e, Value inst) {
         if (!emit_combined_atomic(e, inst)) emit_per_lane(e, inst);
     } else if (address_operand(inst) >= 0) {
         emit_access(e, inst);
-    } else if (has_prefix(callee, "weft.")) {
+    } else if (has_prefix(callee, GANG_FUNCTION_PREFIX)) {
         emit_region_call(e, inst, callee);
     } else if (is_sub_group_call(callee)) {
         emit_sub_group_call(e, inst);

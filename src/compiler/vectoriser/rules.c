@@ -35,7 +35,7 @@ bool runs_per_lane(const Plan *plan, Value inst) {
     if (LLVMIsAStoreInst(inst)) return LLVMIsAtomic(inst);
     if (!LLVMIsACallInst(inst)) return false;
     const char *callee = callee_name(inst);
-    if (has_prefix(callee, "weft.") || is_sub_group_call(callee)) return false;
+    if (has_prefix(callee, GANG_FUNCTION_PREFIX) || is_sub_group_call(callee)) return false;
     if (!is_pure_call(inst)) return true;
     if (LLVMIsDeclaration(LLVMGetCalledValue(inst))) return false;
     for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++)
