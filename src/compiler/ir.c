@@ -149,7 +149,8 @@ LLVMBasicBlockRef new_block(const Ir *ir, const char *name) {
 }
 
 LLVMBasicBlockRef split_before(const Ir *ir, Value inst) {
-    LLVMBasicBlockRef tail = LLVMGetInstructionParent(inst), head = LLVMInsertBasicBlockInContext(ir->context, tail, "");
+    LLVMBasicBlockRef tail = LLVMGetInstructionParent(inst),
+                      head = LLVMInsertBasicBlockInContext(ir->context, tail, "");
     // The tail keeps its terminator, so the phis of its successors stay right.
     EACH_USE(use, LLVMBasicBlockAsValue(tail)) {
         Value user = LLVMGetUser(use);
@@ -232,7 +233,8 @@ static Value build_same_phi(const Ir *ir, Value inst) {
 
 static Value build_same_call(const Ir *ir, Value inst, Value *args) {
     unsigned count = LLVMGetNumArgOperands(inst);
-    Value call = LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(inst), LLVMGetCalledValue(inst), args, count, "");
+    Value call =
+        LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(inst), LLVMGetCalledValue(inst), args, count, "");
     for (unsigned i = 0; i <= count; i++) {
         unsigned attribute_count = LLVMGetCallSiteAttributeCount(inst, i);
         LLVMAttributeRef *attributes = NEW(ir->arena, LLVMAttributeRef, attribute_count);

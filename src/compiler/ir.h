@@ -10,7 +10,6 @@
 typedef LLVMValueRef Value;
 typedef LLVMTypeRef Type;
 
-
 typedef struct {
     Arena *arena;
     LLVMContextRef context;
@@ -19,8 +18,6 @@ typedef struct {
     LLVMTargetDataRef data_layout;
     Type i1, i8, i32, i64, f32, f64, pointer, none;
 } Ir;
-
-
 
 // The body of each of these loops may erase the current item, and does not visit what it inserts right after it.
 #define EACH(Item, item, first, next)                                                                                  \
@@ -33,7 +30,8 @@ typedef struct {
 #define EACH_IN_BLOCK(inst, block) EACH(Value, inst, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
 #define EACH_INSTRUCTION(inst, function) EACH(Value, inst, first_instruction(function), next_instruction)
 #define EACH_USE(use, value) EACH(LLVMUseRef, use, LLVMGetFirstUse(value), LLVMGetNextUse)
-#define EACH_PHI(phi, block) for (Value phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+#define EACH_PHI(phi, block)                                                                                           \
+    for (Value phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
 
 void ir_open(Ir *ir, Arena *arena, LLVMModuleRef module);
 void ir_close(Ir *ir);
@@ -62,7 +60,6 @@ bool is_constant_int(Value value, int64_t *result);
 // A splat if `type` is a vector.
 Value constant_int(Type type, int64_t value);
 Value constant_real(Type type, double value);
-
 
 // The empty string unless `value` is a direct call.
 const char *callee_name(Value value);

@@ -76,7 +76,8 @@ static bool run_pipeline(Unit *unit) {
 bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
     Arena arena = {0};
     const VariantKey *key = &request->variant.key;
-    Unit unit = {.request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
+    Unit unit = {
+        .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
     ir_open(&unit.ir, &arena, module);
     bool done = run_pipeline(&unit);
     ir_close(&unit.ir);

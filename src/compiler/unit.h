@@ -16,20 +16,21 @@ enum {
     PARAM_ARGS,
     PARAM_LOCAL,
     PARAM_SCRATCH,
-    PARAM_PRIVATE,                       // the private memory of the gang
-    PARAM_GROUP,                         // three group ids, unless groups are merged
-    PARAM_COORD = PARAM_GROUP + 3,       // three local ids; or one linear one; or, if groups are merged, global ones
-    PARAM_LANE = PARAM_COORD + 3,        // the work-item's place in its gang
+    PARAM_PRIVATE,                 // the private memory of the gang
+    PARAM_GROUP,                   // three group ids, unless groups are merged
+    PARAM_COORD = PARAM_GROUP + 3, // three local ids; or one linear one; or, if groups are merged, global ones
+    PARAM_LANE = PARAM_COORD + 3,  // the work-item's place in its gang
     PARAM_GANG_SIZE,
     PARAM_ROOTS,
 };
 
 #define GANG_FUNCTION_PREFIX "weft.gang."
 #define BARRIER_FUNCTION GANG_FUNCTION_PREFIX "barrier"
-#define PRIVATE_BYTES_FUNCTION "weft.private_bytes" // the size of the gang's private memory, until it is laid out
+#define PRIVATE_BYTES_FUNCTION "weft.private_bytes"     // the size of the gang's private memory, until it is laid out
 #define SAVE_FUNCTION GANG_FUNCTION_PREFIX "save"       // (slot, value): keeps a value for the gang's later regions
 #define RESTORE_FUNCTION GANG_FUNCTION_PREFIX "restore" // (slot)
-#define CONTINUE_FUNCTION GANG_FUNCTION_PREFIX "continue" // (region): the group goes on there once all its gangs are through
+#define CONTINUE_FUNCTION                                                                                              \
+    GANG_FUNCTION_PREFIX "continue" // (region): the group goes on there once all its gangs are through
 
 enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
 
@@ -67,8 +68,8 @@ typedef struct {
     uint64_t private_bytes; // for each work-item
     GangForm gang;
     ValueList regions; // functions like the item function; the first is where the kernel starts
-    Value run;           // the vector code
-    LIST(Type) slots;    // what regions hand to one another
+    Value run;         // the vector code
+    LIST(Type) slots;  // what regions hand to one another
 } Unit;
 
 static inline Value item_param(const Unit *unit, unsigned index) { return LLVMGetParam(unit->item, index); }

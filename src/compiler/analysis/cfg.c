@@ -107,7 +107,8 @@ static bool is_unlikely_edge(const Block *from, const Block *to) {
     Value branch = LLVMGetBasicBlockTerminator(from->ref), items[4];
     unsigned kind = LLVMGetMDKindIDInContext(LLVMGetValueContext(branch), "prof", 4);
     Value weights = from->successors.count == 2 ? LLVMGetMetadata(branch, kind) : NULL;
-    unsigned count = weights ? LLVMGetMDNodeNumOperands(weights) : 0, side = from->successors.items[1 % from->successors.count] == to;
+    unsigned count = weights ? LLVMGetMDNodeNumOperands(weights) : 0,
+             side = from->successors.items[1 % from->successors.count] == to;
     if (count < 3 || count > COUNT_OF(items)) return false;
     LLVMGetMDNodeOperands(weights, items);
     return RARE * LLVMConstIntGetZExtValue(items[count - 2 + side]) < LLVMConstIntGetZExtValue(items[count - 1 - side]);

@@ -101,6 +101,7 @@ const ArgInfo *image_with_pixels(const Unit *unit, Value value) {
     Address from = split_address(&unit->ir, operand(value, 0));
     if (param_index(from.base) != PARAM_ARGS || from.terms.count) return NULL;
     for (const ArgInfo *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
-        if (arg->kind == ARG_IMAGE && (uint64_t)from.constant == arg->offset + offsetof(ImageDescriptor, pixels)) return arg;
+        if (arg->kind == ARG_IMAGE && (uint64_t)from.constant == arg->offset + offsetof(ImageDescriptor, pixels))
+            return arg;
     return NULL;
 }

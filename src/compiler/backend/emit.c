@@ -14,7 +14,8 @@ bool optimise_vector_code(Unit *unit) {
     const char *quick = "mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce";
     const char *thorough = "mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,"
                            "loop-mssa(licm),simplifycfg,adce";
-    return run_stock_passes(unit, unit->run, unit->key->tier > 1 ? thorough : quick) && run_stock_passes(unit, NULL, "globaldce");
+    return run_stock_passes(unit, unit->run, unit->key->tier > 1 ? thorough : quick) &&
+           run_stock_passes(unit, NULL, "globaldce");
 }
 
 // At worst, every value has a place of its own on the stack.
@@ -24,7 +25,8 @@ static uint64_t bound_stack(const Unit *unit) {
     uint64_t bytes = FOR_HOST_CALLS;
     EACH_FUNCTION(function, ir->module) EACH_INSTRUCTION(inst, function) {
         Type type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : LLVMTypeOf(inst);
-        if (type != ir->none) bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
+        if (type != ir->none)
+            bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
     }
     return bytes;
 }

@@ -50,7 +50,8 @@ LLVMTargetMachineRef target_machine(CpuLevel level, bool quick) {
 void set_target_attributes(const Unit *unit, Value function) {
     static const char *const dropped[] = {"target-cpu", "target-features", "frame-pointer", "min-legal-vector-width"};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, dropped[i], (unsigned)strlen(dropped[i]));
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, dropped[i],
+                                         (unsigned)strlen(dropped[i]));
     add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     // No loop may become a call to a library that kernels do not have.
     LLVMAddTargetDependentFunctionAttr(function, "no-builtins", "");
@@ -59,7 +60,7 @@ void set_target_attributes(const Unit *unit, Value function) {
 // An instruction of AVX-512, by the stem of its intrinsic.
 typedef struct {
     const char *name, *stem, *below_avx512;
-    int immediate;     // or -1
+    int immediate; // or -1
     unsigned inputs;
     bool has_rounding; // at 512 bits
 } Operation;
@@ -88,7 +89,8 @@ static Value build_native(Unit *unit, const Operation *op, Value *in) {
     args[count++] = LLVMConstAllOnes(LLVMIntTypeInContext(ir->context, lanes < 8 ? 8 : lanes));
     if (op->has_rounding && bits == 512) args[count++] = constant_int(ir->i32, CURRENT_ROUNDING);
     const char *suffix = element_type(type) == ir->f32 ? "ps" : "pd";
-    return build_intrinsic(ir, arena_printf(ir->arena, "llvm.x86.avx512.%s.%s.%u", op->stem, suffix, bits), NULL, 0, args, count);
+    return build_intrinsic(ir, arena_printf(ir->arena, "llvm.x86.avx512.%s.%s.%u", op->stem, suffix, bits), NULL, 0,
+                           args, count);
 }
 
 static Value slice(const Ir *ir, Value a, Value b, unsigned first, unsigned count) {
@@ -101,7 +103,8 @@ static Value slice(const Ir *ir, Value a, Value b, unsigned first, unsigned coun
 static Value build_any_length(Unit *unit, const Operation *op, Value *in) {
     const Ir *ir = &unit->ir;
     Type type = LLVMTypeOf(in[0]);
-    unsigned shortest = 16 / (unsigned)size_of(ir, element_type(type)), count = is_vector(type) ? LLVMGetVectorSize(type) : 0;
+    unsigned shortest = 16 / (unsigned)size_of(ir, element_type(type)),
+             count = is_vector(type) ? LLVMGetVectorSize(type) : 0;
     Value pieces[2][2] = {{0}};
     if (count >= shortest && size_of(ir, type) <= cpu_vector_bytes(unit->key->level)) return build_native(unit, op, in);
     for (unsigned i = 0; i < op->inputs; i++)
@@ -125,7 +128,8 @@ void build_streaming_store(Unit *unit, Value address, Value value) {
     Value store = LLVMBuildStore(ir->builder, value, address);
     LLVMMetadataRef one = LLVMValueAsMetadata(constant_int(ir->i32, 1));
     LLVMSetAlignment(store, cpu_vector_bytes(unit->key->level));
-    LLVMSetMetadata(store, metadata_kind(ir, "nontemporal"), LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &one, 1)));
+    LLVMSetMetadata(store, metadata_kind(ir, "nontemporal"),
+                    LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &one, 1)));
     unit->code->info.streams = true;
 }
 

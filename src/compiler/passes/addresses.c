@@ -84,7 +84,8 @@ static Value narrowed(const Lowering *l, Value value, unsigned depth) {
     if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMAnd || opcode == LLVMOr ||
         opcode == LLVMXor || (opcode == LLVMShl && is_constant_int(operand(value, 1), &count) && count < 32)) {
         Value in[] = {narrowed(l, operand(value, 0), depth + 1), narrowed(l, operand(value, 1), depth + 1)};
-        return LLVMBuildBinOp(ir->builder, opcode == LLVMOr && LLVMGetIsDisjoint(value) ? LLVMAdd : opcode, in[0], in[1], "");
+        return LLVMBuildBinOp(ir->builder, opcode == LLVMOr && LLVMGetIsDisjoint(value) ? LLVMAdd : opcode, in[0],
+                              in[1], "");
     }
     // LLVM spells the sign extension of a truncation as two shifts, and folds a scale into the second.
     if (opcode == LLVMAShr && opcode_of(operand(value, 0)) == LLVMShl && is_constant_int(operand(value, 1), &count) &&
@@ -120,7 +121,9 @@ static Value build_sum(Lowering *l, Sum *sum) {
 
 static Value with_constant(const Lowering *l, Value variable, const Sum *sum) {
     Value constant = constant_int(sum->type, (int64_t)sum->constant);
-    return !variable ? constant : LLVMIsNull(constant) ? variable : LLVMBuildAdd(l->ir->builder, variable, constant, "");
+    return !variable              ? constant
+           : LLVMIsNull(constant) ? variable
+                                  : LLVMBuildAdd(l->ir->builder, variable, constant, "");
 }
 
 static Sum sum_of(Lowering *l, Value pointer, Value base, Type type);
@@ -144,7 +147,8 @@ static Value chosen_offset(Lowering *l, Value choice, Value origin) {
                     : LLVMBuildSelect(ir->builder, operand(choice, 0), placeholder, placeholder, "");
     map_put(ir->arena, &l->offsets, choice, offset);
     map_put(ir->arena, &l->ranks, offset, map_get(&l->ranks, choice));
-    for (unsigned i = 1; !is_phi && i <= 2; i++) LLVMSetOperand(offset, i, offset_at(l, operand(choice, i), origin, offset));
+    for (unsigned i = 1; !is_phi && i <= 2; i++)
+        LLVMSetOperand(offset, i, offset_at(l, operand(choice, i), origin, offset));
     for (unsigned i = 0; is_phi && i < LLVMCountIncoming(choice); i++) {
         LLVMBasicBlockRef from = LLVMGetIncomingBlock(choice, i);
         Value value = incoming_from(offset, from);
@@ -213,11 +217,13 @@ static void access_in_pieces(const Lowering *l, Value access, Value offset, unsi
         Value shift = constant_int(whole, 8 * at);
         if (loads)
             bits = LLVMBuildOr(
-                b, bits, LLVMBuildShl(b, LLVMBuildZExt(b, LLVMBuildLoad2(b, piece, address, ""), whole, ""), shift, ""), "");
+                b, bits, LLVMBuildShl(b, LLVMBuildZExt(b, LLVMBuildLoad2(b, piece, address, ""), whole, ""), shift, ""),
+                "");
         else
             LLVMBuildStore(b, LLVMBuildTrunc(b, LLVMBuildLShr(b, bits, shift, ""), piece, ""), address);
     }
-    if (loads) LLVMReplaceAllUsesWith(access, LLVMBuildCast(b, is_pointer(type) ? LLVMIntToPtr : LLVMBitCast, bits, type, ""));
+    if (loads)
+        LLVMReplaceAllUsesWith(access, LLVMBuildCast(b, is_pointer(type) ? LLVMIntToPtr : LLVMBitCast, bits, type, ""));
     LLVMInstructionEraseFromParent(access);
 }
 
@@ -281,9 +287,11 @@ static unsigned choose_grain(const Ir *ir, Value variable) {
 static void place_variable(Lowering *l, Value variable, uint64_t count) {
     Unit *unit = l->unit;
     Placement *placement = NEW(l->ir->arena, Placement, 1);
-    uint64_t alignment = LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
+    uint64_t alignment =
+        LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
     placement->grain = unit->one_lane ? 0 : choose_grain(l->ir, variable);
-    placement->size = round_up(count * LLVMABISizeOfType(l->ir->data_layout, LLVMGetAllocatedType(variable)), alignment);
+    placement->size =
+        round_up(count * LLVMABISizeOfType(l->ir->data_layout, LLVMGetAllocatedType(variable)), alignment);
     placement->offset = round_up(unit->private_bytes, alignment);
     unit->private_bytes = placement->offset + placement->size;
     map_put(l->ir->arena, &l->placements, variable, placement);
@@ -294,7 +302,8 @@ static void replace_variable(const Lowering *l, Value variable, const Placement 
     const Ir *ir = l->ir;
     LLVMBuilderRef b = ir->builder;
     build_before(ir, variable);
-    Value start = LLVMBuildMul(b, item_param(l->unit, PARAM_GANG_SIZE), constant_int(ir->i32, (int64_t)placement->offset), "");
+    Value start =
+        LLVMBuildMul(b, item_param(l->unit, PARAM_GANG_SIZE), constant_int(ir->i32, (int64_t)placement->offset), "");
     Value own = LLVMBuildMul(b, item_param(l->unit, PARAM_LANE), constant_int(ir->i32, (int64_t)placement->size), "");
     replace(variable, build_offset(ir, item_param(l->unit, PARAM_PRIVATE), LLVMBuildAdd(b, start, own, "")));
 }
@@ -307,7 +316,8 @@ static void widen_indices(const Ir *ir, Value gep) {
     for (unsigned i = 0; i < address.terms.count; i++) {
         Term term = address.terms.items[i];
         Value index = LLVMBuildIntCast2(ir->builder, term.value, ir->i64, true, "");
-        offset = LLVMBuildAdd(ir->builder, LLVMBuildMul(ir->builder, index, constant_int(ir->i64, term.scale), ""), offset, "");
+        offset = LLVMBuildAdd(ir->builder, LLVMBuildMul(ir->builder, index, constant_int(ir->i64, term.scale), ""),
+                              offset, "");
     }
     replace(gep, LLVMBuildPointerCast(ir->builder, build_offset(ir, address.base, offset), LLVMTypeOf(gep), ""));
 }

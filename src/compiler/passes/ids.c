@@ -198,7 +198,8 @@ static Value address_space(const Unit *unit, Value address) {
     const Ir *ir = &unit->ir;
     Value argument = is_within(unit, address, PARAM_LOCAL, launch_field(unit, offsetof(Launch, local_bytes), ir->i64));
     Value variable = is_within(unit, address, PARAM_SCRATCH, constant_int(ir->i64, (int64_t)unit->local_bytes));
-    Value private = is_within(unit, address, PARAM_PRIVATE, build_named_call(ir, PRIVATE_BYTES_FUNCTION, ir->i64, NULL, 0));
+    Value private =
+        is_within(unit, address, PARAM_PRIVATE, build_named_call(ir, PRIVATE_BYTES_FUNCTION, ir->i64, NULL, 0));
     Value space = LLVMBuildSelect(ir->builder, private, constant_int(ir->i32, SPACE_PRIVATE),
                                   constant_int(ir->i32, SPACE_GLOBAL), "");
     return LLVMBuildSelect(ir->builder, LLVMBuildOr(ir->builder, argument, variable, ""),

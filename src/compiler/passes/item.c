@@ -34,17 +34,25 @@ static void list_roots(Unit *unit) {
             PUSH(arena, unit->roots, (Root){.kind = ROOT_LOCAL_ARGUMENT, .offset = arg->offset, .distinct = true});
         else if (is_root_argument(arg))
             PUSH(arena, unit->roots,
-                 (Root){.kind = ROOT_BUFFER, .offset = arg->offset, .distinct = unit->key->distinct_args & bit, .large = unit->key->large_args & bit, .argument = i});
+                 (Root){.kind = ROOT_BUFFER,
+                        .offset = arg->offset,
+                        .distinct = unit->key->distinct_args & bit,
+                        .large = unit->key->large_args & bit,
+                        .argument = i});
     }
     EACH_GLOBAL(global, unit->ir.module) {
         if (!is_local_variable(global)) continue;
         uint64_t bytes = LLVMABISizeOfType(unit->ir.data_layout, LLVMGlobalGetValueType(global));
         PUSH(arena, unit->roots,
-             (Root){.kind = ROOT_LOCAL_VARIABLE, .offset = reserve_local(unit, bytes, LLVMGetAlignment(global)), .distinct = true});
+             (Root){.kind = ROOT_LOCAL_VARIABLE,
+                    .offset = reserve_local(unit, bytes, LLVMGetAlignment(global)),
+                    .distinct = true});
     }
     if (LLVMGetNamedFunction(unit->ir.module, "__weft_group_memory"))
         PUSH(arena, unit->roots,
-             (Root){.kind = ROOT_GROUP_MEMORY, .offset = reserve_local(unit, 8 * MAX_GROUP_SIZE + GROUP_MEMORY_EXTRA, 0), .distinct = true});
+             (Root){.kind = ROOT_GROUP_MEMORY,
+                    .offset = reserve_local(unit, 8 * MAX_GROUP_SIZE + GROUP_MEMORY_EXTRA, 0),
+                    .distinct = true});
 }
 
 static void declare_item(Unit *unit) {
@@ -90,8 +98,9 @@ static void call_kernel(Unit *unit, Value kernel) {
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     for (unsigned i = 0, root = PARAM_ROOTS; i < info->arg_count; i++) {
         Type type = LLVMTypeOf(LLVMGetParam(kernel, i));
-        args[i] = is_root_argument(&info->args[i]) ? LLVMBuildPointerCast(ir->builder, item_param(unit, root++), type, "")
-                                                   : read_argument(unit, &info->args[i], type);
+        args[i] = is_root_argument(&info->args[i])
+                      ? LLVMBuildPointerCast(ir->builder, item_param(unit, root++), type, "")
+                      : read_argument(unit, &info->args[i], type);
     }
     build_call(ir, kernel, args, info->arg_count);
     LLVMBuildRetVoid(ir->builder);
@@ -103,7 +112,8 @@ static void call_kernel(Unit *unit, Value kernel) {
 // Builds a constant again as instructions if it mentions a local variable.
 static Value without_local_variables(const Unit *unit, const Map *roots, Value value) {
     const Ir *ir = &unit->ir;
-    if (is_local_variable(value)) return LLVMBuildPointerCast(ir->builder, map_get(roots, value), LLVMTypeOf(value), "");
+    if (is_local_variable(value))
+        return LLVMBuildPointerCast(ir->builder, map_get(roots, value), LLVMTypeOf(value), "");
     bool aggregate = LLVMIsAConstantVector(value) || LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value);
     if (!LLVMIsAConstantExpr(value) && !aggregate) return value;
     unsigned count = (unsigned)LLVMGetNumOperands(value);

@@ -61,10 +61,12 @@ static bool has_word_stride(Value base) {
     Value offset = LLVMIsAGetElementPtrInst(base) ? operand(base, 1) : NULL;
     for (; offset && opcode_of(offset) == LLVMAdd; offset = operand(offset, 0)) {
         Value term = operand(offset, 1);
-        if (opcode_of(term) == LLVMMul && is_constant_int(operand(term, 1), &scale) && scale % WORD_BYTES == 0) continue;
+        if (opcode_of(term) == LLVMMul && is_constant_int(operand(term, 1), &scale) && scale % WORD_BYTES == 0)
+            continue;
         return false;
     }
-    return offset && opcode_of(offset) == LLVMMul && is_constant_int(operand(offset, 1), &scale) && scale % WORD_BYTES == 0;
+    return offset && opcode_of(offset) == LLVMMul && is_constant_int(operand(offset, 1), &scale) &&
+           scale % WORD_BYTES == 0;
 }
 
 static void join(const Ir *ir, Value *pieces, unsigned size, Value position) {

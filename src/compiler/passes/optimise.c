@@ -32,8 +32,9 @@ bool optimise_item(Unit *unit) {
     // Unrolling an outer loop often gives the inner ones constant bounds, hence two rounds.
     return run_stock_passes(unit, unit->item,
                             COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE "," UNROLL
-                                    ",sroa,early-cse<memssa>," COMBINE ",simplifycfg," UNROLL ",sroa,gvn<no-pre;no-load-pre>," COMBINE
-                                    ",correlated-propagation,dse," HOIST ",simplifycfg");
+                                    ",sroa,early-cse<memssa>," COMBINE ",simplifycfg," UNROLL
+                                    ",sroa,gvn<no-pre;no-load-pre>," COMBINE ",correlated-propagation,dse," HOIST
+                                    ",simplifycfg");
 }
 
 bool normalise_function(Unit *unit, Value function) {

@@ -16,9 +16,9 @@ typedef struct {
     Unit *unit;
     const Ir *ir;
     const Cfg *cfg;
-    ValueList barriers; // each starts its block; region i + 1 follows barrier i
-    Map region_after;   // from a barrier's block
-    SlotList *live;     // for each barrier
+    ValueList barriers;  // each starts its block; region i + 1 follows barrier i
+    Map region_after;    // from a barrier's block
+    SlotList *live;      // for each barrier
     ValueList variables; // for each slot
     unsigned *marks, mark;
     unsigned alive_slot; // whether the work-item has yet to return
@@ -41,7 +41,8 @@ static void isolate_barriers(Cutter *c) {
     if (has_prefix(callee_name(inst), BARRIER_FUNCTION)) PUSH(c->ir->arena, c->barriers, inst);
     for (unsigned i = 0; i < c->barriers.count; i++) split_before(c->ir, c->barriers.items[i]);
     for (unsigned i = 0; i < c->barriers.count; i++)
-        map_put(c->ir->arena, &c->region_after, LLVMGetInstructionParent(c->barriers.items[i]), (void *)(uintptr_t)(i + 1));
+        map_put(c->ir->arena, &c->region_after, LLVMGetInstructionParent(c->barriers.items[i]),
+                (void *)(uintptr_t)(i + 1));
 }
 
 // The instruction before which a use needs its value.
@@ -184,7 +185,8 @@ static void copy_instructions(const Cutter *c, Region *region, const Block *bloc
             leave_region(c, region, false);
             continue;
         }
-        Value copy = LLVMIsAPHINode(inst) ? LLVMBuildPhi(ir->builder, LLVMTypeOf(inst), "") : LLVMInstructionClone(inst);
+        Value copy =
+            LLVMIsAPHINode(inst) ? LLVMBuildPhi(ir->builder, LLVMTypeOf(inst), "") : LLVMInstructionClone(inst);
         if (!LLVMIsAPHINode(inst)) LLVMInsertIntoBuilder(ir->builder, copy);
         map_put(ir->arena, &region->copies, inst, copy);
     }
@@ -199,7 +201,8 @@ static LLVMBasicBlockRef build_handover(const Cutter *c, Region *region, unsigne
         unsigned slot = live->items[i];
         Value variable = c->variables.items[slot];
         if (map_get(written, variable))
-            call_for_slot(c, SAVE_FUNCTION, slot, LLVMBuildLoad2(ir->builder, c->unit->slots.items[slot], copy_of(region, variable), ""));
+            call_for_slot(c, SAVE_FUNCTION, slot,
+                          LLVMBuildLoad2(ir->builder, c->unit->slots.items[slot], copy_of(region, variable), ""));
     }
     build_named_call(ir, CONTINUE_FUNCTION, ir->none, (Value[]){constant_int(ir->i32, next)}, 1);
     leave_region(c, region, true);
@@ -268,7 +271,8 @@ static Value build_region(Cutter *c, unsigned index) {
 // Without one, nobody need remember who has returned.
 static bool may_return_early(Cutter *c) {
     for (unsigned index = 0; index <= c->barriers.count; index++) {
-        BlockList blocks = blocks_from(c, index ? block_of(c->cfg, c->barriers.items[index - 1]) : c->cfg->blocks.items[0]);
+        BlockList blocks =
+            blocks_from(c, index ? block_of(c->cfg, c->barriers.items[index - 1]) : c->cfg->blocks.items[0]);
         bool returns = false, waits = false;
         for (unsigned i = 0; i < blocks.count; i++) {
             const BlockList *next = &blocks.items[i]->successors;
@@ -283,7 +287,8 @@ static bool may_return_early(Cutter *c) {
 static void forget_returns(const Cutter *c) {
     const char *functions[] = {SAVE_FUNCTION, RESTORE_FUNCTION};
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        Value function = LLVMGetNamedFunction(c->ir->module, arena_printf(c->ir->arena, "%s.%u", functions[i], c->alive_slot));
+        Value function =
+            LLVMGetNamedFunction(c->ir->module, arena_printf(c->ir->arena, "%s.%u", functions[i], c->alive_slot));
         EACH_USE(use, function) {
             Value call = LLVMGetUser(use);
             replace(call, i ? constant_int(c->ir->i1, 1) : LLVMGetPoison(c->ir->none));
@@ -305,7 +310,8 @@ bool split_regions(Unit *unit) {
     find_live_values(&c);
     c.alive_slot = unit->slots.count;
     PUSH(ir->arena, unit->slots, ir->i1);
-    for (unsigned index = 0; index <= c.barriers.count; index++) PUSH(ir->arena, unit->regions, build_region(&c, index));
+    for (unsigned index = 0; index <= c.barriers.count; index++)
+        PUSH(ir->arena, unit->regions, build_region(&c, index));
     if (!may_return_early(&c)) forget_returns(&c);
     for (unsigned index = 0; index < unit->regions.count; index++)
         if (!run_stock_passes(unit, unit->regions.items[index], "mem2reg,early-cse,simplifycfg") ||

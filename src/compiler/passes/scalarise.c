@@ -3,8 +3,13 @@
 #include "compiler/passes/passes.h"
 
 static bool is_hint(const char *callee) {
-    static const char *const hints[] = {"llvm.assume",  "llvm.lifetime", "llvm.invariant", "llvm.prefetch",
-                                        "llvm.dbg",     "llvm.donothing", "llvm.experimental.noalias.scope.decl",
+    static const char *const hints[] = {"llvm.assume",
+                                        "llvm.lifetime",
+                                        "llvm.invariant",
+                                        "llvm.prefetch",
+                                        "llvm.dbg",
+                                        "llvm.donothing",
+                                        "llvm.experimental.noalias.scope.decl",
                                         "llvm.trap"};
     for (size_t i = 0; i < COUNT_OF(hints); i++)
         if (is_intrinsic(callee, hints[i])) return true;
@@ -35,7 +40,8 @@ static Value pack(const Ir *ir, Value vector, Type type) {
         // An undefined element, such as the fourth of a three-vector, must not spoil the others.
         Value piece = LLVMBuildFreeze(b, LLVMBuildExtractElement(b, vector, constant_int(ir->i32, i), ""), "");
         piece = LLVMBuildZExtOrBitCast(b, LLVMBuildBitCast(b, piece, narrow, ""), wide, "");
-        bits = LLVMBuildOr(b, bits, LLVMBuildShl(b, piece, constant_int(wide, i * LLVMGetIntTypeWidth(narrow)), ""), "");
+        bits =
+            LLVMBuildOr(b, bits, LLVMBuildShl(b, piece, constant_int(wide, i * LLVMGetIntTypeWidth(narrow)), ""), "");
     }
     return LLVMBuildBitCast(b, bits, type, "");
 }
@@ -49,7 +55,8 @@ static bool expand_bit_casts(Unit *unit) {
         if (!is_vector(LLVMTypeOf(value)) && !is_vector(LLVMTypeOf(inst))) continue;
         build_before(&unit->ir, inst);
         Type type = LLVMTypeOf(inst);
-        if (is_vector(LLVMTypeOf(value))) value = pack(&unit->ir, value, is_vector(type) ? integer_for(&unit->ir, type) : type);
+        if (is_vector(LLVMTypeOf(value)))
+            value = pack(&unit->ir, value, is_vector(type) ? integer_for(&unit->ir, type) : type);
         replace(inst, is_vector(type) ? unpack(&unit->ir, value, type) : value);
         found = true;
     }
@@ -58,7 +65,8 @@ static bool expand_bit_casts(Unit *unit) {
 
 static bool has_vectors(const Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
-    if (is_vector(LLVMTypeOf(inst)) || (LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(operand(inst, 0))))) return true;
+    if (is_vector(LLVMTypeOf(inst)) || (LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(operand(inst, 0)))))
+        return true;
     return false;
 }
 

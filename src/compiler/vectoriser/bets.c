@@ -26,10 +26,12 @@ Value last_chance(const Plan *plan) {
         EACH_IN_BLOCK(inst, blocks->items[i]->ref) {
             if (!cannot_be_repeated(plan, inst)) continue;
             if (!loop) return inst;
-            for (inst = LLVMGetFirstInstruction(loop->header->ref); LLVMIsAPHINode(inst);) inst = LLVMGetNextInstruction(inst);
+            for (inst = LLVMGetFirstInstruction(loop->header->ref); LLVMIsAPHINode(inst);)
+                inst = LLVMGetNextInstruction(inst);
             return inst;
         }
-        if (loop && loop->last == i && !blocks->items[i]->cold) return LLVMGetBasicBlockTerminator(blocks->items[i]->ref);
+        if (loop && loop->last == i && !blocks->items[i]->cold)
+            return LLVMGetBasicBlockTerminator(blocks->items[i]->ref);
     }
     return NULL;
 }
@@ -58,7 +60,8 @@ static bool is_moving(const Plan *plan, Value value) {
 static bool is_long_period(const Plan *plan, Value moving, Value period) {
     int64_t constant;
     Spread spread = spread_of(plan, moving);
-    return !is_constant_int(period, &constant) || (uint64_t)constant >= (uint64_t)(MIN_PERIOD_RATIO * (spread.high - spread.low));
+    return !is_constant_int(period, &constant) ||
+           (uint64_t)constant >= (uint64_t)(MIN_PERIOD_RATIO * (spread.high - spread.low));
 }
 
 static bool is_low_mask(Value value) {
@@ -72,7 +75,8 @@ static bool is_low_mask(Value value) {
 static bool decides_exit(const Plan *plan, const Loop *loop, Value condition, unsigned depth) {
     EACH_USE(use, condition) {
         Value user = LLVMGetUser(use);
-        if (LLVMTypeOf(user) == plan->unit->ir.i1 && depth < 4 && decides_exit(plan, loop, user, depth + 1)) return true;
+        if (LLVMTypeOf(user) == plan->unit->ir.i1 && depth < 4 && decides_exit(plan, loop, user, depth + 1))
+            return true;
         for (unsigned i = 0; LLVMIsABranchInst(user) && i < LLVMGetNumSuccessors(user); i++)
             if (!loop_contains(loop, block_for(plan->cfg, LLVMGetSuccessor(user, i)))) return true;
     }
@@ -91,7 +95,8 @@ static Bet bet_on_binary(const Plan *plan, Value inst, unsigned side) {
     case LLVMSDiv:
     case LLVMURem:
     case LLVMSRem: return side == 0 && is_long_period(plan, moving, other) ? BET_NO_WRAP : BET_NONE;
-    case LLVMAnd: return !is_long_period(plan, moving, other) ? BET_NONE : is_low_mask(other) ? BET_LOW_SET : BET_LOW_CLEAR;
+    case LLVMAnd:
+        return !is_long_period(plan, moving, other) ? BET_NONE : is_low_mask(other) ? BET_LOW_SET : BET_LOW_CLEAR;
     case LLVMOr:
     case LLVMXor: return LLVMIsAConstant(other) ? BET_NONE : BET_LOW_CLEAR;
     default: return BET_NONE;
@@ -121,7 +126,8 @@ void place_bet(Plan *plan, const Block *block, Value inst, Facts *facts) {
     Bet bet = bet_on_binary(plan, inst, side);
     if (bet == BET_NONE) return;
     Shape moving = shape_of(plan, operand(inst, side));
-    Shape shape = bet == BET_PASSES ? moving : plain_shape(gives_one_value(inst, bet) ? plan->gang->uniform : moving.layout);
+    Shape shape =
+        bet == BET_PASSES ? moving : plain_shape(gives_one_value(inst, bet) ? plan->gang->uniform : moving.layout);
     *facts = (Facts){.shape = shape, .bet = bet, .side = side};
 }
 
@@ -161,7 +167,8 @@ static void require_agreement(Emitter *e, Value inst, LLVMIntPredicate predicate
     }
     Ends x = ordered_ends(e, operand(inst, 0), predicate >= LLVMIntSGT);
     Ends y = ordered_ends(e, operand(inst, 1), predicate >= LLVMIntSGT);
-    require_relation(e, LLVMIntEQ, LLVMBuildICmp(b, predicate, x.low, y.high, ""), LLVMBuildICmp(b, predicate, x.high, y.low, ""));
+    require_relation(e, LLVMIntEQ, LLVMBuildICmp(b, predicate, x.low, y.high, ""),
+                     LLVMBuildICmp(b, predicate, x.high, y.low, ""));
 }
 
 static void require_passing(Emitter *e, Value inst, unsigned side) {
@@ -181,7 +188,8 @@ static void require_one_quotient(Emitter *e, Value inst) {
     bool has_sign = opcode_of(inst) == LLVMSDiv || opcode_of(inst) == LLVMSRem;
     Ends ends = ordered_ends(e, operand(inst, 0), has_sign);
     Value divisor = lane_value(e, operand(inst, 1), 0);
-    if (has_sign) require_relation(e, LLVMIntSGE, LLVMBuildOr(b, ends.low, divisor, ""), LLVMConstNull(LLVMTypeOf(inst)));
+    if (has_sign)
+        require_relation(e, LLVMIntSGE, LLVMBuildOr(b, ends.low, divisor, ""), LLVMConstNull(LLVMTypeOf(inst)));
     Value rest = build_division(e, has_sign ? LLVMSRem : LLVMURem, ends.low, divisor, NULL);
     require_relation(e, LLVMIntULT, LLVMBuildAdd(b, rest, LLVMBuildSub(b, ends.high, ends.low, ""), ""), divisor);
 }

@@ -43,7 +43,9 @@ static int by_address(const void *a, const void *b) {
     return x->member != y->member ? (int)x->member - (int)y->member : (int)x->lane - (int)y->lane;
 }
 
-static Value mask_of(const Chunking *c, const Want *want) { return c->access->mask.part[want->lane / c->e->gang->lanes]; }
+static Value mask_of(const Chunking *c, const Want *want) {
+    return c->access->mask.part[want->lane / c->e->gang->lanes];
+}
 
 static void list_wants(Chunking *c) {
     const Gang *gang = c->e->gang;
@@ -54,7 +56,8 @@ static void list_wants(Chunking *c) {
             for (unsigned m = 0; m < access->members.count; m++)
                 PUSH(c->e->ir->arena, c->wants,
                      (Want){access->layout->class_of[lane],
-                            wrapping_add(offset_from_leader(access->layout, lane), access->members.items[m].offset), lane, m});
+                            wrapping_add(offset_from_leader(access->layout, lane), access->members.items[m].offset),
+                            lane, m});
         }
     qsort(c->wants.items, c->wants.count, sizeof(Want), by_address);
 }
@@ -65,7 +68,8 @@ static unsigned index_in(const Chunking *c, const Chunk *chunk, const Want *want
 
 static bool fits(const Chunking *c, const Want *first, const Want *want) {
     uint64_t distance = (uint64_t)want->position - (uint64_t)first->position;
-    return want->class == first->class && distance < c->e->gang->lanes * c->access->size && distance % c->access->size == 0;
+    return want->class == first->class && distance < c->e->gang->lanes * c->access->size &&
+           distance % c->access->size == 0;
 }
 
 // Lets a load read the whole chunk, without a mask, if certain reads enclose it.
@@ -74,7 +78,8 @@ static void fill_gaps(const Chunking *c, Chunk *chunk) {
     int64_t length = (chunk->count - 1) * size;
     const Want *all = c->wants.items, *after = chunk->end, *before = chunk->first;
     bool flat = c->access->layout->flat;
-    if (after < all + c->wants.count && after->class == chunk->first->class && (flat || LLVMIsAConstant(mask_of(c, after))))
+    if (after < all + c->wants.count && after->class == chunk->first->class &&
+        (flat || LLVMIsAConstant(mask_of(c, after))))
         high = after->position;
     if (before-- > all && before->class == chunk->first->class && (flat || LLVMIsAConstant(mask_of(c, before))))
         low = before->position;
@@ -117,7 +122,9 @@ static unsigned find_mask_terms(const Chunking *c, const Chunk *chunk, MaskTerm 
     for (const Want *want = chunk->first; want < chunk->end; want++) {
         unsigned at = index_in(c, chunk, want), t = 0;
         int lane = (int)(want->lane % c->e->gang->lanes);
-        while (t < count && (terms[t].mask != mask_of(c, want) || (terms[t].lanes[at] >= 0 && terms[t].lanes[at] != lane))) t++;
+        while (t < count &&
+               (terms[t].mask != mask_of(c, want) || (terms[t].lanes[at] >= 0 && terms[t].lanes[at] != lane)))
+            t++;
         if (t == MAX_MASK_TERMS) return t + 1;
         if (t == count) {
             terms[count++].mask = mask_of(c, want);
@@ -157,7 +164,8 @@ static Value chunk_address(const Chunking *c, const Chunk *chunk) {
     const Layout *layout = c->access->layout;
     Value address = lane_address(e, c->access->base, layout->leader[chunk->first->class]);
     address = build_offset(e->ir, address, constant_int(e->ir->i64, chunk->start));
-    return chunk->dynamic && layout->flat ? address_or_spare(e, any_in_class(e, layout, chunk->first->class), address) : address;
+    return chunk->dynamic && layout->flat ? address_or_spare(e, any_in_class(e, layout, chunk->first->class), address)
+                                          : address;
 }
 
 static Value resize(const Ir *ir, Value vector, unsigned count) {

@@ -5,7 +5,10 @@
 
 Value fold_identity(Fold fold, Type type) {
     if (is_floating(element_type(type)))
-        return constant_real(type, fold == FOLD_ADD ? -0.0 : fold == FOLD_MUL ? 1 : fold == FOLD_SMIN ? INFINITY : -INFINITY);
+        return constant_real(type, fold == FOLD_ADD    ? -0.0
+                                   : fold == FOLD_MUL  ? 1
+                                   : fold == FOLD_SMIN ? INFINITY
+                                                       : -INFINITY);
     int64_t lowest = (int64_t)(~UINT64_C(0) << (LLVMGetIntTypeWidth(element_type(type)) - 1));
     const int64_t identities[FOLD_XOR + 1] = {
         [FOLD_MUL] = 1, [FOLD_SMIN] = ~lowest, [FOLD_SMAX] = lowest, [FOLD_UMIN] = -1, [FOLD_AND] = -1};
@@ -65,7 +68,8 @@ static Value permute(const Ir *ir, Value vector, Value indices) {
     indices = LLVMBuildAnd(ir->builder, indices, constant_int(LLVMTypeOf(indices), count - 1), "");
     for (unsigned i = 0; i < count; i++) {
         Value at = constant_int(ir->i32, i), index = LLVMBuildExtractElement(ir->builder, indices, at, "");
-        result = LLVMBuildInsertElement(ir->builder, result, LLVMBuildExtractElement(ir->builder, vector, index, ""), at, "");
+        result = LLVMBuildInsertElement(ir->builder, result, LLVMBuildExtractElement(ir->builder, vector, index, ""),
+                                        at, "");
     }
     return result;
 }

@@ -29,7 +29,8 @@ static void reset_variables(const Control *c, const Block *block) {
         const Facts *facts = facts_of(e->plan, phi);
         for (unsigned i = 0; i < held_count(e->gang, facts->shape, LLVMTypeOf(phi)); i++)
             if (facts->variables[i])
-                LLVMBuildStore(e->builder, LLVMGetUndef(LLVMGetAllocatedType(facts->variables[i])), facts->variables[i]);
+                LLVMBuildStore(e->builder, LLVMGetUndef(LLVMGetAllocatedType(facts->variables[i])),
+                               facts->variables[i]);
     }
 }
 
@@ -174,10 +175,13 @@ static void emit_block(const Control *c, const Block *block) {
     EACH_PHI(phi, block->ref) define_from_variables(e, phi, facts_of(e->plan, phi)->variables);
     if (flow->deferred && block->loop) reset_variables(c, block);
     if (flow->guarded) guard_block(c, block);
-    if (flow->loses_lanes) remark(e->unit, LLVMGetBasicBlockTerminator(block->ref), "divergent-loop", "work-items leave this loop at different times");
+    if (flow->loses_lanes)
+        remark(e->unit, LLVMGetBasicBlockTerminator(block->ref), "divergent-loop",
+               "work-items leave this loop at different times");
     group_accesses(e);
     EACH_IN_BLOCK(inst, block->ref) {
-        if (LLVMInstructionGetDebugLoc(inst)) LLVMSetCurrentDebugLocation2(e->builder, LLVMInstructionGetDebugLoc(inst));
+        if (LLVMInstructionGetDebugLoc(inst))
+            LLVMSetCurrentDebugLocation2(e->builder, LLVMInstructionGetDebugLoc(inst));
         if (LLVMIsATerminatorInst(inst))
             leave_block(c, inst);
         else if (!LLVMIsAPHINode(inst))

@@ -51,7 +51,8 @@ static double vector_registers(const Estimate *c, Value value) {
     Type type = LLVMTypeOf(value);
     if (type == c->plan->unit->ir.none || is_held_as_scalars(c->plan, value)) return 0;
     if (type == c->plan->unit->ir.i1 && has_cheap_masks(c->plan->unit->key->level)) return 0;
-    return distinct_parts(c->gang, shape_of(c->plan, value).layout) * registers_per_part(c, is_pointer(type) ? c->plan->unit->ir.i32 : type);
+    return distinct_parts(c->gang, shape_of(c->plan, value).layout) *
+           registers_per_part(c, is_pointer(type) ? c->plan->unit->ir.i32 : type);
 }
 
 static int by_value(const void *a, const void *b) {
@@ -62,7 +63,8 @@ static int by_value(const void *a, const void *b) {
 static unsigned count_runs(const Layout *layout, unsigned lanes, int64_t span, unsigned *streams) {
     int64_t at[MAX_GANG_SIZE];
     for (unsigned lane = 0; lane < lanes; lane++)
-        at[lane] = wrapping_add((int64_t)layout->class_of[lane] << 40, offset_from_leader(layout, lane) % (INT64_C(1) << 39));
+        at[lane] =
+            wrapping_add((int64_t)layout->class_of[lane] << 40, offset_from_leader(layout, lane) % (INT64_C(1) << 39));
     qsort(at, lanes, sizeof *at, by_value);
     unsigned runs = 1;
     *streams = 1;
@@ -136,7 +138,8 @@ static void add_operation(Estimate *c, Work *work, Value inst, double weight) {
     if (is_constant_shape(shape) || LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst)) return;
     Type type = LLVMIsACmpInst(inst) ? LLVMTypeOf(operand(inst, 0)) : LLVMTypeOf(inst);
     bool scalar = is_held_as_scalars(c->plan, inst);
-    double count = scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c, type);
+    double count =
+        scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c, type);
     c->code_size += count;
     if (scalar && !is_floating(type)) {
         work->scalar += weight * count * (is_slow(inst) ? DIVIDE : SCALAR_OP);
@@ -179,7 +182,8 @@ static void add_dependences(Estimate *c, Work *work, const Block *block, Value i
         const Block *where = block_of(c->plan->cfg, user);
         own->uses_left++;
         bool goes_round = LLVMIsAPHINode(user) && is_header(where) && where->loop == block->loop;
-        if (goes_round && vector_registers(c, user) + (c->gang->size == 1) > 0) work->recurrence = fmax(work->recurrence, own->recurrence);
+        if (goes_round && vector_registers(c, user) + (c->gang->size == 1) > 0)
+            work->recurrence = fmax(work->recurrence, own->recurrence);
     }
     // A value that the next instruction consumes need not be held for all parts at once.
     bool fleeting = own->uses_left == 1 && LLVMGetUser(LLVMGetFirstUse(inst)) == LLVMGetNextInstruction(inst);
@@ -202,7 +206,8 @@ static void add_block(Estimate *c, const Block *block) {
     if (flow->divergent) work->vector += weight * 2 * VECTOR_OP * distinct_parts(c->gang, flow->edge_layout);
     EACH_IN_BLOCK(inst, block->ref) {
         if (runs_per_lane(c->plan, inst))
-            work->stalls += weight * PER_LANE * (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size);
+            work->stalls += weight * PER_LANE *
+                            (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size);
         else if (address_operand(inst) >= 0)
             add_access(c, work, block, inst, weight);
         else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
@@ -216,7 +221,8 @@ static void add_block(Estimate *c, const Block *block) {
 static double time_of(const Estimate *c, const Work *work) {
     const Unit *unit = c->plan->unit;
     double registers = vector_register_count(unit->key->level) - 2;
-    double spilled = fmax(0, 1 - registers / fmax(work->peak, 1)), reloaded = fmin(work->invariant, work->peak + work->invariant - registers);
+    double spilled = fmax(0, 1 - registers / fmax(work->peak, 1)),
+           reloaded = fmin(work->invariant, work->peak + work->invariant - registers);
     double memory = work->memory + spilled * work->vector_ops * 2 * SPILL + fmax(0, reloaded) * LOAD;
     double issue = (work->vector + memory) * 0.6 + work->scalar;
     double overlap = 1 + REORDER_WINDOW / (work->vector_ops + work->memory / LOAD + 1);
@@ -253,7 +259,8 @@ double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
         total += trips * time_of(&c, &c.works[i + 1]);
     }
     // Larger code takes longer to compile and to fetch.
-    total *= (1 + pow(c.code_size / CODE_BUDGET, 2) * 0.2) * (1 + 0.015 * log2(form.parts)) * waste(unit, &form) / gang.size;
+    total *=
+        (1 + pow(c.code_size / CODE_BUDGET, 2) * 0.2) * (1 + 0.015 * log2(form.parts)) * waste(unit, &form) / gang.size;
     arena_free(&arena);
     return total;
 }

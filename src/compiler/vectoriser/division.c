@@ -22,7 +22,8 @@ static Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Val
 }
 
 static Value to_real(const Ir *ir, Value value, Type real, bool has_sign) {
-    return LLVMBuildCast(ir->builder, has_sign ? LLVMSIToFP : LLVMUIToFP, value, shaped_like(LLVMTypeOf(value), real), "");
+    return LLVMBuildCast(ir->builder, has_sign ? LLVMSIToFP : LLVMUIToFP, value, shaped_like(LLVMTypeOf(value), real),
+                         "");
 }
 
 static Value divide_as_reals(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor, Value scalar_divisor) {
@@ -31,7 +32,8 @@ static Value divide_as_reals(const Ir *ir, LLVMOpcode opcode, Value dividend, Va
     bool has_sign = is_signed(opcode);
     Value quotient = to_real(ir, dividend, real, has_sign);
     if (scalar_divisor && real == ir->f64) {
-        Value reciprocal = LLVMBuildFDiv(b, constant_real(real, 1 + RECIPROCAL_EXCESS), to_real(ir, scalar_divisor, real, has_sign), "");
+        Value reciprocal = LLVMBuildFDiv(b, constant_real(real, 1 + RECIPROCAL_EXCESS),
+                                         to_real(ir, scalar_divisor, real, has_sign), "");
         quotient = LLVMBuildFMul(b, quotient, splat(ir, reciprocal, LLVMGetVectorSize(type)), "");
     } else {
         quotient = LLVMBuildFDiv(b, quotient, to_real(ir, divisor, real, has_sign), "");
@@ -45,13 +47,15 @@ static Value divide_as_reals(const Ir *ir, LLVMOpcode opcode, Value dividend, Va
 static Value divide_wide(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor, Value scalar_divisor) {
     LLVMBuilderRef b = ir->builder;
     Type type = LLVMTypeOf(dividend);
-    Value large = LLVMBuildICmp(b, LLVMIntUGE, LLVMBuildOr(b, dividend, divisor, ""), constant_int(type, INT64_C(1) << EXACT_BITS), "");
+    Value large = LLVMBuildICmp(b, LLVMIntUGE, LLVMBuildOr(b, dividend, divisor, ""),
+                                constant_int(type, INT64_C(1) << EXACT_BITS), "");
     LLVMBasicBlockRef paths[] = {new_block(ir, "wide"), new_block(ir, "small")}, after = new_block(ir, "divided");
     LLVMBuildCondBr(b, LLVMBuildIsNotNull(b, mask_bits(ir, large), ""), paths[0], paths[1]);
     Value results[2];
     for (unsigned i = 0; i < 2; i++) {
         LLVMPositionBuilderAtEnd(b, paths[i]);
-        results[i] = i ? divide_as_reals(ir, opcode, dividend, divisor, scalar_divisor) : divide_exactly(ir, opcode, dividend, divisor);
+        results[i] = i ? divide_as_reals(ir, opcode, dividend, divisor, scalar_divisor)
+                       : divide_exactly(ir, opcode, dividend, divisor);
         LLVMBuildBr(b, after);
     }
     LLVMPositionBuilderAtEnd(b, after);
@@ -65,6 +69,7 @@ Value build_division(Emitter *e, LLVMOpcode opcode, Value dividend, Value diviso
     unsigned bits = LLVMGetIntTypeWidth(element_type(type));
     bool widened = is_vector(type) && e->gang->size > 1, by_constant = LLVMIsAConstant(divisor);
     if (widened && bits <= 32 && !by_constant) return divide_as_reals(e->ir, opcode, dividend, divisor, scalar_divisor);
-    if (widened && bits == 64 && e->unit->key->level == CPU_AVX512) return divide_wide(e->ir, opcode, dividend, divisor, scalar_divisor);
+    if (widened && bits == 64 && e->unit->key->level == CPU_AVX512)
+        return divide_wide(e->ir, opcode, dividend, divisor, scalar_divisor);
     return divide_exactly(e->ir, opcode, dividend, divisor);
 }

@@ -33,8 +33,11 @@ static void plan_regions(Driver *d) {
     Arena *arena = d->ir->arena;
     d->entry_layout = d->gang.uniform;
     for (unsigned dim = 0; dim < 3; dim++) {
-        d->ragged[dim] = d->gang.form.tile[dim] > 1 && (!unit->extent[dim] || unit->extent[dim] % d->gang.form.tile[dim]);
-        if (d->ragged[dim]) d->entry_layout = refine(&d->gang, d->entry_layout, parameter_shape(unit, &d->gang, PARAM_COORD + dim).layout);
+        d->ragged[dim] =
+            d->gang.form.tile[dim] > 1 && (!unit->extent[dim] || unit->extent[dim] % d->gang.form.tile[dim]);
+        if (d->ragged[dim])
+            d->entry_layout =
+                refine(&d->gang, d->entry_layout, parameter_shape(unit, &d->gang, PARAM_COORD + dim).layout);
     }
     d->cfgs = NEW(arena, const Cfg *, unit->regions.count);
     d->plans = NEW(arena, Plan *, unit->regions.count);
@@ -73,7 +76,8 @@ static void lay_out_memory(Driver *d) {
 }
 
 static Value load_field(const Ir *ir, Value record, size_t offset, Type type) {
-    Value load = LLVMBuildLoad2(ir->builder, type, build_offset(ir, record, constant_int(ir->i64, (int64_t)offset)), "");
+    Value load =
+        LLVMBuildLoad2(ir->builder, type, build_offset(ir, record, constant_int(ir->i64, (int64_t)offset)), "");
     LLVMSetAlignment(load, 1);
     return load;
 }
@@ -124,7 +128,8 @@ static void emit_version(Driver *d, Plan *plan, bool full, LLVMBasicBlockRef bai
 static bool is_worth_two_versions(const Driver *d, Value region) {
     unsigned size = 0;
     EACH_INSTRUCTION(inst, region) size += d->gang.parts;
-    return d->gang.size > 1 && size <= MAX_TWICE_EMITTED && (d->unit->key->tier > 1 || !has_cheap_masks(d->unit->key->level));
+    return d->gang.size > 1 && size <= MAX_TWICE_EMITTED &&
+           (d->unit->key->tier > 1 || !has_cheap_masks(d->unit->key->level));
 }
 
 static void emit_gang(Driver *d, unsigned region) {
@@ -222,7 +227,8 @@ static void emit_groups(Driver *d) {
     for (unsigned dim = 0; dim < 3; dim++) {
         Value size = load_size(d, PARAM_LAUNCH, offsetof(Launch, enqueued_local_size), dim);
         first[dim] = LLVMBuildUDiv(b, load_size(d, PARAM_BOX, offsetof(WorkBox, begin), dim), size, "");
-        last[dim] = LLVMBuildUDiv(b, LLVMBuildSub(b, load_size(d, PARAM_BOX, offsetof(WorkBox, end), dim), one, ""), size, "");
+        last[dim] =
+            LLVMBuildUDiv(b, LLVMBuildSub(b, load_size(d, PARAM_BOX, offsetof(WorkBox, end), dim), one, ""), size, "");
         d->begin[dim] = constant_int(ir->i32, 0);
         d->end[dim] = narrow(d, load_size(d, PARAM_LAUNCH, offsetof(Launch, local_size), dim));
         items = LLVMBuildMul(b, items, d->end[dim], "");

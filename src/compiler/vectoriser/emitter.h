@@ -19,12 +19,12 @@ typedef struct {
     Mask mask;
     bool may_be_empty;
 
-    Value unchecked;               // the conjunction of the bets made since the last test, or NULL
-    LLVMBasicBlockRef bail;        // where a lost bet leads
-    Value next_region;             // a variable
-    const uint64_t *slot_offsets;  // from the gang's private memory
-    Value spare;                   // memory that stands in for what idle lanes would access
-    Map groups;                    // of the loads and stores of this block
+    Value unchecked;              // the conjunction of the bets made since the last test, or NULL
+    LLVMBasicBlockRef bail;       // where a lost bet leads
+    Value next_region;            // a variable
+    const uint64_t *slot_offsets; // from the gang's private memory
+    Value spare;                  // memory that stands in for what idle lanes would access
+    Map groups;                   // of the loads and stores of this block
 } Emitter;
 
 // control.c. `params` holds the first lane's value of each parameter.

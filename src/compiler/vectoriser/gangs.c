@@ -34,7 +34,8 @@ static double consider(Search *s, GangForm form) {
     unsigned size = size_of_form(&form), width = form.tile[form.fastest];
     form.parts = size / form.lanes;
     if (size % form.lanes || size > MAX_GANG_SIZE || form.parts > MAX_PARTS) return INFINITY;
-    if ((width % form.lanes && form.lanes % width) || size * s->unit->private_bytes > MAX_GANG_PRIVATE_BYTES) return INFINITY;
+    if ((width % form.lanes && form.lanes % width) || size * s->unit->private_bytes > MAX_GANG_PRIVATE_BYTES)
+        return INFINITY;
     double cost = estimate_cost(s->unit, s->cfg, form);
     if (cost < s->least) s->least = cost, s->best = form;
     return cost;
@@ -94,7 +95,8 @@ static unsigned commonest_size(const Unit *unit, const Cfg *cfg, unsigned *instr
 
 static GangForm search(Unit *unit, unsigned lanes) {
     Search s = {unit, analyse_cfg(unit->ir.arena, unit->item), filled_form(unit, lanes, 1, 0, lanes), INFINITY};
-    unsigned instructions = 0, fitting = cpu_vector_bytes(unit->key->level) / commonest_size(unit, s.cfg, &instructions);
+    unsigned instructions = 0,
+             fitting = cpu_vector_bytes(unit->key->level) / commonest_size(unit, s.cfg, &instructions);
     if (instructions > MAX_WEIGHED_INSTRUCTIONS) return s.best;
     for (unsigned d = 0; d < 3; d++)
         for (unsigned width = lanes; width >= MIN_LANES && (d == 0 || unit->extent[d] != 1); width /= 2) {
@@ -104,7 +106,8 @@ static GangForm search(Unit *unit, unsigned lanes) {
     if (!unit->has_sub_groups && fitting != lanes && fitting >= MIN_LANES && fitting <= MAX_LANES) {
         // Two narrow vectors do the work of one wide one, and can be told apart.
         if (fitting < lanes) s.least = INFINITY;
-        consider(&s, filled_form(unit, fitting, 1, s.best.fastest, smaller(fitting, fitting * s.best.tile[s.best.fastest] / lanes)));
+        consider(&s, filled_form(unit, fitting, 1, s.best.fastest,
+                                 smaller(fitting, fitting * s.best.tile[s.best.fastest] / lanes)));
     }
     climb(&s, s.best);
     consider_fits(&s);

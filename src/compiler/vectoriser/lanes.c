@@ -29,7 +29,8 @@ static Value element_of(const Emitter *e, Value array, unsigned lane) {
 // Vectors of odd-sized integers are packed, unlike arrays.
 static bool is_stored_as_vector(const Emitter *e, Type type) {
     type = stored_type(e, type);
-    return is_element(type) && LLVMSizeOfTypeInBits(e->ir->data_layout, type) == 8 * LLVMABISizeOfType(e->ir->data_layout, type);
+    return is_element(type) &&
+           LLVMSizeOfTypeInBits(e->ir->data_layout, type) == 8 * LLVMABISizeOfType(e->ir->data_layout, type);
 }
 
 static Source *spill(Emitter *e, Value value) {
@@ -71,8 +72,10 @@ static void run_lane(Emitter *e, Value inst, Source **sources, unsigned count, V
 static Value active_bits(const Emitter *e, unsigned first) {
     Value bits = constant_int(e->ir->i64, 0);
     for (unsigned lane = first; lane < e->gang->size && lane < first + LANES_PER_LOOP; lane += e->gang->lanes) {
-        Value part = LLVMBuildZExtOrBitCast(e->builder, mask_bits(e->ir, e->mask.part[lane / e->gang->lanes]), e->ir->i64, "");
-        bits = LLVMBuildOr(e->builder, LLVMBuildShl(e->builder, part, constant_int(e->ir->i64, lane - first), ""), bits, "");
+        Value part =
+            LLVMBuildZExtOrBitCast(e->builder, mask_bits(e->ir, e->mask.part[lane / e->gang->lanes]), e->ir->i64, "");
+        bits = LLVMBuildOr(e->builder, LLVMBuildShl(e->builder, part, constant_int(e->ir->i64, lane - first), ""), bits,
+                           "");
     }
     return bits;
 }
@@ -98,7 +101,8 @@ static void define_from_array(Emitter *e, Value inst, Value array) {
     Value *held = define(e, inst);
     bool scalar = is_held_as_scalars(e->plan, inst);
     for (unsigned i = 0; i < (scalar ? e->gang->size : e->gang->parts); i++) {
-        held[i] = LLVMBuildLoad2(e->builder, scalar ? stored : vector_of(e, stored), element_of(e, array, scalar ? i : i * e->gang->lanes), "");
+        held[i] = LLVMBuildLoad2(e->builder, scalar ? stored : vector_of(e, stored),
+                                 element_of(e, array, scalar ? i : i * e->gang->lanes), "");
         LLVMSetAlignment(held[i], 1);
         // Idle lanes were never written.
         held[i] = LLVMBuildFreeze(e->builder, held[i], "");

@@ -37,7 +37,8 @@ Value mask_bits(const Ir *ir, Value mask) {
 
 static bool repeats(const Mask *mask, unsigned part, const Layout *among) {
     for (unsigned earlier = 0; earlier < part; earlier++)
-        if (mask->part[earlier] == mask->part[part] && (!among || among->twin[earlier] == among->twin[part])) return true;
+        if (mask->part[earlier] == mask->part[part] && (!among || among->twin[earlier] == among->twin[part]))
+            return true;
     return false;
 }
 
@@ -54,7 +55,8 @@ Value any_in_class(const Emitter *e, const Layout *layout, unsigned class) {
     Mask own;
     for (unsigned part = 0; part < gang->parts; part++) {
         uint64_t bits = 0;
-        for (unsigned i = 0; i < gang->lanes; i++) bits |= (uint64_t)(layout->class_of[part * gang->lanes + i] == class) << i;
+        for (unsigned i = 0; i < gang->lanes; i++)
+            bits |= (uint64_t)(layout->class_of[part * gang->lanes + i] == class) << i;
         Value lanes = bits ? mask_from_bits(e->ir, bits, gang->lanes) : LLVMConstNull(LLVMTypeOf(e->mask.part[0]));
         own.part[part] = mask_and(e->ir, e->mask.part[part], lanes);
     }

@@ -47,7 +47,8 @@ static bool is_scalar_access(const Emitter *e, const Access *access) {
 static bool overlaps(const Emitter *e, const Member *members, unsigned count, const Access *access) {
     int64_t start = access->members.items[0].offset;
     for (unsigned i = 0; i < count; i++)
-        if (members[i].offset < start + access->size && start < members[i].offset + (int64_t)size_of(e->ir, accessed_type(members[i].inst)))
+        if (members[i].offset < start + access->size &&
+            start < members[i].offset + (int64_t)size_of(e->ir, accessed_type(members[i].inst)))
             return true;
     return false;
 }
@@ -66,7 +67,8 @@ static bool can_join(const Emitter *e, const OpenGroup *group, const Access *acc
     const Access *open = group->access;
     return open->base == access->base && open->stores == access->stores && open->size == access->size &&
            is_pointer(open->type) == is_pointer(access->type) && open->members.count < MAX_MEMBERS &&
-           (uint64_t)llabs(open->members.items[0].offset - access->members.items[0].offset) < e->gang->lanes * open->size &&
+           (uint64_t)llabs(open->members.items[0].offset - access->members.items[0].offset) <
+               e->gang->lanes * open->size &&
            !overlaps(e, group->written.items, group->written.count, access);
 }
 
@@ -77,7 +79,9 @@ static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
     for (unsigned i = 0; i < open->count; i++)
         if (survives(e, &open->items[i], access, origin)) open->items[kept++] = open->items[i];
     open->count = kept;
-    if (is_scalar_access(e, access) || is_pointer(access->type) || is_contiguous(e->gang, access->layout, 0, access->size)) return;
+    if (is_scalar_access(e, access) || is_pointer(access->type) ||
+        is_contiguous(e->gang, access->layout, 0, access->size))
+        return;
     unsigned at = 0;
     while (at < open->count && !can_join(e, &open->items[at], access)) at++;
     if (at < open->count) {
@@ -132,8 +136,10 @@ static bool should_stream(const Emitter *e, const Access *access, Value value) {
 static void stream_if_aligned(Emitter *e, Value address, Value value) {
     const Ir *ir = e->ir;
     unsigned alignment = cpu_vector_bytes(e->unit->key->level);
-    Value low = LLVMBuildAnd(e->builder, LLVMBuildPtrToInt(e->builder, address, ir->i64, ""), constant_int(ir->i64, alignment - 1), "");
-    LLVMBasicBlockRef streamed = new_block(ir, "stream"), cached = new_block(ir, "store"), after = new_block(ir, "stored");
+    Value low = LLVMBuildAnd(e->builder, LLVMBuildPtrToInt(e->builder, address, ir->i64, ""),
+                             constant_int(ir->i64, alignment - 1), "");
+    LLVMBasicBlockRef streamed = new_block(ir, "stream"), cached = new_block(ir, "store"),
+                      after = new_block(ir, "stored");
     LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, low, ""), streamed, cached);
     LLVMPositionBuilderAtEnd(e->builder, streamed);
     build_streaming_store(e->unit, address, value);
@@ -146,7 +152,8 @@ static void stream_if_aligned(Emitter *e, Value address, Value value) {
 
 void store_run(Emitter *e, const Access *access, Value address, Value value, Value mask) {
     if (!is_full(mask))
-        build_intrinsic(e->ir, "llvm.masked.store", (Type[]){LLVMTypeOf(value), LLVMTypeOf(address)}, 2, (Value[]){value, address, mask}, 3);
+        build_intrinsic(e->ir, "llvm.masked.store", (Type[]){LLVMTypeOf(value), LLVMTypeOf(address)}, 2,
+                        (Value[]){value, address, mask}, 3);
     else if (should_stream(e, access, value))
         stream_if_aligned(e, address, value);
     else
@@ -156,7 +163,8 @@ void store_run(Emitter *e, const Access *access, Value address, Value value, Val
 Value address_or_spare(Emitter *e, Value active, Value address) {
     if (LLVMIsAConstantInt(active) && !LLVMIsNull(active)) return address;
     if (!e->spare) e->spare = build_variable(e->ir, LLVMArrayType2(e->ir->i8, SPARE_BYTES));
-    return LLVMBuildSelect(e->builder, active, address, LLVMBuildPointerCast(e->builder, e->spare, LLVMTypeOf(address), ""), "");
+    return LLVMBuildSelect(e->builder, active, address,
+                           LLVMBuildPointerCast(e->builder, e->spare, LLVMTypeOf(address), ""), "");
 }
 
 // ---- Scalar accesses ----
@@ -183,8 +191,9 @@ static void load_scalars(Emitter *e, Value load) {
         if (scalar)
             held[i] = results[i];
         else
-            held[i / lanes] = LLVMBuildInsertElement(e->builder, i % lanes ? held[i / lanes] : LLVMGetPoison(vector_of(e, LLVMTypeOf(load))),
-                                                     results[layout->class_of[i]], constant_int(e->ir->i32, i % lanes), "");
+            held[i / lanes] = LLVMBuildInsertElement(
+                e->builder, i % lanes ? held[i / lanes] : LLVMGetPoison(vector_of(e, LLVMTypeOf(load))),
+                results[layout->class_of[i]], constant_int(e->ir->i32, i % lanes), "");
     }
 }
 
@@ -195,11 +204,14 @@ static void store_last_lanes(Emitter *e, Value store) {
         if (LLVMIsNull(e->mask.part[part])) continue;
         Value bits = mask_bits(ir, e->mask.part[part]);
         Value idle = build_simple_intrinsic(ir, "llvm.ctlz", bits, constant_int(ir->i1, 0));
-        Value lane = LLVMBuildAnd(e->builder, LLVMBuildNot(e->builder, idle, ""), constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
-        if (LLVMIsAConstant(bits)) lane = constant_int(ir->i32, 63 - __builtin_clzll(possible_lanes(e->mask.part[part])));
+        Value lane = LLVMBuildAnd(e->builder, LLVMBuildNot(e->builder, idle, ""),
+                                  constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
+        if (LLVMIsAConstant(bits))
+            lane = constant_int(ir->i32, 63 - __builtin_clzll(possible_lanes(e->mask.part[part])));
         Value value = LLVMBuildExtractElement(e->builder, vector_value(e, operand(store, 0), part), lane, "");
         Value address = lane_address(e, operand(store, 1), part * e->gang->lanes);
-        unaligned(LLVMBuildStore(e->builder, value, address_or_spare(e, LLVMBuildIsNotNull(e->builder, bits, ""), address)));
+        unaligned(
+            LLVMBuildStore(e->builder, value, address_or_spare(e, LLVMBuildIsNotNull(e->builder, bits, ""), address)));
     }
 }
 
@@ -229,10 +241,12 @@ static Value gather_addresses(Emitter *e, const Access *access, unsigned part, i
     if (layout->widest == 1) {
         for (unsigned i = 0; i < e->gang->lanes; i++)
             indices[i] = constant_int(ir->i64, wrapping_sub(layout->offset[first + i], layout->offset[first]));
-        return build_offset(ir, build_offset(ir, lane_value(e, base, first), bytes), LLVMConstVector(indices, e->gang->lanes));
+        return build_offset(ir, build_offset(ir, lane_value(e, base, first), bytes),
+                            LLVMConstVector(indices, e->gang->lanes));
     }
     if (LLVMIsAGetElementPtrInst(base) && is_contiguous(e->gang, shape_of(e->plan, operand(base, 0)).layout, part, 0))
-        return build_offset(ir, build_offset(ir, lane_value(e, operand(base, 0), first), bytes), vector_value(e, operand(base, 1), part));
+        return build_offset(ir, build_offset(ir, lane_value(e, operand(base, 0), first), bytes),
+                            vector_value(e, operand(base, 1), part));
     return build_offset(ir, vector_value(e, base, part), bytes);
 }
 
@@ -244,7 +258,8 @@ static void gather_or_scatter(Emitter *e, Access *access, Member *member, unsign
         build_intrinsic(e->ir, "llvm.masked.scatter", types, 2, (Value[]){member->vectors[part], addresses, mask}, 3);
     } else {
         remark(e->unit, member->inst, "gather", "neighbouring work-items load from unrelated addresses");
-        member->vectors[part] = build_intrinsic(e->ir, "llvm.masked.gather", types, 2, (Value[]){addresses, mask, LLVMConstNull(types[0])}, 3);
+        member->vectors[part] = build_intrinsic(e->ir, "llvm.masked.gather", types, 2,
+                                                (Value[]){addresses, mask, LLVMConstNull(types[0])}, 3);
     }
 }
 
@@ -268,10 +283,13 @@ static void access_vectors(Emitter *e, Access *access) {
         Value *mask = &access->mask.part[part];
         bool idle = LLVMIsNull(*mask), contiguous = !idle && is_contiguous(e->gang, access->layout, part, access->size);
         for (Member *m = members; m < end; m++) {
-            m->vectors[part] = access->stores && !idle ? vector_value(e, operand(m->inst, 0), part) : LLVMConstNull(vector_of(e, access->type));
+            m->vectors[part] = access->stores && !idle ? vector_value(e, operand(m->inst, 0), part)
+                                                       : LLVMConstNull(vector_of(e, access->type));
             m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, access->type), "");
             if (contiguous) access_contiguous(e, access, m, part);
-            if (!idle && !contiguous) budget += gather_cost(e->unit->key->level, e->gang->lanes, access->size, access->stores, !LLVMIsAConstant(*mask));
+            if (!idle && !contiguous)
+                budget += gather_cost(e->unit->key->level, e->gang->lanes, access->size, access->stores,
+                                      !LLVMIsAConstant(*mask));
         }
         if (contiguous) *mask = LLVMConstNull(LLVMTypeOf(*mask));
     }

@@ -34,7 +34,8 @@ static Value build_wide_intrinsic(Emitter *e, Value call, Value *in) {
     for (unsigned i = 0; overloads[i]; i++)
         types[i] = overloads[i] == 'r' ? vector_of(e, LLVMTypeOf(call)) : LLVMTypeOf(in[overloads[i] - '0']);
     unsigned id = LLVMGetIntrinsicID(LLVMGetCalledValue(call));
-    return build_call(e->ir, LLVMGetIntrinsicDeclaration(e->ir->module, id, types, strlen(overloads)), in, input_count(call));
+    return build_call(e->ir, LLVMGetIntrinsicDeclaration(e->ir->module, id, types, strlen(overloads)), in,
+                      input_count(call));
 }
 
 // These take a flag that makes some inputs poison, which idle lanes may hold.
@@ -63,7 +64,8 @@ Value build_scalar(Emitter *e, Value inst, Value *in) {
     if (address_operand(inst) >= 0) return build_atomic(e, inst, in);
     Value result = build_elementwise(e, inst, in, NULL);
     if (result) return result;
-    if (has_prefix(callee_name(inst), "llvm.")) return build_call(e->ir, LLVMGetCalledValue(inst), in, input_count(inst));
+    if (has_prefix(callee_name(inst), "llvm."))
+        return build_call(e->ir, LLVMGetCalledValue(inst), in, input_count(inst));
     result = LLVMInstructionClone(inst);
     for (unsigned i = 0; i < input_count(inst); i++) LLVMSetOperand(result, i, in[i]);
     LLVMInsertIntoBuilder(e->builder, result);
@@ -94,7 +96,8 @@ static Value build_for_part(Emitter *e, Value inst, unsigned part) {
     if (!has_element_operands(inst)) {
         Value vector = LLVMGetPoison(vector_of(e, LLVMTypeOf(inst)));
         for (unsigned i = 0; i < e->gang->lanes; i++)
-            vector = LLVMBuildInsertElement(e->builder, vector, build_for_lane(e, inst, first + i), constant_int(e->ir->i32, i), "");
+            vector = LLVMBuildInsertElement(e->builder, vector, build_for_lane(e, inst, first + i),
+                                            constant_int(e->ir->i32, i), "");
         return vector;
     }
     Value in[MAX_OPERANDS], divisor = NULL;

@@ -30,8 +30,11 @@ Shape parameter_shape(const Unit *unit, Gang *gang, unsigned index) {
     unsigned d = index - PARAM_COORD, align = ALIGN_CONSTANT;
     start_draft(&draft, gang->size);
     for (unsigned lane = 0; lane < gang->size; lane++)
-        draft.offset[lane] = index == PARAM_LANE ? lane : index == PARAM_GANG_SIZE ? gang->size : lane_coordinate(gang, lane, d);
-    if (d < 3 && !(unit->extent[d] && unit->extent[d] <= gang->form.tile[d])) align = trailing_zeros(gang->form.tile[d]);
+        draft.offset[lane] = index == PARAM_LANE        ? lane
+                             : index == PARAM_GANG_SIZE ? gang->size
+                                                        : lane_coordinate(gang, lane, d);
+    if (d < 3 && !(unit->extent[d] && unit->extent[d] <= gang->form.tile[d]))
+        align = trailing_zeros(gang->form.tile[d]);
     return finish_draft(gang, &draft, unit->ir.i32, align);
 }
 
@@ -220,7 +223,8 @@ static bool is_cheap(const Plan *plan, const Block *block) {
         if (LLVMIsAPHINode(inst) || LLVMIsATerminatorInst(inst) || LLVMIsAGetElementPtrInst(inst)) continue;
         bool is_access = address_operand(inst) >= 0;
         if (LLVMIsAStoreInst(inst) || (is_access && !is_plain_access(inst))) return false;
-        if (LLVMIsACallInst(inst) && (LLVMTypeOf(inst) == plan->unit->ir.none || runs_per_lane(plan, inst))) return false;
+        if (LLVMIsACallInst(inst) && (LLVMTypeOf(inst) == plan->unit->ir.none || runs_per_lane(plan, inst)))
+            return false;
         count += is_access && is_held_as_scalars(plan, inst) ? MAX_UNGUARDED_INSTRUCTIONS : 1;
     }
     for (unsigned i = 0; i < block->successors.count; i++)

@@ -101,7 +101,9 @@ static int64_t evaluate(const Rule *r, int64_t a, int64_t b) {
     }
 }
 
-static int64_t lane_of(const Rule *r, Shape shape, unsigned lane) { return sign_extend(known_part(shape, lane), r->bits); }
+static int64_t lane_of(const Rule *r, Shape shape, unsigned lane) {
+    return sign_extend(known_part(shape, lane), r->bits);
+}
 
 static Shape finish(Rule *r, unsigned align) {
     return finish_draft(r->gang, &r->draft, LLVMTypeOf(r->inst), smaller(align, ALIGN_CONSTANT));
@@ -181,7 +183,8 @@ static Shape visit_extension(Rule *r) {
     bool rises = r->opcode == LLVMZExt && LLVMGetNNeg(r->inst) && r->bits >= 32;
     for (unsigned lane = 0; rises && lane < r->draft.count; lane++) {
         int64_t gap = sign_extend(offset_from_leader(r->a.layout, lane), r->bits);
-        r->draft.offset[lane] = gap + (int64_t)unsigned_value(known_part(r->a, leader_of(r->a.layout, lane)), r->a.align);
+        r->draft.offset[lane] =
+            gap + (int64_t)unsigned_value(known_part(r->a, leader_of(r->a.layout, lane)), r->a.align);
         rises = gap >= 0;
     }
     if (!rises) return split_and_apply(r, r->a.align, r->a.align);
@@ -272,7 +275,8 @@ static Shape visit_sub_group_call(Plan *plan, Value call, const char *callee) {
     if (has_prefix(callee, "__weft_reduce_") && !is_constant_int(operand(call, 2), &cluster)) cluster = 1;
     Draft draft;
     start_draft(&draft, gang->size);
-    for (unsigned lane = 0; lane < gang->size; lane++) keys[lane] = lane / (cluster > 0 && cluster < gang->lanes ? 1 : gang->lanes);
+    for (unsigned lane = 0; lane < gang->size; lane++)
+        keys[lane] = lane / (cluster > 0 && cluster < gang->lanes ? 1 : gang->lanes);
     split_by(&draft, keys);
     if (has_prefix(callee, "__weft_shuffle_"))
         split_like(&draft, refine(gang, shape_of(plan, operand(call, 1)).layout, gang->uniform));

@@ -56,7 +56,8 @@ static const Layout *intern(Gang *gang, const Draft *draft) {
 }
 
 void open_gang(Gang *gang, Arena *arena, GangForm form) {
-    *gang = (Gang){.arena = arena, .form = form, .lanes = form.lanes, .parts = form.parts, .size = form.lanes * form.parts};
+    *gang =
+        (Gang){.arena = arena, .form = form, .lanes = form.lanes, .parts = form.parts, .size = form.lanes * form.parts};
     Draft draft;
     start_draft(&draft, gang->size);
     gang->uniform = intern(gang, &draft);
@@ -147,7 +148,8 @@ bool is_scalar(const Gang *gang, const Layout *layout, Type type) {
 static int64_t normalise(Draft *draft, unsigned bits, unsigned align) {
     int64_t absorbed[MAX_GANG_SIZE];
     uint64_t high = align < 64 ? ~UINT64_C(0) << align : 0;
-    for (unsigned lane = draft->count; lane-- > 0;) absorbed[draft->class_of[lane]] = (int64_t)(draft->offset[lane] & high);
+    for (unsigned lane = draft->count; lane-- > 0;)
+        absorbed[draft->class_of[lane]] = (int64_t)(draft->offset[lane] & high);
     int64_t bias = sign_extend(wrapping_sub(draft->offset[0], absorbed[0]), bits);
     for (unsigned lane = 0; lane < draft->count; lane++) {
         int64_t offset = wrapping_sub(draft->offset[lane], absorbed[draft->class_of[lane]]);

@@ -7,8 +7,8 @@
 
 typedef struct {
     Pick *picks;
-    unsigned used;  // for an intermediate, the picks made so far
-    int low, high;  // its first and last source
+    unsigned used; // for an intermediate, the picks made so far
+    int low, high; // its first and last source
     bool two_only;
     Value result;
 } Wanted;
@@ -66,7 +66,8 @@ static Wanted *new_wanted(const Network *n) {
 }
 
 // Fills in the indices of the lanes that draw on sources `low` to `high`.
-static Half route_half(const Network *n, const Wanted *output, int low, int high, WantedList *halves, int *indices, int bias) {
+static Half route_half(const Network *n, const Wanted *output, int low, int high, WantedList *halves, int *indices,
+                       int bias) {
     int first = -1, last = -1;
     unsigned needed = 0;
     for (unsigned i = 0; i < n->lanes; i++) {
@@ -77,7 +78,8 @@ static Half route_half(const Network *n, const Wanted *output, int low, int high
         last = source > last ? source : last;
     }
     Wanted *through = first == last || !halves->count ? NULL : halves->items[halves->count - 1];
-    if (first != last && (!through || through->used + needed > n->lanes || through->low != first || through->high != last)) {
+    if (first != last &&
+        (!through || through->used + needed > n->lanes || through->low != first || through->high != last)) {
         through = new_wanted(n);
         through->low = first, through->high = last;
         PUSH(n->ir->arena, *halves, through);
@@ -91,7 +93,9 @@ static Half route_half(const Network *n, const Wanted *output, int low, int high
     return (Half){through, first};
 }
 
-static Value half_value(const Network *n, Half half) { return half.through ? half.through->result : source_at(n, half.source); }
+static Value half_value(const Network *n, Half half) {
+    return half.through ? half.through->result : source_at(n, half.source);
+}
 
 static void solve(Network *n, WantedList all);
 
@@ -103,12 +107,14 @@ static void halve(Network *n, Wanted **outputs, unsigned count, int low, int hig
     for (unsigned i = 0; i < count * n->lanes; i++) indices[i] = -1;
     for (unsigned o = 0; o < count; o++) {
         routes[2 * o] = route_half(n, outputs[o], low, middle, &halves[0], indices + o * n->lanes, 0);
-        routes[2 * o + 1] = route_half(n, outputs[o], middle + 1, high, &halves[1], indices + o * n->lanes, (int)n->lanes);
+        routes[2 * o + 1] =
+            route_half(n, outputs[o], middle + 1, high, &halves[1], indices + o * n->lanes, (int)n->lanes);
     }
     solve(n, halves[0]);
     solve(n, halves[1]);
     for (unsigned o = 0; o < count; o++)
-        outputs[o]->result = emit(n, half_value(n, routes[2 * o]), half_value(n, routes[2 * o + 1]), indices + o * n->lanes);
+        outputs[o]->result =
+            emit(n, half_value(n, routes[2 * o]), half_value(n, routes[2 * o + 1]), indices + o * n->lanes);
 }
 
 static int by_sources(const void *a, const void *b) {
@@ -131,7 +137,9 @@ static void solve(Network *n, WantedList all) {
     if (rest.count) qsort(rest.items, rest.count, sizeof *rest.items, by_sources);
     for (unsigned first = 0, end; first < rest.count; first = end) {
         const Wanted *model = rest.items[first];
-        for (end = first; end < rest.count && rest.items[end]->low == model->low && rest.items[end]->high == model->high;) end++;
+        for (end = first;
+             end < rest.count && rest.items[end]->low == model->low && rest.items[end]->high == model->high;)
+            end++;
         halve(n, rest.items + first, end - first, model->low, model->high);
     }
 }

@@ -9,7 +9,8 @@ Value shuffle(const Ir *ir, Value a, Value b, const int *indices, unsigned count
         identity &= indices[i] < 0 || indices[i] == (int)i;
     }
     if (identity) return a;
-    return LLVMBuildShuffleVector(ir->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)), LLVMConstVector(elements, count), "");
+    return LLVMBuildShuffleVector(ir->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+                                  LLVMConstVector(elements, count), "");
 }
 
 Value splat(const Ir *ir, Value scalar, unsigned count) {
@@ -36,7 +37,8 @@ Value lane_value(Emitter *e, Value value, unsigned lane) {
         return LLVMBuildExtractElement(e->builder, vector_value(e, value, lane / e->gang->lanes),
                                        constant_int(e->ir->i32, lane % e->gang->lanes), "");
     Value leader = facts->leaders[layout->class_of[lane]];
-    return layout->flat ? leader : add_offset(e, leader, constant_int(offset_type(e, type), offset_from_leader(layout, lane)));
+    return layout->flat ? leader
+                        : add_offset(e, leader, constant_int(offset_type(e, type), offset_from_leader(layout, lane)));
 }
 
 Value lane_address(Emitter *e, Value pointer, unsigned lane) {
@@ -64,8 +66,8 @@ static Value compose(Emitter *e, const Facts *facts, Type type, unsigned part) {
     }
     if (layout->flat && !constant) return vector;
     for (unsigned i = 0; i < lanes; i++)
-        offsets[i] = constant_int(offset_type(e, type),
-                                  constant ? known_part(facts->shape, first + i) : offset_from_leader(layout, first + i));
+        offsets[i] = constant_int(offset_type(e, type), constant ? known_part(facts->shape, first + i)
+                                                                 : offset_from_leader(layout, first + i));
     return constant ? LLVMConstVector(offsets, lanes) : add_offset(e, vector, LLVMConstVector(offsets, lanes));
 }
 
@@ -105,7 +107,8 @@ void define_from_vectors(Emitter *e, Value inst, const Value *vectors) {
     bool scalar = is_held_as_scalars(e->plan, inst);
     for (unsigned i = 0; i < held_count(e->gang, shape, LLVMTypeOf(inst)); i++) {
         unsigned lane = scalar ? shape.layout->leader[i] : 0, lanes = e->gang->lanes;
-        held[i] = scalar ? LLVMBuildExtractElement(e->builder, vectors[lane / lanes], constant_int(e->ir->i32, lane % lanes), "")
+        held[i] = scalar ? LLVMBuildExtractElement(e->builder, vectors[lane / lanes],
+                                                   constant_int(e->ir->i32, lane % lanes), "")
                          : vectors[i];
     }
 }
@@ -120,8 +123,10 @@ void assign(Emitter *e, const Value *variables, Shape shape, Value value, const 
         if (mask && LLVMIsNull(mask)) continue;
         Value new = scalar ? lane_value(e, value, lane) : vector_value(e, value, i);
         if (mask && !is_full(mask)) {
-            if (scalar) mask = LLVMBuildExtractElement(e->builder, mask, constant_int(e->ir->i32, lane % e->gang->lanes), "");
-            new = LLVMBuildSelect(e->builder, mask, new, LLVMBuildLoad2(e->builder, LLVMTypeOf(new), variables[i], ""), "");
+            if (scalar)
+                mask = LLVMBuildExtractElement(e->builder, mask, constant_int(e->ir->i32, lane % e->gang->lanes), "");
+            new = LLVMBuildSelect(e->builder, mask, new, LLVMBuildLoad2(e->builder, LLVMTypeOf(new), variables[i], ""),
+                                  "");
         }
         LLVMBuildStore(e->builder, new, variables[i]);
     }
