@@ -12,6 +12,8 @@ enum {
     // Time on one core after which tier 2 is built. Larger code takes longer to compile, and so must earn more.
     REPAYS_NS = 2000000,
     REPAYS_NS_PER_BYTE = 100,
+    // A program from the cache may belong to a run too short ever to see tier 2, which should not start a compiler.
+    COMPILER_START_NS = 20000000,
     REFINING_FACTOR = 16, // what an exact variant gains over a common one is smaller
     MAX_SHAPES = 8,
     FEW_SHAPES = 4,
@@ -102,6 +104,7 @@ static void compile(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *f
 
 static void consider(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *variant, uint64_t ns) {
     uint64_t repays_ns = REPAYS_NS + variant->object_bytes * REPAYS_NS_PER_BYTE;
+    if (!variant->code->module->is_fresh && !tuner->compiles) repays_ns += COMPILER_START_NS;
     bool is_tier1 = variant->assumed.key.tier == 1, may_be_exact = tuner->compiles < MAX_EXACT_COMPILES;
     if (is_tier1 ? tuner->compiles >= MAX_COMPILES : !may_be_exact) return;
     Shape *shape = note_shape(tuner, variant->code, facts, variant);

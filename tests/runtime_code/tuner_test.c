@@ -26,7 +26,7 @@ static ArgInfo args[] = {
 };
 static const KernelInfo info = {
     .name = "k", .args = args, .arg_count = COUNT_OF(args), .block_size = sizeof(Arguments)};
-static Module module = {.references = 1};
+static Module module = {.references = 1, .is_fresh = true};
 static KernelCode code;
 static Arguments arguments;
 static unsigned compiles[3];
