@@ -35,12 +35,14 @@ uint64_t os_now_ns(void) {
 
 static int create_thread(pthread_t *thread, const unsigned *unit, void *(*function)(void *), void *argument) {
     pthread_attr_t attributes;
-    sigset_t all;
+    sigset_t all, own;
     sigfillset(&all);
     pthread_attr_init(&attributes);
     if (unit) os_place_thread(&attributes, *unit);
-    int error = pthread_attr_setsigmask_np(&attributes, &all);
-    if (!error) error = pthread_create(thread, &attributes, function, argument);
+    // The mask is inherited, because sanitizers in the host override one that is given as an attribute.
+    pthread_sigmask(SIG_SETMASK, &all, &own);
+    int error = pthread_create(thread, &attributes, function, argument);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
     pthread_attr_destroy(&attributes);
     return error;
 }
