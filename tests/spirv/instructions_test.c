@@ -15,8 +15,9 @@ typedef struct {
 #define AS_INT " %r = OpSelect %int %b %int_1 %int_0"
 #define SECOND " %r = OpCompositeExtract %int %p 1"
 #define VECTORS " %v = OpCompositeConstruct %int2 %int_1 %int_2 %w = OpCompositeConstruct %int4 %int_3 %v %int_4"
-#define ATOMIC(text) "OpStore %out %int_7 %old = " text " %new = OpAtomicLoad %int %out %int_1 %int_2 " PACK
-#define PACK "%high = OpIMul %int %old %int_100 %r = OpIAdd %int %high %new"
+#define ATOMIC(text)                                                                                                   \
+    "%p = OpVariable %private Function %int_7 %old = " text " %new = OpAtomicLoad %int %p %int_1 %int_2"               \
+    " %high = OpIMul %int %old %int_100 %r = OpIAdd %int %high %new"
 #define LANE_VARIABLE                                                                                                  \
     .annotations = "OpDecorate %lane BuiltIn SubgroupLocalInvocationId",                                               \
     .declarations = "%input = OpTypePointer Input %int %lane = OpVariable %input Input"
@@ -53,9 +54,9 @@ static const Case cases[] = {
          " %r = OpConvertPtrToU %int %l"),
     BODY("pointer semantics", 0x200, "%g = OpPtrCastToGeneric %generic %out %r = OpGenericPtrMemSemantics %int %g"),
     BODY("copy", 9, "%v = OpVariable %private Function %int_9 OpCopyMemory %out %v Volatile Aligned 4"),
-    BODY("atomic decrement", 706, ATOMIC("OpAtomicIDecrement %int %out %int_1 %int_8")),
-    BODY("atomic signed minimum", 699, ATOMIC("OpAtomicSMin %int %out %int_1 %int_0 %int_n1")),
-    BODY("exchange if equal", 702, ATOMIC("OpAtomicCompareExchange %int %out %int_1 %int_16 %int_2 %int_2 %int_7")),
+    BODY("atomic decrement", 706, ATOMIC("OpAtomicIDecrement %int %p %int_1 %int_8")),
+    BODY("atomic signed minimum", 699, ATOMIC("OpAtomicSMin %int %p %int_1 %int_0 %int_n1")),
+    BODY("exchange if equal", 702, ATOMIC("OpAtomicCompareExchange %int %p %int_1 %int_16 %int_2 %int_2 %int_7")),
     BODY("phi with two edges from one block", 5,
          "OpSwitch %long_n1 %other 1 %join 0xffffffffffffffff %join %dead = OpLabel OpBranch %join"
          " %other = OpLabel OpBranch %join %join = OpLabel %r = OpPhi %int %int_5 %entry %int_6 %other %int_7 %dead"),
@@ -131,8 +132,13 @@ static const Case cases[] = {
      {.capabilities = "OpCapability ArbitraryPrecisionIntegersINTEL",
       .declarations = "%three = OpTypeInt 3 0",
       .body = "%n = OpUConvert %three %int_13 %r = OpSConvert %int %n"}},
-    {"a generic variable", 8,
+    {"a generic variable",
+     8,
      {.declarations = "%v = OpVariable %generic Generic %int_8", .body = "%r = OpLoad %int %v"}},
+    {"signed saturation",
+     -128,
+     {.annotations = "OpDecorate %c SaturatedConversion",
+      .body = "%c = OpSConvert %char %int_n300 %r = OpSConvert %int %c"}},
     {"aliasing hints",
      4,
      {.capabilities = "OpCapability MemoryAccessAliasingINTEL",

@@ -35,7 +35,8 @@ static uint steps(uint n) {
 
 KERNEL {
     BEGIN;
-    Record first __attribute__((aligned(128))) = {.tag = x, .place = a, .counts = {1, 2, 3}}, second = changed(first, y);
+    Record first __attribute__((aligned(128))) = {.tag = x, .place = a, .counts = {1, 2, 3}},
+                 second = changed(first, y);
     KEEP(sum(first.counts, 3)), KEEP(sum(second.counts, 3)), KEEP_FLOAT(second.place.w);
     KEEP(sum((global const int *)in + id, z & 7)), KEEP(steps(x & 255)), KEEP(table[x & 1][y & 3]);
     KEEP(((global const Packed *)in)[id].value);

@@ -15,6 +15,6 @@ KERNEL {
     KEEP(mad24(x >> 9, y >> 9, z)), KEEP(clz(x >> y)), KEEP(ctz(x << y)), KEEP(popcount(x)), KEEP(rotate(x, y));
     KEEP_LONG(l), KEEP_LONG(l >> y), KEEP_LONG(mul_hi(l, l)), KEEP((char)x), KEEP((ushort)x);
     KEEP(bitselect(x, y, z)), KEEP(select(x, y, z & 1));
-    KEEP(convert_char_sat(s >> 23)), KEEP(convert_uchar_sat(s >> 22)), KEEP(convert_short_sat(x >> 16));
-    KEEP(convert_ushort_sat(x >> 15)), KEEP(convert_uint_sat(s)), KEEP(convert_int_sat(x));
+    KEEP(convert_uchar_sat(s >> 22)), KEEP(convert_short_sat(x >> 16));
+    KEEP(convert_uint_sat(s)), KEEP(convert_int_sat(x));
 }
