@@ -25,7 +25,7 @@ KERNEL {
     KEEP_4(shuffle2(f, g, u));
     KEEP_4(convert_int4_rtp(f));
     KEEP_4(rotate(as_uchar16(u), (uchar16)3));
-    KEEP_4(convert_ushort8(as_uchar16(u).odd));
+    KEEP_4((uchar16)(as_uchar16(u).odd, as_uchar8(u.zw)));
     KEEP(any(as_int4(u))), KEEP(all(as_int4(u))), KEEP_FLOAT(length(h)), KEEP_FLOAT(distance(f.xy, g.zw));
     u[x & 3] = z;
     KEEP(u[y & 3]);
