@@ -63,6 +63,11 @@ static cl_int check_context(cl_kernel kernel, cl_context context) {
     return FAIL(CL_INVALID_CONTEXT, "the kernel and the argument belong to different contexts");
 }
 
+static bool is_fine_grained(const SharedAllocation *allocation) {
+    if (allocation->type != CL_MEM_TYPE_UNKNOWN_INTEL) return allocation->type != CL_MEM_TYPE_DEVICE_INTEL;
+    return allocation->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
+}
+
 static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     const ArgInfo *arg = &kernel->info->args[index];
     bool is_valid = arg->kind == ARG_IMAGE  ? is_image(memory)
@@ -77,12 +82,10 @@ static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     bool only_writes = arg->kind == ARG_IMAGE && arg->access_qualifier == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
     if ((only_reads && (memory->flags & CL_MEM_WRITE_ONLY)) || (only_writes && (memory->flags & CL_MEM_READ_ONLY)))
         return FAIL(CL_INVALID_ARG_VALUE, "the flags of the image forbid what argument %u does", index);
-    // Programs do write to CL_MEM_READ_ONLY buffers, so only what the language enforces counts as read-only.
-    Binding binding = {.address = (uintptr_t)memory->data,
-                       .size = memory->size,
-                       .is_read_only = only_reads || arg->kind == ARG_CONSTANT,
-                       .is_shared =
-                           (memory->flags & CL_MEM_USE_HOST_PTR) && shared_find(memory->data, &(SharedAllocation){0})};
+    SharedAllocation found;
+    Binding binding = {.address = (uintptr_t)memory->data, .size = memory->size};
+    if ((memory->flags & CL_MEM_USE_HOST_PTR) && shared_find(memory->data, &found))
+        binding.is_fine_grained = is_fine_grained(&found);
     kernel_set_argument(kernel, index, arg->kind == ARG_IMAGE ? (void *)&memory->image : &memory->data, memory,
                         binding);
     return CL_SUCCESS;
@@ -142,10 +145,11 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
                     kernel->info->name);
     Binding binding = {0};
     if (pointer && shared_find(pointer, &found)) {
-        binding = (Binding){.address = (uintptr_t)found.base, .size = found.size, .is_shared = true};
+        binding =
+            (Binding){.address = (uintptr_t)found.base, .size = found.size, .is_fine_grained = is_fine_grained(&found)};
     } else if (pointer) {
         // Memory from the system may lie anywhere around the pointer.
-        binding = (Binding){.address = 1, .size = UINT64_MAX, .is_shared = true};
+        binding = (Binding){.address = 1, .size = UINT64_MAX, .is_fine_grained = true};
     }
     kernel_set_argument(kernel, index, &pointer, NULL, binding);
     return CL_SUCCESS;

@@ -44,14 +44,16 @@ static void forget_addresses(Assumptions *assumptions, const ArgInfo *arg) {
     }
 }
 
-void assume_all(Assumptions *assumptions, const KernelCode *code, const LaunchFacts *facts, bool observes_groups) {
+void assume_all(Assumptions *assumptions, const CodeVariant *forerunner, const LaunchFacts *facts) {
+    const KernelCode *code = forerunner->code;
     const KernelInfo *info = code->info;
     VariantKey *key = &assumptions->key;
     assume_basics(assumptions, code, facts, 2);
     key->work_dim = facts->key.work_dim;
     memcpy(key->global_size, facts->key.global_size, sizeof key->global_size);
-    if (observes_groups) memcpy(key->local_size, facts->key.local_size, sizeof key->local_size);
-    key->distinct_args = facts->key.distinct_args;
+    if (forerunner->info.observes_groups || forerunner->assumed.key.local_size[0])
+        memcpy(key->local_size, facts->key.local_size, sizeof key->local_size);
+    key->distinct_args = distinct_args(facts, &forerunner->effects);
     key->large_args = facts->key.large_args;
     for (const ArgInfo *arg = info->args; arg < info->args + info->arg_count; arg++) {
         if (arg->kind == ARG_IMAGE) know(assumptions, facts, arg->offset + sizeof(char *), arg->size - sizeof(char *));

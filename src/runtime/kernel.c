@@ -146,19 +146,21 @@ void kernel_set_argument(cl_kernel kernel, uint32_t index, const void *value, vo
             place_local_argument(kernel->block, &info->args[i], kernel->bindings[i].size, &kernel->local_bytes);
 }
 
-static bool may_conflict(const Binding *a, const Binding *b) {
-    return b->address && !(a->is_read_only && b->is_read_only) &&
+static bool overlap(const Binding *a, const Binding *b) {
+    return b->address &&
            (a->address < b->address ? b->address - a->address < a->size : a->address - b->address < b->size);
 }
 
-static uint64_t distinct_arguments(cl_kernel kernel, uint64_t candidates) {
-    const Binding *bindings = kernel->bindings;
-    for (uint64_t rest = candidates; rest; rest &= rest - 1) {
-        uint32_t i = __builtin_ctzll(rest);
-        for (uint32_t other = 0; other < kernel->info->arg_count; other++)
-            if (other != i && may_conflict(&bindings[i], &bindings[other])) candidates &= ~(UINT64_C(1) << i);
+// Nothing says whether an argument past the last bit is written, so what it overlaps is never distinct.
+static void find_overlaps(cl_kernel kernel, uint64_t candidates, LaunchFacts *facts) {
+    for (; candidates; candidates &= candidates - 1) {
+        uint32_t i = __builtin_ctzll(candidates);
+        for (uint32_t other = 0; other < kernel->info->arg_count; other++) {
+            if (other == i || !overlap(&kernel->bindings[i], &kernel->bindings[other])) continue;
+            facts->overlapping_args |= UINT64_C(1) << i;
+            if (other >= KEYED_ARGUMENTS) facts->memory_args &= ~(UINT64_C(1) << i);
+        }
     }
-    return candidates;
 }
 
 static uint64_t touched_bytes(const Binding *binding, uint64_t items) {
@@ -178,23 +180,21 @@ static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t 
 }
 
 bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
-    VariantKey *facts = &launch->facts.key;
-    uint64_t items = volume(launch->launch.global_size), touched = 0, memory_args = 0, shared_args = 0;
-    bool are_small = true, has_shared = kernel->uses_other_pointers;
+    LaunchFacts *facts = &launch->facts;
+    uint64_t items = volume(launch->launch.global_size), touched = 0, pointers = 0;
+    bool are_small = true, may_wait = kernel->uses_other_pointers;
     for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
         const Binding *binding = &kernel->bindings[i];
         if (!binding->address) continue;
         uint64_t bit = i < KEYED_ARGUMENTS ? UINT64_C(1) << i : 0;
-        memory_args |= bit;
-        shared_args |= binding->is_shared ? bit : 0;
-        has_shared |= binding->is_shared;
+        pointers |= bit;
+        if (binding->size != UINT64_MAX) facts->memory_args |= bit;
+        may_wait |= binding->is_fine_grained;
         are_small &= binding->size < SMALL_OBJECT_BYTES;
         touched += touched_bytes(binding, items);
     }
-    if (are_small) facts->assumptions |= ASSUME_SMALL_OBJECTS;
-    // A program's variables may hold pointers to any buffer.
-    if (!(launch->code->module->binary.flags & BINARY_HAS_DATA))
-        facts->distinct_args = distinct_arguments(kernel, memory_args & ~shared_args);
-    facts->large_args = large_arguments(kernel, memory_args, items, touched);
-    return has_shared;
+    if (are_small) facts->key.assumptions |= ASSUME_SMALL_OBJECTS;
+    facts->key.large_args = large_arguments(kernel, pointers, items, touched);
+    find_overlaps(kernel, pointers, facts);
+    return may_wait;
 }

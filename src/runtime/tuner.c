@@ -80,9 +80,8 @@ static void judge(const Choice *choice) {
 
 static Shape *note_shape(Tuner *tuner, const KernelCode *code, const LaunchFacts *facts, const CodeVariant *variant) {
     size_t size = argument_block_bytes(code->info);
-    bool observes_groups = variant->info.observes_groups || variant->assumed.key.local_size[0];
-    assume_all(&tuner->current, code, facts, observes_groups);
-    if (!tuner->shapes_seen) assume_all(&tuner->common, code, facts, observes_groups);
+    assume_all(&tuner->current, variant, facts);
+    if (!tuner->shapes_seen) assume_all(&tuner->common, variant, facts);
     assume_common(&tuner->common, &tuner->current, code, facts);
     uint64_t hash = content_hash((Span){(const char *)&tuner->current.key, sizeof(VariantKey)}) ^
                     content_hash((Span){(const char *)tuner->current.values, size});

@@ -28,7 +28,8 @@ static bool allows(uint32_t assumed, uint32_t actual) { return !assumed || assum
 
 static bool matches(const CodeVariant *variant, const LaunchFacts *facts) {
     const VariantKey *key = &variant->assumed.key, *actual = &facts->key;
-    if ((key->assumptions & ~actual->assumptions) || (key->distinct_args & ~actual->distinct_args) ||
+    if ((key->assumptions & ~actual->assumptions) ||
+        (key->distinct_args && (key->distinct_args & ~distinct_args(facts, &variant->effects))) ||
         (key->large_args & ~actual->large_args) || !allows(key->work_dim, actual->work_dim))
         return false;
     for (int d = 0; d < 3; d++)
@@ -98,6 +99,8 @@ static bool load_code(CodeVariant *variant, const Reply *reply, Bytes *log) {
     variant->object = object;
     variant->object_bytes = reply->output.size;
     variant->info = reply->info;
+    if (variant->assumed.key.tier == 1)
+        variant->effects = (Effects){reply->info.written_args, reply->info.loads_pointers ? 0 : UINT64_MAX};
     return true;
 }
 
@@ -168,7 +171,14 @@ static void build_in_background(CodeVariant *variant) {
     module_release(module);
 }
 
-// ---- The index: for each variant, its key, whether it is exact, and its known bytes and their values ----
+// ---- The index ----
+
+// It has no padding. The variant's known bytes and their values follow it.
+typedef struct {
+    VariantKey key;
+    Effects effects;
+    uint64_t is_exact;
+} IndexRecord;
 
 static bool index_key(const KernelCode *code, CacheKey *key) {
     const Module *module = code->module;
@@ -178,7 +188,7 @@ static bool index_key(const KernelCode *code, CacheKey *key) {
 }
 
 static size_t record_bytes(const KernelCode *code) {
-    return sizeof(VariantKey) + 1 + 2 * argument_block_bytes(code->info);
+    return sizeof(IndexRecord) + 2 * argument_block_bytes(code->info);
 }
 
 void variants_write_index(KernelCode *code) {
@@ -188,8 +198,8 @@ void variants_write_index(KernelCode *code) {
     FOR_VARIANTS(variant, code, 2) {
         unsigned state = variant->state;
         if ((state != VARIANT_READY && state != VARIANT_STORED) || variant->verdict == VERDICT_REJECTED) continue;
-        bytes_append(&index, &variant->assumed.key, sizeof(VariantKey));
-        bytes_append(&index, &variant->is_exact, 1);
+        IndexRecord record = {variant->assumed.key, variant->effects, variant->is_exact};
+        bytes_append(&index, &record, sizeof record);
         bytes_append(&index, variant->assumed.known, 2 * argument_block_bytes(code->info));
     }
     Span newest = index.size > most ? (Span){index.data + index.size - most, most} : bytes_span(&index);
@@ -203,11 +213,14 @@ static void read_index(KernelCode *code) {
     CacheKey key;
     bool found = index_key(code, &key) && cache_get(key, &index) && index.size <= MAX_INDEXED_VARIANTS * size;
     for (size_t offset = 0; found && offset + size <= index.size; offset += size) {
-        const uint8_t *record = (const uint8_t *)index.data + offset, *known = record + sizeof(VariantKey) + 1;
-        Variant assumed = {.known = known, .values = known + argument_block_bytes(code->info)};
-        memcpy(&assumed.key, record, sizeof assumed.key);
+        IndexRecord record;
+        memcpy(&record, index.data + offset, sizeof record);
+        const uint8_t *known = (const uint8_t *)index.data + offset + sizeof record;
+        Variant assumed = {record.key, known, known + argument_block_bytes(code->info)};
         CodeVariant *variant = assumed.key.tier == 2 ? new_variant(code, &assumed, VARIANT_STORED) : NULL;
-        if (variant) variant->is_exact = record[sizeof(VariantKey)];
+        if (!variant) continue;
+        variant->effects = record.effects;
+        variant->is_exact = record.is_exact;
         add_variant(variant);
     }
     bytes_free(&index);
@@ -231,8 +244,9 @@ static CodeVariant *find_tier2(const KernelCode *code, const LaunchFacts *facts)
     return found;
 }
 
-static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, uint32_t tier) {
-    unsigned count = 0;
+// Of tier 1, or of tier 2 if there is a forerunner.
+static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, const CodeVariant *forerunner) {
+    unsigned count = 0, tier = forerunner ? 2 : 1;
     FOR_VARIANTS(variant, code, tier) {
         if (matches(variant, facts)) return variant;
         count++;
@@ -246,12 +260,19 @@ static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, uint
     } else if (tier == 1) {
         assume_basics(&assumptions, code, facts, tier);
     } else {
-        assume_all(&assumptions, code, facts, true);
+        assume_all(&assumptions, forerunner, facts);
     }
     Variant assumed = assumed_variant(&assumptions);
-    CodeVariant *variant = add_variant(new_variant(code, &assumed, VARIANT_WANTED));
+    CodeVariant *variant = new_variant(code, &assumed, VARIANT_WANTED);
     free(arrays);
-    return variant;
+    if (variant && forerunner) variant->effects = forerunner->effects;
+    return add_variant(variant);
+}
+
+static CodeVariant *obtain(KernelCode *code, const LaunchFacts *facts, const CodeVariant *forerunner, Bytes *log) {
+    CodeVariant *variant = find_or_add(code, facts, forerunner);
+    if (!variant) bytes_printf(log, "error: out of memory\n");
+    return variant && build(variant, true, log) ? variant : NULL;
 }
 
 bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice, Bytes *log) {
@@ -262,9 +283,9 @@ bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice,
         *choice = (Choice){tier2, NULL};
         return true;
     }
-    *choice = (Choice){find_or_add(code, facts, forced_tier ? forced_tier : 1), tier2};
-    if (!choice->variant) bytes_printf(log, "error: out of memory\n");
-    return choice->variant && build(choice->variant, true, log);
+    *choice = (Choice){obtain(code, facts, NULL, log), tier2};
+    if (choice->variant && forced_tier == 2) choice->variant = obtain(code, facts, choice->variant, log);
+    return choice->variant;
 }
 
 void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice) {
@@ -275,12 +296,12 @@ void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice
 
 void variants_anticipate(KernelCode *code) {
     const KernelInfo *info = code->info;
-    if (!code->module->is_fresh || code->module->forced_tier == 2 || code->variants[0]) return;
+    if (!code->module->is_fresh || code->variants[0]) return;
     for (uint32_t i = 0; i < info->arg_count; i++)
         if (info->args[i].kind == ARG_IMAGE || info->args[i].kind == ARG_SAMPLER) return;
     char *zeros = calloc(1, argument_block_bytes(info) + 1);
-    CodeVariant *variant =
-        zeros ? find_or_add(code, &(LaunchFacts){{.assumptions = USUAL_ASSUMPTIONS}, zeros}, 1) : NULL;
+    LaunchFacts usual = {.key.assumptions = USUAL_ASSUMPTIONS, .block = zeros};
+    CodeVariant *variant = zeros ? find_or_add(code, &usual, NULL) : NULL;
     if (variant && !atomic_exchange(&code->is_anticipated, true)) build_in_background(variant);
     free(zeros);
 }
@@ -289,6 +310,7 @@ CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_
     CodeVariant *fresh = new_variant(code, assumed, VARIANT_LOST);
     if (!fresh) return NULL;
     fresh->is_exact = is_exact;
+    fresh->effects = forerunner->effects;
     fresh->ns_per_item = forerunner->ns_per_item;
     if (forerunner->assumed.key.tier == 1) {
         fresh->tier1_rate = forerunner->ns_per_item;

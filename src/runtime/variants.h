@@ -6,11 +6,24 @@
 #include "runtime/background.h"
 #include "runtime/module.h"
 
-// All that a launch shows. In `key`, the level, tier and gang are left 0.
+// All that a launch shows.
 typedef struct {
-    VariantKey key;
+    VariantKey key; // without the level, the tier, the gang and `distinct_args`
+    // The arguments that stand for memory of known extent, and those that overlap another.
+    uint64_t memory_args, overlapping_args;
     const char *block; // readable up to argument_block_bytes
 } LaunchFacts;
+
+// What tier 1 found of a kernel's accesses. It holds for every launch that meets that variant's assumptions.
+typedef struct {
+    uint64_t written_args;
+    uint64_t eligible_args; // none if the kernel may reach memory in ways that its arguments do not show
+} Effects;
+
+static inline uint64_t distinct_args(const LaunchFacts *facts, const Effects *effects) {
+    uint64_t conflicting = facts->overlapping_args & effects->written_args ? facts->overlapping_args : 0;
+    return facts->memory_args & effects->eligible_args & ~conflicting;
+}
 
 static inline size_t argument_block_bytes(const KernelInfo *info) { return (info->block_size + 7) & ~(size_t)7; }
 
@@ -35,6 +48,7 @@ struct CodeVariant {
     _Atomic(CodeVariant *) next;
     KernelCode *code;
     Variant assumed;
+    Effects effects;
     bool is_exact; // it assumes all that its launches show, so no variant could be better
     atomic_uint state;
     _Atomic(Verdict) verdict;

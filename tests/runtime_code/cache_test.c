@@ -162,7 +162,7 @@ static void include_a_header(void) {
 }
 
 static void headers_are_part_of_the_key(void) {
-    assert_true(!mkdir("first", S_IRWXU) && !mkdir("second", S_IRWXU) && !mkdir("first/second", S_IRWXU));
+    assert_true(!mkdir("first", S_IRWXU) && !mkdir("second", S_IRWXU) && !mkdir("elsewhere", S_IRWXU));
     write_text("second/value.h", "#define VALUE 1");
     assert_true(starts_compiler(include_a_header));
     assert_false(starts_compiler(include_a_header));
@@ -171,8 +171,8 @@ static void headers_are_part_of_the_key(void) {
     assert_int_equal(included_value(), 2);
     write_text("first/value.h", "#define VALUE 3");
     assert_int_equal(included_value(), 3);
-    write_text("first/second/value.h", "#define VALUE 4");
-    assert_int_equal(chdir("first"), 0);
+    write_text("elsewhere/value.h", "#define VALUE 4");
+    assert_int_equal(chdir("elsewhere"), 0);
     assert_int_equal(included_value(), 4);
 }
 

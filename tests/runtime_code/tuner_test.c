@@ -31,6 +31,8 @@ static KernelCode code;
 static Arguments arguments;
 static unsigned compiles[3];
 static bool compiler_fails;
+static uint64_t overlapping;
+static CodeInfo code_info;
 static Bytes stored_index;
 
 unsigned os_fork_count;
@@ -51,7 +53,7 @@ void answer_free(Answer *answer) { (void)answer; }
 
 bool compiler_recall(const Request *request, const CacheKey *input_digest, Answer *answer) {
     (void)request, (void)input_digest;
-    *answer = (Answer){.reply = {.status = compiler_fails ? REPLY_ABORTED : REPLY_OK, .info.tile = {16, 1, 1}}};
+    *answer = (Answer){.reply = {.status = compiler_fails ? REPLY_ABORTED : REPLY_OK, .info = code_info}};
     return true;
 }
 
@@ -90,13 +92,17 @@ static int reset(void **state) {
     start_process();
     bytes_free(&stored_index);
     arguments = (Arguments){0};
+    overlapping = 0;
+    code_info = (CodeInfo){.tile = {16, 1, 1}, .written_args = 1};
     return 0;
 }
 
 // Checks that the variant's assumptions hold, and gives it.
 static const CodeVariant *launch_taking(uint64_t tier1_ns, uint64_t tier2_ns) {
-    LaunchFacts facts = {{.work_dim = 1, .global_size = {ITEMS, 1, 1}, .local_size = {8, 1, 1}},
-                         (const char *)&arguments};
+    LaunchFacts facts = {.key = {.work_dim = 1, .global_size = {ITEMS, 1, 1}, .local_size = {8, 1, 1}},
+                         .memory_args = 7,
+                         .overlapping_args = overlapping,
+                         .block = (const char *)&arguments};
     Choice choice;
     Bytes log = {0};
     assert_true(variants_choose(&code, &facts, &choice, &log));
@@ -170,6 +176,22 @@ static void a_later_process_starts_with_tier_2(void **state) {
     assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 1);
 }
 
+static void only_harmless_overlap_is_distinct(void **state) {
+    launch_of(10 * MILLISECOND);
+    start_process();
+    overlapping = 6;
+    assert_int_equal(launch_of(100)->assumed.key.distinct_args, 7);
+    overlapping = 3;
+    assert_int_equal(launch_of(10 * MILLISECOND)->assumed.key.tier, 1);
+    assert_int_equal(launch_of(100)->assumed.key.distinct_args, 4);
+
+    reset(state);
+    code_info.loads_pointers = true;
+    launch_of(10 * MILLISECOND);
+    assert_true(launch_of(100)->is_exact);
+    assert_int_equal(launch_of(100)->assumed.key.distinct_args, 0);
+}
+
 static void slower_code_is_given_up(void **state) {
     (void)state;
     for (int i = 0; i < 20; i++) launch_taking(MILLISECOND, 2 * MILLISECOND);
@@ -201,6 +223,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_few_shapes_each_get_a_variant, reset),
         cmocka_unit_test_teardown(compiles_are_bounded, reset),
         cmocka_unit_test_teardown(a_later_process_starts_with_tier_2, reset),
+        cmocka_unit_test_teardown(only_harmless_overlap_is_distinct, reset),
         cmocka_unit_test_teardown(slower_code_is_given_up, reset),
         cmocka_unit_test_teardown(more_work_is_not_taken_for_slower_code, reset),
         cmocka_unit_test_teardown(a_failed_tier_2_leaves_tier_1, reset),
