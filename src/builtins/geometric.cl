@@ -14,13 +14,13 @@ PRODUCTS(float)
 PRODUCTS(double)
 
 // A sum of squares outside [TINY, the largest number] has lost bits or overflowed. It is then taken again from the
-// vector times or over SCALE, a power of two.
-#define NORMS(T, V, TINY, SCALE)                                                                                       \
+// vector times UP or DOWN, powers of two. DOWN is no smaller than it must be, to keep small components.
+#define NORMS(T, V, TINY, UP, DOWN)                                                                                    \
     BUILTIN T length(V v) {                                                                                            \
         T squares = dot(v, v), unscale = 1;                                                                            \
         if (UNLIKELY(squares < TINY | squares == INFINITY)) {                                                          \
-            v *= squares < TINY ? SCALE : 1 / SCALE;                                                                   \
-            unscale = squares < TINY ? 1 / SCALE : SCALE;                                                              \
+            v *= squares < TINY ? UP : DOWN;                                                                           \
+            unscale = squares < TINY ? 1 / UP : 1 / DOWN;                                                              \
             squares = dot(v, v);                                                                                       \
         }                                                                                                              \
         return __builtin_elementwise_sqrt(squares) * unscale;                                                          \
@@ -28,7 +28,7 @@ PRODUCTS(double)
     BUILTIN V normalize(V v) {                                                                                         \
         T squares = dot(v, v);                                                                                         \
         if (UNLIKELY(squares < TINY | squares == INFINITY)) {                                                          \
-            v *= squares < TINY ? SCALE : 1 / SCALE;                                                                   \
+            v *= squares < TINY ? UP : DOWN;                                                                           \
             V infinities = __builtin_elementwise_abs(v) == (T)INFINITY ? (V)1 : (V)0;                                  \
             v = dot(v, v) == INFINITY ? __builtin_elementwise_copysign(infinities, v) : v;                             \
             squares = dot(v, v) == 0 ? 1 : dot(v, v);                                                                  \
@@ -38,7 +38,7 @@ PRODUCTS(double)
     BUILTIN T distance(V a, V b) { return length(a - b); }
 
 #define FLOAT_AND_HALF(N)                                                                                              \
-    NORMS(float, float##N, 0x1p-100f, 0x1p90f)                                                                         \
+    NORMS(float, float##N, 0x1p-100f, 0x1p90f, 0x1p-66f)                                                               \
     BUILTIN float fast_length(float##N v) { return __builtin_elementwise_sqrt(dot(v, v)); }                            \
     BUILTIN float fast_distance(float##N a, float##N b) { return fast_length(a - b); }                                 \
     BUILTIN float##N fast_normalize(float##N v) { return v * (dot(v, v) < FLT_MIN ? 1 : half_rsqrt(dot(v, v))); }      \
@@ -49,7 +49,7 @@ PRODUCTS(double)
     BUILTIN half distance(half##N a, half##N b) { return fast_distance(convert_float##N(a), convert_float##N(b)); }    \
     BUILTIN half##N normalize(half##N v) { return convert_half##N(normalize(convert_float##N(v))); }
 
-#define GEOMETRIC(N) FLOAT_AND_HALF(N) NORMS(double, double##N, 0x1p-900, 0x1p600)
+#define GEOMETRIC(N) FLOAT_AND_HALF(N) NORMS(double, double##N, 0x1p-900, 0x1p600, 0x1p-514)
 GEOMETRIC()
 GEOMETRIC(2)
 GEOMETRIC(3)
