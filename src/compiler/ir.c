@@ -79,6 +79,12 @@ Value constant_int(Type type, int64_t value) {
 
 Value constant_real(Type type, double value) { return constant_like(type, LLVMConstReal(element_type(type), value)); }
 
+const char *name_of(Value value) {
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
 const char *callee_name(Value value) {
     return LLVMIsACallInst(value) && LLVMIsAFunction(LLVMGetCalledValue(value)) ? name_of(LLVMGetCalledValue(value))
                                                                                 : "";

@@ -1,7 +1,7 @@
 // Short forms of the LLVM-C calls that every pass needs.
 #pragma once
 
-#include "compiler/frontend/ir.h"
+#include "compiler/walk.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -19,26 +19,8 @@ typedef struct {
     Type i1, i8, i32, i64, f32, f64, pointer, none;
 } Ir;
 
-// The body of each of these loops may erase the current item, and does not visit what it inserts right after it.
-#define EACH(Item, item, first, next)                                                                                  \
-    for (Item item = (first), after_##item = item ? next(item) : NULL; item;                                           \
-         item = after_##item, after_##item = item ? next(item) : NULL)
-#define EACH_FUNCTION(function, module) EACH(Value, function, LLVMGetFirstFunction(module), LLVMGetNextFunction)
-#define EACH_GLOBAL(global, module) EACH(Value, global, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-#define EACH_BLOCK(block, function)                                                                                    \
-    EACH(LLVMBasicBlockRef, block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
-#define EACH_IN_BLOCK(inst, block) EACH(Value, inst, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
-#define EACH_INSTRUCTION(inst, function) EACH(Value, inst, first_instruction(function), next_instruction)
-#define EACH_USE(use, value) EACH(LLVMUseRef, use, LLVMGetFirstUse(value), LLVMGetNextUse)
-#define EACH_PHI(phi, block)                                                                                           \
-    for (Value phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
-
 void ir_open(Ir *ir, Arena *arena, LLVMModuleRef module);
 void ir_close(Ir *ir);
-
-Value first_instruction(Value function);
-Value next_instruction(Value inst);
-Value previous_instruction(Value inst);
 
 static inline Value operand(Value user, unsigned index) { return LLVMGetOperand(user, index); }
 static inline bool is_kind(Type type, LLVMTypeKind kind) { return LLVMGetTypeKind(type) == kind; }

@@ -1,6 +1,7 @@
 #include "compiler/frontend/describe.h"
 
 #include "compiler/frontend/lower.h"
+#include "compiler/ir.h"
 
 #include <CL/cl.h>
 #include <llvm-c/Target.h>
@@ -29,18 +30,8 @@ static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned inde
     return LLVMGetEnumAttributeAtIndex(function, index + 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
 }
 
-static LLVMTypeRef element_of(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
 static ArgKind value_kind(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(element_of(type))) {
-    case LLVMIntegerTypeKind: return ARG_INTEGER;
-    case LLVMHalfTypeKind:
-    case LLVMFloatTypeKind:
-    case LLVMDoubleTypeKind: return ARG_FLOAT;
-    default: return ARG_STRUCT;
-    }
+    return is_integer(element_type(type)) ? ARG_INTEGER : is_floating(element_type(type)) ? ARG_FLOAT : ARG_STRUCT;
 }
 
 // Objects are pointers too, and only the name of their type tells them apart.
@@ -75,7 +66,7 @@ static uint64_t describe_arg(const Describer *d, unsigned index, uint64_t end, A
     const char *qualifiers = string_at(d, d->type_qualifiers, index);
     if (by_value)
         arg->kind = ARG_STRUCT;
-    else if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+    else if (!is_pointer(type))
         arg->kind = value_kind(type);
     else
         arg->kind = pointer_kind(string_at(d, d->base_types, index), qualifiers, space_of(parameter));
@@ -109,10 +100,8 @@ static bool describe_args(const Describer *d, KernelInfo *info) {
 }
 
 static const char *scalar_name(LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
-        return LLVMGetTypeKind(type) == LLVMHalfTypeKind    ? "half"
-               : LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "float"
-                                                            : "double";
+    if (!is_integer(type))
+        return is_kind(type, LLVMHalfTypeKind) ? "half" : is_kind(type, LLVMFloatTypeKind) ? "float" : "double";
     unsigned bits = LLVMGetIntTypeWidth(type);
     return bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : "long";
 }
@@ -120,8 +109,8 @@ static const char *scalar_name(LLVMTypeRef type) {
 static void print_type_hint(const Describer *d, Bytes *text) {
     ValueList hint = function_metadata(d->arena, d->kernel, "vec_type_hint");
     if (!hint.count || !hint.items[0]) return;
-    LLVMTypeRef type = LLVMTypeOf(hint.items[0]), element = element_of(type);
-    bool is_unsigned = LLVMGetTypeKind(element) == LLVMIntegerTypeKind && !integer_at(hint, 1);
+    LLVMTypeRef type = LLVMTypeOf(hint.items[0]), element = element_type(type);
+    bool is_unsigned = is_integer(element) && !integer_at(hint, 1);
     bytes_printf(text, " vec_type_hint(%s%s", is_unsigned ? "u" : "", scalar_name(element));
     if (element != type) bytes_printf(text, "%u", LLVMGetVectorSize(type));
     bytes_printf(text, ")");

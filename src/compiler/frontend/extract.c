@@ -1,5 +1,6 @@
 #include "compiler/frontend/extract.h"
 
+#include "compiler/backend/backend.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/graph.h"
 #include "compiler/frontend/lower.h"
@@ -18,7 +19,7 @@ static bool load_reachable(Job *job, Graph *graph, LLVMValueRef root) {
 
 static bool drop_unreached_variables(Job *job, const Graph *graph, LLVMModuleRef module) {
     if (!stop_loading(module)) return JOB_FAIL(job, "the program's bitcode is malformed");
-    FOR_EACH_VARIABLE(variable, module) {
+    EACH_GLOBAL(variable, module) {
         if (!was_reached(graph, variable)) {
             LLVMReplaceAllUsesWith(variable, LLVMConstNull(LLVMTypeOf(variable)));
             LLVMDeleteGlobal(variable);
@@ -39,7 +40,7 @@ LLVMModuleRef extract_kernel(Job *job, Span bitcode, const char *name) {
     }
     Graph graph = {.arena = &job->arena};
     if (!load_reachable(job, &graph, kernel) || !drop_unreached_variables(job, &graph, module)) return NULL;
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         if (!LLVMIsDeclaration(function)) set_visible(function, function == kernel);
     }
     lower_runtime_calls(module);
@@ -47,14 +48,10 @@ LLVMModuleRef extract_kernel(Job *job, Span bitcode, const char *name) {
 }
 
 static bool emit_object(Job *job, LLVMModuleRef module, Bytes *output) {
-    static const char triple[] = "x86_64-unknown-linux-gnu";
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, "", "",
-                                                           LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall);
+    LLVMTargetMachineRef machine = target_machine(CPU_SSE42, true);
+    char *triple = LLVMGetTargetMachineTriple(machine);
     LLVMSetTarget(module, triple);
+    LLVMDisposeMessage(triple);
     LLVMMemoryBufferRef object;
     char *message = NULL;
     bool ok = !LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object) ||
@@ -62,7 +59,6 @@ static bool emit_object(Job *job, LLVMModuleRef module, Bytes *output) {
     if (ok) bytes_append(output, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
     LLVMDisposeMemoryBuffer(object);
     LLVMDisposeMessage(message);
-    LLVMDisposeTargetMachine(machine);
     return ok;
 }
 
@@ -70,11 +66,11 @@ bool make_data_object(Job *job, Span bitcode, Bytes *output) {
     LLVMModuleRef module = read_bitcode(job, bitcode, true);
     if (!module) return false;
     Graph graph = {.arena = &job->arena};
-    FOR_EACH_VARIABLE(variable, module) {
+    EACH_GLOBAL(variable, module) {
         if (name_starts_with(variable, DATA_PREFIX)) reachable_from(&graph, variable);
     }
     if (!drop_unreached_variables(job, &graph, module)) return false;
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         forget_address(function);
         LLVMDeleteFunction(function);
     }

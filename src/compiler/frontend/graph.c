@@ -52,7 +52,7 @@ static void scan_node(Graph *graph, GraphNode *node) {
     }
     node->unreadable = !load_body(node->global);
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(node->global));
-    FOR_EACH_INSTRUCTION(instruction, node->global) {
+    EACH_INSTRUCTION(instruction, node->global) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
         if (opcode == LLVMAlloca) node->stack_bytes += LLVMABISizeOfType(layout, LLVMGetAllocatedType(instruction));
         if (opcode == LLVMCall) scan_call(&scan, instruction);

@@ -1,17 +1,11 @@
 #include "compiler/frontend/ir.h"
 
+#include "compiler/ir.h"
+
 #include <llvm-c/Comdat.h>
 #include <string.h>
 
-const char *name_of(LLVMValueRef value) {
-    size_t length;
-    const char *name = LLVMGetValueName2(value, &length);
-    return length ? name : "";
-}
-
-bool name_starts_with(LLVMValueRef value, const char *prefix) {
-    return !strncmp(name_of(value), prefix, strlen(prefix));
-}
+bool name_starts_with(LLVMValueRef value, const char *prefix) { return has_prefix(name_of(value), prefix); }
 
 void rename_value(LLVMValueRef value, const char *name) { LLVMSetValueName2(value, name, strlen(name)); }
 
@@ -34,14 +28,14 @@ static bool is_callee(LLVMUseRef use) {
 
 ValueList calls_to(Arena *arena, LLVMValueRef function) {
     ValueList calls = {0};
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+    EACH_USE(use, function)
         if (is_callee(use)) PUSH(arena, calls, LLVMGetUser(use));
     return calls;
 }
 
 void set_convention(LLVMValueRef function, LLVMCallConv convention) {
     LLVMSetFunctionCallConv(function, convention);
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+    EACH_USE(use, function)
         if (is_callee(use)) LLVMSetInstructionCallConv(LLVMGetUser(use), convention);
 }
 

@@ -1,29 +1,11 @@
 // Small questions about portable IR.
 #pragma once
 
-#include "abi/wire.h"
-#include "util/arena.h"
-
-#include <llvm-c/Core.h>
+#include "compiler/walk.h"
 
 #define PORTABLE_TRIPLE "spir64-unknown-unknown"
 #define PORTABLE_LAYOUT "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
 
-enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
-
-typedef LIST(LLVMValueRef) ValueList;
-
-// The loop's body may delete the item.
-#define FOR_EACH_IN(Type, item, first, next)                                                                           \
-    for (Type item = (first), item##_after; item && (item##_after = next(item), true); item = item##_after)
-#define FOR_EACH_FUNCTION(item, module)                                                                                \
-    FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
-#define FOR_EACH_VARIABLE(item, module) FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-#define FOR_EACH_INSTRUCTION(item, function)                                                                           \
-    FOR_EACH_IN(LLVMBasicBlockRef, item##_block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)              \
-    FOR_EACH_IN(LLVMValueRef, item, LLVMGetFirstInstruction(item##_block), LLVMGetNextInstruction)
-
-const char *name_of(LLVMValueRef value);
 bool name_starts_with(LLVMValueRef value, const char *prefix);
 void rename_value(LLVMValueRef value, const char *name);
 

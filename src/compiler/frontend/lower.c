@@ -2,38 +2,25 @@
 
 #include "abi/host.h"
 #include "abi/kernel_info.h"
+#include "compiler/ir.h"
 #include "util/map.h"
 
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/Target.h>
 #include <string.h>
 
 typedef struct {
-    Arena arena;
-    LLVMModuleRef module;
-    LLVMContextRef context;
-    LLVMBuilderRef builder;
-    LLVMTypeRef i8, i32, i64, generic;
+    Ir ir;
+    LLVMTypeRef generic;
     Map buffers; // for each function, the memory in which all its calls pack their arguments
 } Lowering;
 
-static LLVMValueRef word(const Lowering *l, uint64_t value) { return LLVMConstInt(l->i32, value, false); }
+static LLVMValueRef word(const Lowering *l, uint64_t value) { return LLVMConstInt(l->ir.i32, value, false); }
 
 static LLVMValueRef to_generic(const Lowering *l, LLVMValueRef pointer) {
-    return LLVMBuildPointerCast(l->builder, pointer, l->generic, "");
-}
-
-static LLVMValueRef call_runtime(Lowering *l, const char *name, LLVMTypeRef result, LLVMValueRef *args,
-                                 unsigned count) {
-    LLVMTypeRef *types = NEW(&l->arena, LLVMTypeRef, count);
-    for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(args[i]);
-    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
-    LLVMValueRef function = LLVMGetOrInsertFunction(l->module, name, strlen(name), type);
-    return LLVMBuildCall2(l->builder, type, function, args, count, "");
+    return LLVMBuildPointerCast(l->ir.builder, pointer, l->generic, "");
 }
 
 static LLVMValueRef host(Lowering *l) {
-    return call_runtime(l, "__weft_host", LLVMPointerTypeInContext(l->context, SPACE_GLOBAL), NULL, 0);
+    return build_named_call(&l->ir, "__weft_host", LLVMPointerTypeInContext(l->ir.context, SPACE_GLOBAL), NULL, 0);
 }
 
 // At least `bytes` of private memory, for use at the call.
@@ -41,26 +28,24 @@ static LLVMValueRef buffer_for(Lowering *l, LLVMValueRef call, uint64_t bytes) {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
     LLVMValueRef old = map_get(&l->buffers, function);
     if (old && LLVMGetArrayLength2(LLVMGetAllocatedType(old)) * sizeof(uint64_t) >= bytes) return old;
-    LLVMPositionBuilderBefore(l->builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
-    LLVMValueRef buffer = LLVMBuildAlloca(l->builder, LLVMArrayType2(l->i64, bytes / sizeof(uint64_t)), "");
-    LLVMPositionBuilderBefore(l->builder, call);
-    LLVMSetCurrentDebugLocation2(l->builder, LLVMInstructionGetDebugLoc(call));
-    if (old) {
-        LLVMReplaceAllUsesWith(old, buffer);
-        LLVMInstructionEraseFromParent(old);
-    }
-    map_put(&l->arena, &l->buffers, function, buffer);
+    LLVMValueRef buffer = build_variable(&l->ir, LLVMArrayType2(l->ir.i64, bytes / sizeof(uint64_t)));
+    if (old) replace(old, buffer);
+    map_put(l->ir.arena, &l->buffers, function, buffer);
     return buffer;
+}
+
+static LLVMValueRef field(const Lowering *l, LLVMValueRef record, uint64_t offset) {
+    return build_offset(&l->ir, record, LLVMConstInt(l->ir.i64, offset, false));
+}
+
+static LLVMValueRef load_word(const Lowering *l, LLVMValueRef record, uint64_t offset) {
+    return LLVMBuildLoad2(l->ir.builder, l->ir.i32, field(l, record, offset), "");
 }
 
 // Returns the offset after the value and its padding.
 static uint64_t pack(const Lowering *l, LLVMValueRef buffer, uint64_t offset, LLVMValueRef value) {
-    LLVMValueRef index = LLVMConstInt(l->i64, offset, false);
-    if (buffer) {
-        LLVMValueRef address = LLVMBuildInBoundsGEP2(l->builder, l->i8, buffer, &index, 1, "");
-        LLVMSetAlignment(LLVMBuildStore(l->builder, value, address), sizeof(uint64_t));
-    }
-    return offset + (LLVMStoreSizeOfType(LLVMGetModuleDataLayout(l->module), LLVMTypeOf(value)) + 7) / 8 * 8;
+    if (buffer) LLVMSetAlignment(LLVMBuildStore(l->ir.builder, value, field(l, buffer, offset)), sizeof(uint64_t));
+    return offset + (size_of(&l->ir, LLVMTypeOf(value)) + 7) / 8 * 8;
 }
 
 // Without a buffer, this only measures.
@@ -69,32 +54,29 @@ static uint64_t pack_printf_arguments(const Lowering *l, LLVMValueRef call, LLVM
     for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++) {
         LLVMValueRef value = LLVMGetOperand(call, i);
         LLVMTypeRef type = LLVMTypeOf(value);
-        bool vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-        PrintfArgument header = {
-            LLVMStoreSizeOfType(LLVMGetModuleDataLayout(l->module), vector ? LLVMGetElementType(type) : type),
-            vector ? LLVMGetVectorSize(type) : 1};
+        PrintfArgument header = {size_of(&l->ir, element_type(type)), is_vector(type) ? LLVMGetVectorSize(type) : 1};
         uint64_t bits;
         memcpy(&bits, &header, sizeof bits);
-        offset = pack(l, buffer, pack(l, buffer, offset, LLVMConstInt(l->i64, bits, false)), value);
+        offset = pack(l, buffer, pack(l, buffer, offset, LLVMConstInt(l->ir.i64, bits, false)), value);
     }
-    return pack(l, buffer, offset, LLVMConstNull(l->i64));
+    return pack(l, buffer, offset, LLVMConstNull(l->ir.i64));
 }
 
 static LLVMValueRef lower_printf(Lowering *l, LLVMValueRef call) {
     LLVMValueRef buffer = buffer_for(l, call, pack_printf_arguments(l, call, NULL));
     pack_printf_arguments(l, call, buffer);
     LLVMValueRef args[] = {host(l), to_generic(l, LLVMGetOperand(call, 0)), to_generic(l, buffer)};
-    return call_runtime(l, "__weft_host_printf", l->i32, args, COUNT_OF(args));
+    return build_named_call(&l->ir, "__weft_host_printf", l->ir.i32, args, COUNT_OF(args));
 }
 
 static LLVMValueRef lower_sampler(Lowering *l, LLVMValueRef call) {
-    LLVMValueRef bits = LLVMBuildZExt(l->builder, LLVMGetOperand(call, 0), l->i64, "");
-    return LLVMBuildIntToPtr(l->builder, bits, LLVMTypeOf(call), "");
+    LLVMValueRef bits = LLVMBuildZExt(l->ir.builder, LLVMGetOperand(call, 0), l->ir.i64, "");
+    return LLVMBuildIntToPtr(l->ir.builder, bits, LLVMTypeOf(call), "");
 }
 
 static LLVMValueRef constant_string(const Lowering *l, const char *text) {
-    LLVMValueRef value = LLVMConstStringInContext2(l->context, text, strlen(text), false);
-    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->module, LLVMTypeOf(value), "", SPACE_CONSTANT);
+    LLVMValueRef value = LLVMConstStringInContext2(l->ir.context, text, strlen(text), false);
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->ir.module, LLVMTypeOf(value), "", SPACE_CONSTANT);
     LLVMSetInitializer(variable, value);
     LLVMSetGlobalConstant(variable, true);
     LLVMSetLinkage(variable, LLVMPrivateLinkage);
@@ -108,7 +90,7 @@ static LLVMValueRef lower_enqueue(Lowering *l, LLVMValueRef call) {
     bool events = strstr(form, "_events"), locals = strstr(form, "_varargs");
     unsigned block = events ? 6 : 3;
     LLVMValueRef null = LLVMConstNull(l->generic), literal = LLVMGetOperand(call, block + 1);
-    LLVMValueRef size = LLVMBuildZExt(l->builder, LLVMBuildLoad2(l->builder, l->i32, literal, ""), l->i64, "");
+    LLVMValueRef size = LLVMBuildZExt(l->ir.builder, load_word(l, literal, 0), l->ir.i64, "");
     LLVMValueRef args[] = {
         host(l),
         to_generic(l, LLVMGetOperand(call, 0)),
@@ -123,7 +105,7 @@ static LLVMValueRef lower_enqueue(Lowering *l, LLVMValueRef call) {
         locals ? LLVMGetOperand(call, block + 2) : word(l, 0),
         locals ? to_generic(l, LLVMGetOperand(call, block + 3)) : null,
     };
-    return call_runtime(l, "__weft_host_enqueue_kernel", l->i32, args, COUNT_OF(args));
+    return build_named_call(&l->ir, "__weft_host_enqueue_kernel", l->ir.i32, args, COUNT_OF(args));
 }
 
 static LLVMValueRef lower_group_size(Lowering *l, LLVMValueRef call) {
@@ -136,17 +118,12 @@ static LLVMValueRef lower_sub_group_size(Lowering *l, LLVMValueRef call) {
     return word(l, DEFAULT_SUB_GROUP_SIZE);
 }
 
-static LLVMValueRef load_field(const Lowering *l, LLVMValueRef record, LLVMTypeRef type, uint64_t offset) {
-    LLVMValueRef index = LLVMConstInt(l->i64, offset, false);
-    return LLVMBuildLoad2(l->builder, type, LLVMBuildGEP2(l->builder, l->i8, record, &index, 1, ""), "");
-}
-
 static LLVMValueRef lower_sub_group_count(Lowering *l, LLVMValueRef call) {
-    LLVMBuilderRef b = l->builder;
+    LLVMBuilderRef b = l->ir.builder;
     LLVMValueRef range = LLVMGetOperand(call, 0), one = word(l, 1), items = one;
-    LLVMValueRef dimensions = load_field(l, range, l->i32, offsetof(DeviceRange, work_dim));
+    LLVMValueRef dimensions = load_word(l, range, offsetof(DeviceRange, work_dim));
     for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef size = load_field(l, range, l->i32, offsetof(DeviceRange, local_size) + d * sizeof(uint64_t));
+        LLVMValueRef size = load_word(l, range, offsetof(DeviceRange, local_size) + d * sizeof(uint64_t));
         LLVMValueRef counts = LLVMBuildAnd(b, LLVMBuildICmp(b, LLVMIntUGT, dimensions, word(l, d), ""),
                                            LLVMBuildIsNotNull(b, size, ""), "");
         items = LLVMBuildMul(b, items, LLVMBuildSelect(b, counts, size, one, ""), "");
@@ -202,7 +179,7 @@ void forget_address(LLVMValueRef function) {
     Arena arena = {0};
     ValueList calls = calls_to(&arena, function);
     uint32_t uses = 0;
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) uses++;
+    EACH_USE(use, function) uses++;
     if (uses > calls.count) {
         LLVMReplaceAllUsesWith(function, LLVMConstNull(LLVMTypeOf(function)));
         for (uint32_t i = 0; i < calls.count; i++)
@@ -212,21 +189,18 @@ void forget_address(LLVMValueRef function) {
 }
 
 static void lower_calls(Lowering *l, LLVMValueRef function, const RuntimeCall *kind) {
-    ValueList calls = calls_to(&l->arena, function);
+    ValueList calls = calls_to(l->ir.arena, function);
     for (uint32_t i = 0; i < calls.count; i++) {
         LLVMValueRef call = calls.items[i];
-        LLVMPositionBuilderBefore(l->builder, call);
-        LLVMSetCurrentDebugLocation2(l->builder, LLVMInstructionGetDebugLoc(call));
-        LLVMValueRef result = kind->lower(l, call);
-        if (LLVMGetFirstUse(call)) LLVMReplaceAllUsesWith(call, result);
-        LLVMInstructionEraseFromParent(call);
+        build_before(&l->ir, call);
+        replace(call, kind->lower(l, call));
     }
 }
 
 // A new variable, because the old one may be marked as lying in this object. A constant keeps its value, to be folded.
 static void leave_to_data_object(Lowering *l, LLVMValueRef old) {
-    const char *name = arena_printf(&l->arena, "%s", name_of(old));
-    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->module, LLVMGlobalGetValueType(old), "", space_of(old));
+    const char *name = arena_printf(l->ir.arena, "%s", name_of(old));
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->ir.module, LLVMGlobalGetValueType(old), "", space_of(old));
     LLVMSetAlignment(variable, LLVMGetAlignment(old));
     if (LLVMIsGlobalConstant(old)) {
         LLVMSetGlobalConstant(variable, true);
@@ -239,30 +213,23 @@ static void leave_to_data_object(Lowering *l, LLVMValueRef old) {
 }
 
 void lower_runtime_calls(LLVMModuleRef module) {
-    LLVMContextRef context = LLVMGetModuleContext(module);
-    Lowering l = {
-        .module = module,
-        .context = context,
-        .builder = LLVMCreateBuilderInContext(context),
-        .i8 = LLVMInt8TypeInContext(context),
-        .i32 = LLVMInt32TypeInContext(context),
-        .i64 = LLVMInt64TypeInContext(context),
-        .generic = LLVMPointerTypeInContext(context, SPACE_GENERIC),
-    };
-    FOR_EACH_FUNCTION(function, module) {
+    Arena arena = {0};
+    Lowering l = {.generic = LLVMPointerTypeInContext(LLVMGetModuleContext(module), SPACE_GENERIC)};
+    ir_open(&l.ir, &arena, module);
+    EACH_FUNCTION(function, module) {
         const RuntimeCall *kind = LLVMIsDeclaration(function) ? find_runtime_call(name_of(function)) : NULL;
         if (kind) lower_calls(&l, function, kind);
     }
     // Block literals hold the address of a function that is only ever called by name.
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         forget_address(function);
         if (LLVMIsDeclaration(function) && !LLVMGetFirstUse(function)) LLVMDeleteFunction(function);
     }
-    FOR_EACH_VARIABLE(variable, module) {
+    EACH_GLOBAL(variable, module) {
         if (name_starts_with(variable, DATA_PREFIX) && !LLVMIsDeclaration(variable) &&
             LLVMGetLinkage(variable) != LLVMAvailableExternallyLinkage)
             leave_to_data_object(&l, variable);
     }
-    LLVMDisposeBuilder(l.builder);
-    arena_free(&l.arena);
+    ir_close(&l.ir);
+    arena_free(&arena);
 }

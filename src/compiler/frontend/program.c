@@ -68,7 +68,7 @@ static LLVMModuleRef read_spirv(Job *job) {
 static void require_uniform_groups(Job *job, LLVMModuleRef module) {
     LLVMAttributeRef attribute = LLVMCreateStringAttribute(job->context, UNIFORM_GROUPS_ATTRIBUTE,
                                                            strlen(UNIFORM_GROUPS_ATTRIBUTE), "true", strlen("true"));
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         if (is_kernel(function)) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
     }
 }
@@ -76,7 +76,7 @@ static void require_uniform_groups(Job *job, LLVMModuleRef module) {
 // A definition that is only there to be inlined is the only one that there will be.
 // The functions that stand for Clang's own built-ins get the calling convention of all others.
 static void normalise_functions(LLVMModuleRef module) {
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(function, LLVMLinkOnceAnyLinkage);
         if (LLVMGetFunctionCallConv(function) == LLVMCCallConv && !LLVMGetIntrinsicID(function))
@@ -112,7 +112,7 @@ static LLVMModuleRef read_link_input(Job *job, Span data, uint32_t *flags) {
     LLVMModuleRef module = read_bitcode(job, input.bitcode, false);
     // The linker drops these if nothing needs them yet, but a later input may.
     if (module) {
-        FOR_EACH_FUNCTION(function, module) {
+        EACH_FUNCTION(function, module) {
             if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(function, LLVMWeakODRLinkage);
         }
     }
@@ -134,7 +134,7 @@ static LLVMModuleRef link_inputs(Job *job, uint32_t *flags) {
 // Names the kernels that stand for blocks, and returns them.
 static ValueList name_block_kernels(Job *job, LLVMModuleRef module) {
     ValueList blocks = {0};
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         if (!LLVMIsDeclaration(function) || !is_runtime_call(name_of(function))) continue;
         ValueList calls = calls_to(&job->arena, function);
         for (uint32_t i = 0; i < calls.count; i++) {
@@ -150,7 +150,7 @@ static ValueList name_block_kernels(Job *job, LLVMModuleRef module) {
 
 static bool list_kernels(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
     ValueList blocks = name_block_kernels(job, module), kernels = {0};
-    FOR_EACH_FUNCTION(function, module) {
+    EACH_FUNCTION(function, module) {
         if (is_kernel(function) && !name_starts_with(function, BLOCK_KERNEL_PREFIX))
             PUSH(&job->arena, kernels, function);
     }
@@ -173,7 +173,7 @@ static bool is_stored_variable(LLVMValueRef variable) {
 }
 
 static bool measure_variables(Job *job, LLVMModuleRef module, ProgramBinary *binary) {
-    FOR_EACH_VARIABLE(variable, module) {
+    EACH_GLOBAL(variable, module) {
         if (name_starts_with(variable, "llvm.global_"))
             return JOB_FAIL(job, "program-scope variables with constructors or destructors are not supported");
         if (!is_stored_variable(variable)) continue;
@@ -191,7 +191,7 @@ static bool measure_variables(Job *job, LLVMModuleRef module, ProgramBinary *bin
 // A variable can carry a constant's address from one kernel to another, so constants go to the data object too.
 static void name_data(Job *job, LLVMModuleRef module) {
     unsigned count = 0;
-    FOR_EACH_VARIABLE(variable, module) {
+    EACH_GLOBAL(variable, module) {
         if (is_stored_variable(variable)) rename_value(variable, arena_printf(&job->arena, DATA_PREFIX "%u", count++));
     }
 }

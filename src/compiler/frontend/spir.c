@@ -106,10 +106,12 @@ static void convert(const Converter *c) {
         ValueList entry = node_operands(c->arena, entries[i]);
         if (entry.count && LLVMIsAFunction(entry.items[0]) && is_kernel(entry.items[0])) convert_kernel(c, entry);
     }
-    FOR_EACH_FUNCTION(function, c->module) {
+    EACH_FUNCTION(function, c->module) {
         if (LLVMIsDeclaration(function)) convert_builtin(c, function);
     }
-    FOR_EACH_FUNCTION(function, c->module) { set_convention(function, LLVMGetFunctionCallConv(function)); }
+    EACH_FUNCTION(function, c->module) {
+        set_convention(function, LLVMGetFunctionCallConv(function));
+    }
 }
 
 static bool check_target(Job *job, LLVMModuleRef module) {
