@@ -235,6 +235,8 @@ static Shape visit_integer(Rule *r) {
     case LLVMZExt:
     case LLVMSExt: return visit_extension(r);
     case LLVMICmp: return visit_comparison(r);
+    case LLVMSDiv:
+    case LLVMSRem:
     case LLVMCall: return opaque(r, 0);
     default: return distribute(r, r->a.align);
     }
