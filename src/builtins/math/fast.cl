@@ -1,5 +1,5 @@
 // The float forms that trade accuracy for speed. The relaxed_ forms serve -cl-fast-relaxed-math, and the native_ forms
-// are the same. Both keep about 20 bits, since programs tuned on GPUs rely on that. The half_ forms keep 11 or more.
+// are the same. Both keep about 20 bits, but native_ division and rsqrt only 14. The half_ forms keep 10 or more.
 #include "builtins/math/real.h"
 
 #include "builtins/math/exp.h"
@@ -31,14 +31,17 @@ HELPER float fast_cos(float x) {
 
 HELPER float fast_tan(float x) {
     float shifted = muladd(x, R(M_2_PI), ROUNDER), n = shifted - ROUNDER;
-    return quadrant_tan(muladd(n, -PI_REST / 2, fused(n, R(-M_PI_2), x)), bits_of(shifted) & 1);
+    return quadrant_tan(fused(n, -PI_REST / 2, fused(n, R(-M_PI_2), x)), bits_of(shifted) & 1);
 }
 
 HELPER float fast_powr(float x, float y) { return y == 0 ? 1 : base_two_exp(y * fast_log2(x)); }
 HELPER float negate_odd_power(float result, float x, int n) { return flip_sign(result, bits_of(x) & (uint)n << 31); }
 
-// Zero and infinity make the correction of their exact estimates NaN. Any positive number in its place keeps them.
-HELPER float corrected(float estimate, float factor) { return estimate * (factor > 0.5f ? factor : 0.5f); }
+// Newton's step, for the estimates of 11 bits only. Zero and infinity make its factor NaN, and any positive number in
+// its place keeps their exact estimates.
+HELPER float corrected(float estimate, float factor) {
+    return __weft_estimate_bits() == 14 ? estimate : estimate * (factor > 0.5f ? factor : 0.5f);
+}
 
 #define FAST(name, parameters, result)                                                                                 \
     BUILTIN float relaxed_##name parameters { return result; }                                                         \

@@ -82,10 +82,13 @@ HELPER real horner(real x, const real *coefficients, int count) {
 HELPER real power_of_two(real n) { return from_bits(bits_of(n + (ROUNDER + BIAS)) << FRACTION_BITS); }
 
 // x * 2^n for x near 1 and an integer n up to twice the normal range, rounded once.
-HELPER real scale(real x, real n) {
-    if (HAS_SCALE) return BY_TYPE(__weft_scale_float, __weft_scale_double)(x, n);
+HELPER real portable_scale(real x, real n) {
     real_bits both = bits_of(n + (ROUNDER + 2 * BIAS)), first = both >> 1;
     return x * from_bits(first << FRACTION_BITS) * from_bits((both - first) << FRACTION_BITS);
+}
+
+HELPER real scale(real x, real n) {
+    return HAS_SCALE ? BY_TYPE(__weft_scale_float, __weft_scale_double)(x, n) : portable_scale(x, n);
 }
 
 // The unbiased exponent field of positive bits. This avoids converting a 64-bit integer.
@@ -94,17 +97,19 @@ HELPER real exponent_field(real_bits bits) {
 }
 
 // Returns m in [1, 2) with |x| = m * 2^exponent. Zero and infinity give 1 and an infinite exponent.
-HELPER real decompose(real x, private real *exponent) {
-    if (HAS_SCALE) {
-        *exponent = BY_TYPE(__weft_exponent_float, __weft_exponent_double)(x);
-        return BY_TYPE(__weft_mantissa_float, __weft_mantissa_double)(x);
-    }
+HELPER real portable_decompose(real x, private real *exponent) {
     real a = magnitude(x);
     bool denormal = a < SMALLEST_NORMAL;
     real_bits bits = bits_of(a * (denormal ? R(0x1p60) : 1));
     real finite = exponent_field(bits) - (denormal ? R(60) : 0);
     *exponent = a == 0 ? -INFINITY : a < INFINITY ? finite : a;
     return from_bits((bits & FRACTION_MASK) | bits_of(R(1)));
+}
+
+HELPER real decompose(real x, private real *exponent) {
+    if (!HAS_SCALE) return portable_decompose(x, exponent);
+    *exponent = BY_TYPE(__weft_exponent_float, __weft_exponent_double)(x);
+    return BY_TYPE(__weft_mantissa_float, __weft_mantissa_double)(x);
 }
 
 // The same with m in [sqrt(1/2), sqrt(2)], so that its logarithm never cancels much of the exponent.
