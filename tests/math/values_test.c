@@ -1,0 +1,80 @@
+// Results that programs count on though the specification allows an error, and functions that MPFR has no model for.
+#include "support/support.h"
+
+#include <stdio.h>
+
+// The condition is OpenCL C. `zero` keeps constants from folding, and `id` runs over 4096 work-items.
+static void assert_holds(const char *type, const char *condition) {
+    char source[1024];
+    snprintf(source, sizeof source,
+             "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+             "typedef %s T;\n"
+             "#define V(value) ((T)(value) + zero)\n"
+             "kernel void k(global int *failed) {"
+             "    int id = get_global_id(0);"
+             "    T zero = failed[1], whole;"
+             "    if (!(%s)) failed[0] = 1;"
+             "}",
+             type, condition);
+    cl_kernel kernel = build_kernel(source, "");
+    cl_int failed[2];
+    cl_mem buffer = new_buffer(sizeof failed, NULL);
+    SET_ARG(kernel, 0, buffer);
+    launch(kernel, 4096, 0);
+    read_buffer(buffer, sizeof failed, failed);
+    assert_ok(clReleaseMemObject(buffer));
+    assert_ok(clReleaseKernel(kernel));
+    if (failed[0]) fail_msg("In %s: %s", type, condition);
+}
+
+static void assert_holds_in_all_types(const char *condition) {
+    assert_holds("half", condition);
+    assert_holds("float", condition);
+    assert_holds("double", condition);
+}
+
+static void sines_reach_one_and_never_pass_it(void **state) {
+    (void)state;
+    assert_holds_in_all_types("sin(V(M_PI_2)) == 1 && cos(V(M_PI)) == -1 && sinpi(V(0.5)) == 1 && cospi(V(1)) == -1");
+    assert_holds_in_all_types("cos(V(id * 1e-7)) <= 1 && cos(V(id * 1e-11)) <= 1 && sin(V(M_PI_2 + id * 1e-7)) <= 1");
+    assert_holds_in_all_types("cospi(V(id * 1e-7)) <= 1 && cospi(V(id * 1e-11)) <= 1");
+}
+
+static void integer_answers_are_exact(void **state) {
+    (void)state;
+    assert_holds_in_all_types("exp2(V(id % 30 - 14)) == ldexp(V(1), id % 30 - 14)");
+    assert_holds_in_all_types("log2(ldexp(V(1), id % 30 - 14)) == id % 30 - 14");
+    assert_holds_in_all_types("pow(V(2), V(id % 30 - 14)) == ldexp(V(1), id % 30 - 14)");
+    assert_holds_in_all_types("log10(V(10)) == 1 && log10(V(100)) == 2 && log10(V(1000)) == 3");
+    assert_holds_in_all_types("cbrt(pown(V(id % 13), 3)) == id % 13 && hypot(V(3), V(4)) == 5 && tgamma(V(7)) == 720");
+}
+
+static void fract_stays_below_one(void **state) {
+    (void)state;
+    assert_holds_in_all_types("fract(nextafter(V(0), V(-1)), &whole) < 1");
+}
+
+static void nextafter_takes_one_step(void **state) {
+    (void)state;
+    assert_holds_in_all_types("nextafter(V(id + 1), V(0)) < V(id + 1) && "
+                              "nextafter(nextafter(V(id - 9), V(INFINITY)), V(-INFINITY)) == V(id - 9)");
+    assert_holds_in_all_types("nextafter(V(0), V(-1)) < 0 && nextafter(V(0), V(-1)) * V(0.5) == 0");
+    assert_holds_in_all_types("isnan(nextafter(V(1), V(NAN))) && isfinite(nextafter(V(INFINITY), V(0)))");
+}
+
+static void nan_and_mad_work(void **state) {
+    (void)state;
+    assert_holds("float", "isnan(nan((ushort)id)) && isnan(nan((uint)id)) && isnan(nan((ulong)id))");
+    assert_holds_in_all_types("mad(V(id % 9), V(3), V(-2)) == id % 9 * 3 - 2");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sines_reach_one_and_never_pass_it),
+        cmocka_unit_test(integer_answers_are_exact),
+        cmocka_unit_test(fract_stays_below_one),
+        cmocka_unit_test(nextafter_takes_one_step),
+        cmocka_unit_test(nan_and_mad_work),
+    };
+    return RUN_TESTS(tests);
+}
