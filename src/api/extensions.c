@@ -11,7 +11,6 @@
     X(cl_khr_expect_assume, 1, 0, 0)                                                                                   \
     X(cl_khr_extended_versioning, 1, 0, 0)                                                                             \
     X(cl_khr_il_program, 1, 0, 0)                                                                                      \
-    X(cl_khr_spirv_extended_debug_info, 1, 0, 0)                                                                       \
     X(cl_khr_spirv_linkonce_odr, 1, 0, 0)                                                                              \
     X(cl_khr_spirv_no_integer_wrap_decoration, 1, 0, 0)                                                                \
     X(cl_khr_spirv_queries, 1, 0, 0)                                                                                   \

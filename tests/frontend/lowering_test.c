@@ -107,7 +107,8 @@ static Request spir_request(const char *triple) {
         "  ret void\n"
         "}\n"
         "!opencl.kernels = !{!0}\n"
-        "!0 = !{ptr @k, !1, !2}\n"
+        "!0 = !{ptr @k, !1, !2, !3}\n"
+        "!3 = !{!\"intel_reqd_sub_group_size\", i32 8}\n"
         "!1 = !{!\"kernel_arg_base_type\", !\"image2d_t\", !\"sampler_t\"}\n"
         "!2 = !{!\"reqd_work_group_size\", i32 2, i32 3, i32 4}\n",
         triple);
@@ -132,7 +133,7 @@ static void spir_kernels_are_like_any_other(void **state) {
     assert_int_equal(binary.kernel_count, 1);
     assert_int_equal(binary.kernels[0].args[0].kind, ARG_IMAGE);
     assert_int_equal(binary.kernels[0].args[1].kind, ARG_SAMPLER);
-    assert_string_equal(binary.kernels[0].attributes, "reqd_work_group_size(2,3,4)");
+    assert_string_equal(binary.kernels[0].attributes, "reqd_work_group_size(2,3,4) intel_reqd_sub_group_size(8)");
     assert_contains(extracted(program, "k"), "ocl_samplerDv2_f(ptr addrspace(1), ptr addrspace(2), <2 x float>)");
 }
 

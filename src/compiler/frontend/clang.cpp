@@ -185,6 +185,12 @@ std::unique_ptr<Module> compile(LLVMContext &context, const ClangJob &job, raw_o
     return compiler.ExecuteAction(action) ? std::move(action.module) : nullptr;
 }
 
+bool succeeded(Error error, LLVMContext &context) {
+    if (!error) return true;
+    context.emitError(toString(std::move(error)));
+    return false;
+}
+
 } // namespace
 
 LLVMModuleRef clang_compile(LLVMContextRef context, const ClangJob *job, Bytes *log) {
@@ -200,7 +206,9 @@ void handle_lack_of_memory(void (*handler)(void)) {
     install_bad_alloc_error_handler([](void *, const char *, bool) { std::get_new_handler()(); });
 }
 
-bool load_body(LLVMValueRef function) { return !errorToBool(unwrap<Function>(function)->materialize()); }
+bool load_body(LLVMValueRef function) {
+    return succeeded(unwrap<Function>(function)->materialize(), unwrap(function)->getContext());
+}
 
 bool stop_loading(LLVMModuleRef module) {
     for (Function &function : *unwrap(module)) {
@@ -208,5 +216,5 @@ bool stop_loading(LLVMModuleRef module) {
         function.deleteBody();
         function.setComdat(nullptr);
     }
-    return !errorToBool(unwrap(module)->materializeAll());
+    return succeeded(unwrap(module)->materializeAll(), unwrap(module)->getContext());
 }

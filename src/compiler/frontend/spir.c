@@ -76,9 +76,10 @@ static void attach_metadata(const Converter *c, LLVMValueRef kernel, ValueList e
         ValueList node = node_operands(c->arena, entry.items[i]);
         const char *kind = node.count ? metadata_string(c->arena, node.items[0]) : "";
         if (!strchr(kind, '_')) continue;
-        LLVMValueRef values = LLVMMDNodeInContext(c->context, node.items + 1, node.count - 1);
+        LLVMMetadataRef *values = NEW(c->arena, LLVMMetadataRef, node.count);
+        for (uint32_t j = 1; j < node.count; j++) values[j] = node.items[j] ? LLVMValueAsMetadata(node.items[j]) : NULL;
         LLVMGlobalSetMetadata(kernel, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
-                              LLVMValueAsMetadata(values));
+                              LLVMMDNodeInContext2(c->context, values + 1, node.count - 1));
     }
 }
 
