@@ -65,7 +65,7 @@ int first_hit(Scene scene, float3 from, float3 way, float *reach) {
 }
 
 float3 sky(float3 way) {
-    float3 air = mix((float3)(0.05f, 0.16f, 0.55f), (float3)(1.5f, 0.72f, 0.32f), native_exp(-9 * fabs(way.y)));
+    float3 air = mix((float3)(0.05f, 0.16f, 0.55f), (float3)(1.5f, 0.72f, 0.32f), native_exp(-9 * fmax(way.y, 0.0f)));
     return air + (float3)(9, 7, 5) * smoothstep(0.985f, 0.997f, dot(way, SUN));
 }
 
