@@ -122,3 +122,10 @@ void binary_free(ProgramBinary *binary) {
     binary->kernels = NULL;
     binary->kernel_count = binary->block_count = 0;
 }
+
+// ASCII characters in UTF-16 are every second byte.
+bool is_utf16(Span text) {
+    if (text.size >= 2 && (!memcmp(text.data, "\xff\xfe", 2) || !memcmp(text.data, "\xfe\xff", 2))) return true;
+    const char *c = text.data;
+    return text.size >= 4 && !c[0] != !c[1] && !c[0] == !c[2] && !c[1] == !c[3];
+}

@@ -40,4 +40,6 @@ void binary_free(ProgramBinary *binary);
 bool is_llvm_bitcode(Span data);
 bool is_spirv(Span data);
 
+bool is_utf16(Span text);
+
 uint64_t content_hash(Span data);

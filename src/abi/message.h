@@ -19,6 +19,8 @@ typedef enum {
     REQUEST_CODE,    // input, kernel, variant, output_kind, dump_after -> that output, with `info` and `remarks`
     REQUEST_DATA,    // input -> an ELF object that defines the variables which the program's kernels leave undefined
     REQUEST_IR,      // input (a program binary of any type) -> its portable IR, as text
+    REQUEST_SPIR,    // as a build of OpenCL C, and output_kind -> SPIR, as text for OUTPUT_IR and otherwise as bitcode
+    REQUEST_SPIRV,   // as a build of OpenCL C -> a SPIR-V module
     REQUEST_KIND_COUNT
 } RequestKind;
 

@@ -1,6 +1,6 @@
 execute_process(
   COMMAND ${WEFT_LLVM_ROOT}/bin/llvm-config --link-static --libfiles x86codegen x86asmparser passes linker irreader
-          bitwriter coverage option frontenddriver frontendhlsl frontendopenmp windowsdriver
+          spirvcodegen bitwriter coverage option frontenddriver frontendhlsl frontendopenmp windowsdriver
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 set(clang_archives CodeGen Frontend Options Driver Serialization Parse Sema APINotes Analysis AnalysisLifetimeSafety

@@ -38,6 +38,7 @@ static const Rule rules[] = {
     {"-cl-uniform-work-group-size", EXACT, TO_CLANG, OPTION_UNIFORM_GROUPS},
     {"-cl-opt-disable", EXACT, IGNORE, OPTION_UNOPTIMISED},
     {"-g", EXACT, IGNORE, OPTION_DEBUG},
+    {"-gline-tables-only", EXACT, IGNORE, OPTION_LINE_TABLES},
     {"-create-library", EXACT, IGNORE, OPTION_CREATE_LIBRARY},
     {"-enable-link-options", EXACT, IGNORE, OPTION_LINK_OPTIONS},
     {"-x", VALUED, INPUT_KIND, 0},
@@ -49,7 +50,6 @@ static const Rule rules[] = {
     {"-cl-strict-aliasing", EXACT, IGNORE, 0},
     {"-cl-kernel-arg-info", EXACT, IGNORE, 0},
     // Other vendors' options, which programs pass without asking whose device they have.
-    {"-gline-tables-only", EXACT, IGNORE, OPTION_DEBUG},
     {"-profiling", EXACT, IGNORE, OPTION_DEBUG},
     {"-O0", EXACT, IGNORE, 0},
     {"-O1", EXACT, IGNORE, 0},

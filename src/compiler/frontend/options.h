@@ -13,6 +13,7 @@ typedef enum {
     OPTION_UNIFORM_GROUPS = 1 << 3,
     OPTION_CREATE_LIBRARY = 1 << 4,
     OPTION_LINK_OPTIONS = 1 << 5,
+    OPTION_LINE_TABLES = 1 << 6,
     OPTION_NO_NANS = 1 << 6,
 } OptionFlag;
 

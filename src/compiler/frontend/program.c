@@ -60,7 +60,7 @@ static LLVMModuleRef read_spirv(Job *job) {
         .constants = constants,
         .constant_count = request->attachment_count,
         .fast_math = job->options.flags & OPTION_FAST_MATH,
-        .debug_info = job->options.flags & OPTION_DEBUG,
+        .debug_info = job->options.flags & (OPTION_DEBUG | OPTION_LINE_TABLES),
     };
     return spirv_read(job->context, request->input.data, request->input.size, &options, &job->log);
 }

@@ -1,5 +1,6 @@
 #include "compiler/frontend/source.h"
 
+#include "abi/binary.h"
 #include "abi/language.h"
 #include "compiler/frontend/files.h"
 #include "compiler/frontend/headers.h"
@@ -15,7 +16,7 @@
 
 // clang-format off
 static const char *const fixed_arguments[] = {
-    "-triple", PORTABLE_TRIPLE, "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
+    "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info", "-ffp-contract=on", "-discard-value-names", "-fno-ident",
     // No pass runs at any level, but below this one Clang marks all functions as not to be inlined.
     "-O1", "-disable-lifetime-markers",
@@ -46,13 +47,6 @@ static const char leniency[] = "#pragma OPENCL EXTENSION cl_clang_storage_class_
 // clang-format on
 
 static Span string_span(const char *text) { return (Span){text, strlen(text)}; }
-
-// ASCII characters in UTF-16 are every second byte.
-static bool is_utf16(Span text) {
-    if (text.size >= 2 && (!memcmp(text.data, "\xff\xfe", 2) || !memcmp(text.data, "\xfe\xff", 2))) return true;
-    const char *c = text.data;
-    return text.size >= 4 && !c[0] != !c[1] && !c[0] == !c[2] && !c[1] == !c[3];
-}
 
 // A program may be several files joined, each with its byte order mark, and its length may count a terminator.
 static Span clean_text(Arena *arena, Span text) {
@@ -102,6 +96,7 @@ static void add_arguments(Job *job, StringList *arguments, const char *const *wo
 static StringList make_arguments(Job *job, const char *name) {
     const Options *options = &job->options;
     StringList arguments = {0};
+    ADD_ARGUMENTS(job, &arguments, "-triple", job->request->kind == REQUEST_SPIRV ? SPIRV_TRIPLE : PORTABLE_TRIPLE);
     add_arguments(job, &arguments, fixed_arguments, COUNT_OF(fixed_arguments));
     ADD_ARGUMENTS(job, &arguments, options->standard, "-x", strchr(options->standard, '+') ? "clcpp" : "cl",
                   *name == '-' ? arena_printf(&job->arena, "./%s", name) : name);
@@ -111,9 +106,11 @@ static StringList make_arguments(Job *job, const char *name) {
     if (options->flags & OPTION_NO_NANS) ADD_ARGUMENTS(job, &arguments, "-menable-no-nans");
     if (options->flags & OPTION_FAST_MATH)
         ADD_ARGUMENTS(job, &arguments, "-cl-unsafe-math-optimizations", "-D__FAST_RELAXED_MATH__");
-    if (options->flags & OPTION_DEBUG)
-        ADD_ARGUMENTS(job, &arguments, "-debug-info-kind=limited", "-dwarf-version=4", "-debugger-tuning=gdb",
-                      "-fdebug-compilation-dir", *job->request->directory ? job->request->directory : ".");
+    if (options->flags & (OPTION_DEBUG | OPTION_LINE_TABLES))
+        ADD_ARGUMENTS(job, &arguments,
+                      options->flags & OPTION_DEBUG ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only",
+                      "-dwarf-version=4", "-debugger-tuning=gdb", "-fdebug-compilation-dir",
+                      *job->request->directory ? job->request->directory : ".");
     // Embedded headers seem to lie in the working directory, and come before all others.
     if (job->request->attachment_count) ADD_ARGUMENTS(job, &arguments, "-I.");
     add_arguments(job, &arguments, options->for_clang.items, options->for_clang.count);

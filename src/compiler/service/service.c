@@ -2,6 +2,7 @@
 
 #include "abi/binary.h"
 #include "abi/cpu_level.h"
+#include "compiler/frontend/export.h"
 #include "compiler/frontend/extract.h"
 #include "compiler/frontend/program.h"
 #include "compiler/pipeline.h"
@@ -63,11 +64,12 @@ static bool use_binary(Job *job, Code *code) {
 
 static ReplyStatus run_job(Job *job, Code *code) {
     RequestKind kind = job->request->kind;
-    if (kind != REQUEST_BUILD && kind != REQUEST_COMPILE && kind != REQUEST_LINK)
+    bool exports = kind == REQUEST_SPIR || kind == REQUEST_SPIRV;
+    if (kind != REQUEST_BUILD && kind != REQUEST_COMPILE && kind != REQUEST_LINK && !exports)
         return use_binary(job, code) ? REPLY_OK : REPLY_FAILED;
     if (!parse_options(&job->arena, job->request->options, kind == REQUEST_LINK, &job->options, &job->log))
         return REPLY_BAD_OPTIONS;
-    return make_program(job, &code->output) ? REPLY_OK : REPLY_FAILED;
+    return (exports ? export_source : make_program)(job, &code->output) ? REPLY_OK : REPLY_FAILED;
 }
 
 void answer_request(const Request *request, ReplyReceiver *receive, void *data) {
