@@ -2,6 +2,7 @@
 
 #include "api/api.h"
 #include "api/entry_points.h"
+#include "runtime/code_report.h"
 #include "runtime/device.h"
 #include "util/arena.h"
 
@@ -65,7 +66,7 @@ static const struct {
     const char *name;
     void *address;
 } functions[] = {NAME_ENTRY(clIcdGetFunctionAddressForPlatformKHR) NAME_ENTRY(clIcdSetPlatformDispatchDataKHR)
-                     DISPATCHED_FUNCTIONS(NAME_ENTRY) NAMED_FUNCTIONS(NAME_ENTRY)};
+                     NAME_ENTRY(clSetProfilerWEFT) DISPATCHED_FUNCTIONS(NAME_ENTRY) NAMED_FUNCTIONS(NAME_ENTRY)};
 
 EXPORTED void *clGetExtensionFunctionAddress(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(functions); i++)

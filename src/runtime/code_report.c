@@ -45,6 +45,10 @@ __attribute__((used, noinline)) void __jit_debug_register_code(void) { __asm__ v
 
 FORK_SAFE_LOCK(lock, )
 
+_Atomic(const Profiler *) active_profiler;
+
+void clSetProfilerWEFT(const Profiler *profiler) { active_profiler = profiler; }
+
 // The folder is everybody's, so a file that someone else laid there is refused.
 static int open_perf_file(const char *prefix, const char *suffix, bool *is_new) {
     char path[64];
@@ -105,6 +109,8 @@ static void notify_debugger(uint32_t action, DebugEntry *entry) {
 }
 
 DebugEntry *report_to_debugger(Bytes file) {
+    const Profiler *profiler = active_profiler;
+    if (profiler) profiler->code_loaded(bytes_span(&file));
     DebugEntry *entry = malloc(sizeof *entry);
     if (!entry) {
         bytes_free(&file);

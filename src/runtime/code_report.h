@@ -1,9 +1,14 @@
 // Tells profilers and debuggers about loaded code.
 #pragma once
 
+#include "abi/profiler.h"
 #include "util/bytes.h"
 
 typedef struct DebugEntry DebugEntry;
+
+// NULL until a layer gives one to clSetProfilerWEFT.
+extern _Atomic(const Profiler *) active_profiler;
+SetProfiler clSetProfilerWEFT;
 
 // Does nothing unless WEFT_PERF is `map` or `jitdump`.
 void report_to_perf(const char *name, const void *code, size_t size);

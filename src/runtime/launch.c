@@ -1,5 +1,6 @@
 #include "runtime/launch.h"
 
+#include "runtime/code_report.h"
 #include "runtime/event.h"
 #include "runtime/log.h"
 #include "runtime/pool.h"
@@ -45,10 +46,13 @@ static float items_in(const WorkBox *box) {
 static void run_cells(void *data, uint64_t begin, uint64_t end, char *memory) {
     const Progress *progress = data;
     KernelEntry *entry = progress->choice.variant->entry;
+    const Profiler *profiler = active_profiler;
+    if (profiler) profiler->enter(progress->run.launch->program, progress->run.launch->code->info->name);
     while (begin < end) {
         WorkBox box = grid_take_box(&progress->slab, &begin, end);
         entry(&progress->launch, progress->run.launch->facts.block, &box, memory, memory + progress->local_bytes);
     }
+    if (profiler) profiler->leave();
 }
 
 static uint64_t cost_of(const CodeVariant *variant, float items) {

@@ -1,0 +1,166 @@
+"""Writes the tools' tables of OpenCL constants and functions, and the layer's wrappers, from the system's headers.
+
+usage: api_tables.py HEADER_FOLDER OUTPUT_FOLDER
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+OBJECTS = {
+    "cl_platform_id": "PLATFORM",
+    "cl_device_id": "DEVICE",
+    "cl_context": "CONTEXT",
+    "cl_command_queue": "QUEUE",
+    "cl_mem": "MEM",
+    "cl_sampler": "SAMPLER",
+    "cl_program": "PROGRAM",
+    "cl_kernel": "KERNEL",
+    "cl_event": "EVENT",
+}
+GROUPS = {"Error Codes": "error", "command execution status": "status"}
+FLAGS = ["cl_device_type", "cl_command_queue_properties", "cl_mem_flags", "cl_mem_migration_flags", "cl_map_flags"]
+NUMBERS = ["size_t", "cl_uint", "cl_ulong"]
+STRUCTS = {"cl_image_format": "IMAGE_FORMAT", "cl_image_desc": "IMAGE_DESC"}
+# The parameters that point to a value, and the names that its size may have.
+SIZED = {
+    "arg_value": "arg_size",
+    "pattern": "pattern_size",
+    "spec_value": "spec_size",
+    "param_value": "param_value_size",
+}
+
+
+@dataclass
+class Parameter:
+    declaration: str
+    name: str
+    base: str
+    depth: int
+    writable: bool
+
+
+def constants(headers: Path) -> Iterator[tuple[str, str]]:
+    for header in ("cl.h", "cl_ext.h"):
+        group = ""
+        for line in (headers / header).read_text().splitlines():
+            if comment := re.match(r"/\* (Error Codes|command execution status|cl_\w+)", line):
+                group = GROUPS.get(comment[1], comment[1])
+            elif define := re.match(r"#define (CL_\w+)\s+(\S.*?)\s*(/\*.*)?$", line):
+                if re.fullmatch(r"0x(09|[1-9]\w)\w\w", define[2]):
+                    yield "enum", define[1]
+                elif header == "cl_ext.h":
+                    if re.fullmatch(r"-\d{4}", define[2]):
+                        yield "error", define[1]
+                elif group in ("error", "status", "cl_bool", *FLAGS):
+                    yield group, define[1]
+
+
+def parse_parameter(text: str) -> Parameter:
+    if callback := re.search(r"CL_CALLBACK ?\* ?(\w+)", text):
+        return Parameter(text, callback[1], "void", 1, False)
+    *_, base, name = re.findall(r"\w+", text)
+    return Parameter(text, name, base, text.count("*") + text.count("["), not text.startswith("const"))
+
+
+def functions(headers: Path) -> Iterator[tuple[str, str, list[Parameter]]]:
+    text = " ".join(re.sub(r"/\*.*?\*/", "", (headers / "cl.h").read_text(), flags=re.S).split())
+    pattern = r"CL_API_ENTRY (?:CL_\w+ )?([\w* ]+?) CL_API_CALL (cl\w+) ?\(([^;]*?)\) ?CL_\w+ ?;"
+    for result, name, parameters in re.findall(pattern, text):
+        parts = re.findall(r"(?:[^,(]|\([^)]*\))+", parameters)
+        yield result, name, [parse_parameter(part.strip()) for part in parts if part != "void"]
+
+
+def element(base: str, name: str) -> str:
+    """The fields of a Parameter that say how to show one value of this type."""
+    if base in OBJECTS:
+        return f".kind = KIND_OBJECT, .object = OBJECT_{OBJECTS[base]}"
+    if (flags := base.replace("svm_", "")) in FLAGS:
+        return f'.kind = KIND_FLAGS, .group = "{flags}"'
+    if base in NUMBERS:
+        return ".kind = KIND_NUMBER"
+    group = {"cl_bool": base, "cl_int": "error" if name == "binary_status" else "status"}.get(base, "enum")
+    return f'.kind = KIND_CONSTANT, .group = "{group}"'
+
+
+def pointee(index: int, parameters: list[Parameter]) -> str:
+    """The fields for a parameter that points to values of a plain type."""
+    this, names = parameters[index], [p.name for p in parameters]
+    fields = f"{element(this.base, this.name)}, .width = sizeof({this.base})"
+    counts = [i for i in range(index) if re.match("num_|count$|work_dim$", names[i]) and not parameters[i].depth]
+    if this.writable and this.base in OBJECTS and this.name != "event":
+        return f"{fields}, .output = true, .shape = FILLED, .count = {index - 1}"
+    if this.writable:
+        return f"{fields}, .output = true, .shape = POINTED"
+    if re.search("origin|region", this.name):
+        return f"{fields}, .shape = TRIPLE"
+    return f"{fields}, .shape = COUNTED, .count = {counts[-1]}"
+
+
+def describe(index: int, parameters: list[Parameter]) -> str:
+    this, names = parameters[index], [p.name for p in parameters]
+    if not this.depth:
+        return element(this.base, this.name)
+    if this.name == "errcode_ret":
+        return ".kind = KIND_STATUS"
+    if SIZED.get(this.name) in names:
+        return f".kind = KIND_VALUE, .output = {int(this.writable)}, .count = {names.index(SIZED[this.name])}"
+    if this.base == "char" and this.depth == 1:
+        return ".kind = KIND_TEXT"
+    if this.base in STRUCTS and not this.writable:
+        return f".kind = KIND_{STRUCTS[this.base]}"
+    if re.search("_propert(y|ies)$", this.base) and not this.writable:
+        return ".kind = KIND_PROPERTIES"
+    if this.base in OBJECTS or this.base in NUMBERS:
+        return pointee(index, parameters)
+    return ".kind = KIND_ADDRESS"
+
+
+def landmarks(parameters: list[Parameter]) -> str:
+    """The Landmarks of a function."""
+    patterns = ["event", "kernel", "size", "region", "(src_|dst_)?image", "blocking_.*", "options"]
+    found = [next((i for i, p in enumerate(parameters) if re.fullmatch(pattern, p.name)), 0) for pattern in patterns]
+    return f"{{{', '.join(map(str, found))}}}"
+
+
+def wrapper(result: str, name: str, parameters: list[Parameter]) -> Iterator[str]:
+    names = [p.name for p in parameters]
+    rows = [describe(i, parameters) for i in range(len(parameters))]
+    returned = {"cl_int": ".kind = KIND_STATUS", "void": ".kind = KIND_NOTHING", "void *": ".kind = KIND_ADDRESS"}
+    yield f"static {result} wrap_{name}({', '.join(p.declaration for p in parameters) or 'void'}) {{"
+    yield f'    static const Function function = {{"{name}", {{{returned.get(result) or element(result, "")}}}, {{'
+    yield from (f'        {{.name = "{parameter}", {row}}},' for parameter, row in zip(names, rows, strict=True))
+    yield f"        {{0}}}}, {landmarks(parameters)}}};"
+    # The trace needs a status or a count even where the caller wants none.
+    for i, (parameter, row) in enumerate(zip(parameters, rows, strict=True)):
+        counts_output = i > 0 and re.search(r"FILLED|KIND_VALUE, .output = 1", rows[i - 1])
+        if counts_output or "KIND_STATUS" in row:
+            needed = f" && {names[i - 1]}" if counts_output else ""
+            yield f"    {parameter.base} own_{parameter.name} = 0;"
+            yield f"    if (!{parameter.name}{needed}) {parameter.name} = &own_{parameter.name};"
+    yield f"    Call call = {{.function = &function, .values = {{{', '.join(f'(uint64_t){n}' for n in names) or 0}}}}};"
+    yield "    call_begin(&call);"
+    passed = ", ".join(f"(__typeof__({n}))call.values[{i}]" for i, n in enumerate(names))
+    yield f"    {'' if result == 'void' else f'{result} result = '}next.{name}({passed});"
+    yield (
+        "    call_end(&call, 0);" if result == "void" else "    call_end(&call, (uint64_t)result);\n    return result;"
+    )
+    yield "}\n"
+
+
+def main() -> None:
+    headers, output = map(Path, sys.argv[1:])
+    api = list(functions(headers))
+    files = {
+        "api_constants.inc": [f'CONSTANT("{group}", {name})' for group, name in constants(headers)],
+        "api_functions.inc": [f"FUNCTION({name})" for _, name, _ in api],
+        "api_wrappers.inc": [line for function in api for line in wrapper(*function)],
+    }
+    for file, lines in files.items():
+        (output / file).write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main()

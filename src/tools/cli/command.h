@@ -1,0 +1,76 @@
+// The tables that describe a command. Parsing, help, manual pages and shell completion are all made from them.
+#pragma once
+
+#include "util/arena.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2, MAX_OPTIONS = 32 };
+
+// Each table ends with a zeroed row.
+typedef struct {
+    const char *name;
+    char letter;       // or 0
+    const char *value; // what help calls its value, if it takes one; "a|b" lists all that it may be
+    const char *help;
+    bool value_is_optional;
+} Option;
+
+typedef struct {
+    const char *text, *meaning;
+} Explained;
+
+typedef LIST(const char *) Strings;
+
+typedef struct {
+    const struct Command *command;
+    Strings values[MAX_OPTIONS]; // by position in the table of options; "" stands for no value
+    char **operands;             // followed by NULL
+    int operand_count;
+} Arguments;
+
+typedef enum {
+    NO_OPERANDS,
+    ONE_OPERAND,
+    OPTIONAL_OPERAND,
+    SOME_OPERANDS,
+    PROGRAM_OPERANDS, // a command line, which ends our own options
+} OperandRule;
+
+typedef struct Command {
+    const char *name, *summary, *description;
+    const char *operands; // as help shows them; "a|b" lists all that they may be
+    OperandRule rule;
+    bool stands_alone; // it is a program of its own, whose options have one dash
+    const Option *options;
+    const Explained *examples, *statuses;
+    int (*run)(const Arguments *arguments);
+} Command;
+
+// The subcommands of `weft`, followed by NULL.
+extern const Command *const commands[];
+extern const Command cache_command, compile_command, completion_command, doctor_command, help_command, ioc64_command,
+    new_command, profile_command, trace_command;
+
+const Command *find_command(const char *name);
+// `argv[0]` is the command's name. Returns the exit status.
+int run_command(const Command *command, int argc, char **argv);
+_Noreturn void usage_error(const Command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// The last value given, or NULL.
+const char *option_value(const Arguments *arguments, int option);
+// The position of `value` in a list such as "a|b", in either case, or -1.
+int choice_index(const char *choices, const char *value);
+// The choices with spaces between them, or NULL if `text` is not such a list.
+const char *choice_words(const char *text);
+
+const char *command_title(const Command *command);
+const char *option_spelling(const Command *command, const Option *option);
+void print_help(const Command *command);
+void print_overview(FILE *out);
+void write_manual_pages(const char *folder);
+
+#define EACH_OPTION(option, command) for (const Option *option = (command)->options; option && option->name; option++)
+#define EACH_EXPLAINED(row, table) for (const Explained *row = table; row && row->text; row++)
+#define EACH_COMMAND(command) for (const Command *const *next = commands, *command; (command = *next); next++)

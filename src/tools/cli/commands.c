@@ -1,0 +1,22 @@
+#include "tools/cli/command.h"
+
+#include <string.h>
+
+const Command *const commands[] = {
+    &compile_command,    //
+    &doctor_command,     //
+    &trace_command,      //
+    &profile_command,    //
+    &new_command,        //
+    &cache_command,      //
+    &completion_command, //
+    &help_command,       //
+    NULL,
+};
+
+const Command *find_command(const char *name) {
+    EACH_COMMAND(command) {
+        if (!strcmp(command->name, name)) return command;
+    }
+    usage_error(NULL, "there is no command '%s'", name);
+}

@@ -1,0 +1,94 @@
+#include "tools/cli/command.h"
+#include "tools/common/tool.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+// What getopt returns for the first option of a table, clear of all letters.
+enum { FIRST_OPTION = 256 };
+
+void usage_error(const Command *command, const char *format, ...) {
+    const char *title = command ? command_title(command) : "weft";
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", title);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "\nTry '%s --help'.\n", title);
+    exit(EXIT_USAGE);
+}
+
+const char *option_value(const Arguments *arguments, int option) {
+    const Strings *values = &arguments->values[option];
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+int choice_index(const char *choices, const char *value) {
+    for (int index = 0; *choices; index++) {
+        size_t length = strcspn(choices, "|");
+        if (length == strlen(value) && !strncasecmp(choices, value, length)) return index;
+        choices += length + (choices[length] == '|');
+    }
+    return -1;
+}
+
+const char *choice_words(const char *text) { return text && strchr(text, '|') ? replaced(text, "|", " ") : NULL; }
+
+static void check_choice(const Command *command, const char *what, const char *choices, const char *value) {
+    if (choice_words(choices) && choice_index(choices, value) < 0)
+        usage_error(command, "%s cannot be '%s'; it may be %s", what, value, replaced(choices, "|", ", "));
+}
+
+static void read_options(Arguments *arguments, int argc, char **argv) {
+    const Command *command = arguments->command;
+    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    const char *letters = command->rule == PROGRAM_OPERANDS ? "+:h" : ":h";
+    EACH_OPTION(option, command) {
+        int index = option - command->options;
+        int takes = option->value_is_optional ? optional_argument : option->value ? required_argument : no_argument;
+        table[index + 1] = (struct option){option->name, takes, NULL, FIRST_OPTION + index};
+        if (option->letter) letters = TEXT("%s%c%s", letters, option->letter, option->value ? ":" : "");
+    }
+    for (int code;
+         (code = (command->stands_alone ? getopt_long_only : getopt_long)(argc, argv, letters, table, NULL)) != -1;) {
+        if (code == 'h') {
+            print_help(command);
+            exit(EXIT_SUCCESS);
+        }
+        if (code == ':') usage_error(command, "%s needs a value", argv[optind - 1]);
+        if (code == '?')
+            usage_error(command, "unknown option %s",
+                        optopt && optopt < FIRST_OPTION ? TEXT("-%c", optopt) : argv[optind - 1]);
+        EACH_OPTION(option, command) {
+            int index = option - command->options;
+            if (code != option->letter && code != FIRST_OPTION + index) continue;
+            check_choice(command, TEXT("%s%s", command->stands_alone ? "-" : "--", option->name), option->value,
+                         optarg);
+            PUSH(&tool_arena, arguments->values[index], optarg ? optarg : "");
+        }
+    }
+    arguments->operands = argv + optind;
+    arguments->operand_count = argc - optind;
+}
+
+static void check_operands(const Arguments *arguments) {
+    const Command *command = arguments->command;
+    int count = arguments->operand_count;
+    int most = command->rule == NO_OPERANDS ? 0 : command->rule <= OPTIONAL_OPERAND ? 1 : count;
+    if (count > most) usage_error(command, "unexpected argument '%s'", arguments->operands[most]);
+    if (count) check_choice(command, "the argument", command->operands, arguments->operands[0]);
+    if (!count && command->rule != NO_OPERANDS && command->rule != OPTIONAL_OPERAND)
+        usage_error(command, "expected %s", command->operands);
+}
+
+int run_command(const Command *command, int argc, char **argv) {
+    Arguments arguments = {.command = command};
+    tool_start(command_title(command));
+    read_options(&arguments, argc, argv);
+    check_operands(&arguments);
+    int status = command->run(&arguments);
+    if (fflush(stdout) || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,61 @@
+#include "tools/common/loader.h"
+
+#include "tools/cli/command.h"
+
+#include <dlfcn.h>
+
+cl_icd_dispatch cl;
+
+const char *open_loader(const char *name) {
+    void *library = dlopen(name, RTLD_NOW);
+    if (!library) return TEXT("%s", dlerror());
+#define FUNCTION(function) cl.function = (__typeof__(cl.function))dlsym(library, #function);
+#include "api_functions.inc"
+    return cl.clGetPlatformIDs ? NULL : TEXT("%s is not an OpenCL loader", name);
+}
+
+static const char *kept(Bytes *text) {
+    const char *copy = TEXT("%s", text->data ? text->data : "");
+    bytes_free(text);
+    return copy;
+}
+
+const char *add_devices(Devices *devices, const cl_icd_dispatch *api, cl_platform_id platform) {
+    Bytes text = {0};
+    QUERY_TEXT(text, api->clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+    const char *platform_name = kept(&text);
+    cl_uint count = 0;
+    if (api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS) return platform_name;
+    cl_device_id *ids = NEW(&tool_arena, cl_device_id, count);
+    if (api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) != CL_SUCCESS) return platform_name;
+    for (cl_uint i = 0; i < count; i++) {
+        Bytes name = {0};
+        QUERY_TEXT(name, api->clGetDeviceInfo, ids[i], CL_DEVICE_NAME);
+        Device device = {.id = ids[i], .name = kept(&name), .platform = platform_name};
+        api->clGetDeviceInfo(ids[i], CL_DEVICE_TYPE, sizeof device.type, &device.type, NULL);
+        PUSH(&tool_arena, *devices, device);
+    }
+    return platform_name;
+}
+
+Devices all_devices(void) {
+    Devices devices = {0};
+    cl_uint count = 0;
+    if (cl.clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS) return devices;
+    cl_platform_id *platforms = NEW(&tool_arena, cl_platform_id, count);
+    if (cl.clGetPlatformIDs(count, platforms, NULL) != CL_SUCCESS) return devices;
+    for (cl_uint i = 0; i < count; i++) add_devices(&devices, &cl, platforms[i]);
+    return devices;
+}
+
+cl_device_type device_type_named(const char *name) {
+    static const cl_device_type types[] = {CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR};
+    int index = choice_index(DEVICE_TYPES, name);
+    return index < 0 ? 0 : types[index];
+}
+
+const char *build_log(cl_program program, cl_device_id device) {
+    Bytes log = {0};
+    QUERY_TEXT(log, cl.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+    return kept(&log);
+}

@@ -1,0 +1,30 @@
+// The system's ICD loader, opened when a command needs it.
+#pragma once
+
+#include "tools/common/api.h"
+#include "tools/common/tool.h"
+
+#define LOADER_NAME "libOpenCL.so.1"
+
+typedef struct {
+    cl_device_id id;
+    cl_device_type type;
+    const char *name, *platform;
+} Device;
+
+typedef LIST(Device) Devices;
+
+// The loader's functions, once it is open.
+extern cl_icd_dispatch cl;
+
+// Returns NULL, or why it cannot be opened.
+const char *open_loader(const char *name);
+// Adds the devices of a platform, asking through `api`, and returns the platform's name.
+const char *add_devices(Devices *devices, const cl_icd_dispatch *api, cl_platform_id platform);
+Devices all_devices(void);
+
+#define DEVICE_TYPES "cpu|gpu|accelerator"
+// The type that one of DEVICE_TYPES names, or 0.
+cl_device_type device_type_named(const char *name);
+
+const char *build_log(cl_program program, cl_device_id device);

@@ -1,0 +1,71 @@
+#include "tools/common/process.h"
+
+#include "tools/common/files.h"
+#include "tools/layer/settings.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
+const Explained program_statuses[] = {
+    {"any", "That of PROGRAM, or 128 plus the signal that ended it"},
+    {"1", "A file could not be written"},
+    {"2", "The options are wrong"},
+    {"126, 127", "PROGRAM cannot be run, or was not found"},
+    {0},
+};
+
+static volatile pid_t child;
+
+// The terminal's signals reach the program by themselves. We outlive it, to report on what it did.
+static void pass_signal_on(int number, siginfo_t *info, void *context) {
+    (void)context;
+    if (child && info->si_code != SI_KERNEL) kill(child, number);
+}
+
+int run_program(char **command_line) {
+    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    struct sigaction before[COUNT_OF(signals)],
+        action = {.sa_sigaction = pass_signal_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    for (unsigned i = 0; i < COUNT_OF(signals); i++) {
+        sigaction(signals[i], NULL, &before[i]);
+        if (before[i].sa_handler != SIG_IGN) sigaction(signals[i], &action, NULL);
+    }
+    signal(SIGCHLD, SIG_DFL);
+    pid_t started;
+    int status, error = posix_spawnp(&started, command_line[0], NULL, NULL, command_line, environ);
+    if (error) {
+        complain("cannot run %s: %s", command_line[0], strerror(error));
+        exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
+    }
+    child = started;
+    if (waitpid(started, &status, 0) < 0) fail("cannot wait for %s: %s", command_line[0], strerror(errno));
+    for (unsigned i = 0; i < COUNT_OF(signals); i++) sigaction(signals[i], &before[i], NULL);
+    if (WIFEXITED(status)) return WEXITSTATUS(status);
+    complain("%s was ended by a signal: %s", command_line[0], strsignal(WTERMSIG(status)));
+    return EXIT_SIGNALLED + WTERMSIG(status);
+}
+
+void enable_layer(void) {
+    const char *layer = installed_path("lib/weft/libweft-layer.so"), *others = getenv("OPENCL_LAYERS");
+    if (access(layer, R_OK)) fail("cannot read %s: %s", layer, strerror(errno));
+    if (strchr(layer, ':')) fail("the loader cannot load %s, because of the colon in its path", layer);
+    if (!others || !*others)
+        setenv("OPENCL_LAYERS", layer, true);
+    else if (!strstr(others, layer))
+        setenv("OPENCL_LAYERS", TEXT("%s:%s", others, layer), true);
+    setenv(LAYER_LOADED_VARIABLE, TEXT("%s/loaded", temporary_folder()), true);
+}
+
+bool check_layer_was_loaded(const char *program) {
+    if (!access(TEXT("%s/loaded", temporary_folder()), F_OK)) return true;
+    complain("saw no OpenCL call. Either %s made none, it found no platform (see 'weft doctor'), or its libOpenCL.so.1 "
+             "has no support for layers (it needs ocl-icd 2.3 or Khronos's loader of 2021, or later).",
+             program);
+    return false;
+}

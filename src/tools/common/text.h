@@ -1,0 +1,9 @@
+// Text from users and drivers, which may be in any encoding.
+#pragma once
+
+#include <jansson.h>
+
+// Bytes that are not UTF-8 are taken as Latin-1. A byte order mark is dropped.
+json_t *json_textn(const char *text, size_t size);
+// NULL gives null.
+json_t *json_text(const char *text);

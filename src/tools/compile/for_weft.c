@@ -1,0 +1,204 @@
+// Compiling with Weft's own compiler, which needs no loader and can target any instruction level.
+#include "abi/binary.h"
+#include "abi/message.h"
+#include "tools/common/files.h"
+#include "tools/common/text.h"
+#include "tools/compile/job.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static int start_compiler(void) {
+    char *command_line[] = {(char *)installed_path("lib/weft/" COMPILER_NAME), COMPILER_SERVE_FLAG, NULL};
+    int sockets[2];
+    posix_spawn_file_actions_t actions;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets)) fail("cannot make a socket: %s", strerror(errno));
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
+    int error = posix_spawn(NULL, command_line[0], &actions, NULL, command_line, environ);
+    if (error) fail("cannot run %s: %s", command_line[0], strerror(error));
+    posix_spawn_file_actions_destroy(&actions);
+    close(sockets[1]);
+    return sockets[0];
+}
+
+// A failure's log goes to the job. The reply's spans last until the command exits.
+static bool ask(CompileJob *job, Request request, Reply *reply) {
+    static int compiler = -1;
+    if (compiler < 0) compiler = start_compiler();
+    char directory[4096];
+    request.directory = getcwd(directory, sizeof directory);
+    Bytes question = {0}, answer = {0};
+    request_encode(&question, &request);
+    message_send(compiler, bytes_span(&question));
+    bool answered = message_receive(compiler, &answer) &&
+                    reply_decode((Span){arena_copy(&tool_arena, answer.data, answer.size), answer.size}, reply);
+    bytes_free(&question);
+    bytes_free(&answer);
+    if (!answered) fail("the compiler stopped without an answer");
+    for (uint32_t i = 0; i < reply->dependency_count; i++)
+        if (reply->dependencies[i].exists) PUSH(&tool_arena, job->dependencies, reply->dependencies[i].path);
+    Reply result = *reply;
+    reply_free(reply);
+    *reply = result;
+    if (reply->exiting) close(compiler), compiler = -1;
+    if (reply->status != REPLY_OK) add_log(job, reply->log.data);
+    return reply->status == REPLY_OK;
+}
+
+static Request input_request(RequestKind kind, const Input *input, const char *options) {
+    static const Language languages[] = {
+        [INPUT_SOURCE] = LANGUAGE_OPENCL_C, [INPUT_SPIRV] = LANGUAGE_SPIRV, [INPUT_SPIR] = LANGUAGE_SPIR};
+    return (Request){.kind = kind,
+                     .language = languages[input->kind],
+                     .input = input->data,
+                     .name = input->path,
+                     .options = options};
+}
+
+static bool ask_for_program(CompileJob *job, Request request, Span *program) {
+    Reply reply;
+    if (!ask(job, request, &reply)) return false;
+    add_log(job, reply.log.data);
+    *program = reply.output;
+    return true;
+}
+
+// Returns 0 if the input is not one of Weft's program binaries.
+static BinaryType check_binary(CompileJob *job, const Input *input) {
+    ProgramBinary binary;
+    const char *fault = binary_read(input->data, &binary);
+    if (fault)
+        return JOB_ERROR(job, "%s is not OpenCL C, SPIR-V, SPIR or a sound program binary: %s", input->path, fault);
+    BinaryType type = binary.type;
+    binary_free(&binary);
+    return type;
+}
+
+static bool make_program(CompileJob *job, const char *options, Span *program) {
+    uint32_t count = job->inputs.count;
+    Attachment *parts = NEW(&tool_arena, Attachment, count);
+    bool alone = count == 1 && job->goal != MAKE_LIBRARY, complete = alone;
+    RequestKind kind = alone && job->goal == MAKE_EXECUTABLE ? REQUEST_BUILD : REQUEST_COMPILE;
+    for (uint32_t i = 0; i < count; i++) {
+        const Input *input = &job->inputs.items[i];
+        parts[i].data = input->data;
+        if (input->kind == INPUT_BINARY) {
+            BinaryType type = check_binary(job, input);
+            if (!type) return false;
+            complete &= type == (job->goal == MAKE_OBJECT ? BINARY_OBJECT : BINARY_EXECUTABLE);
+        } else if (!ask_for_program(job, input_request(kind, input, options), &parts[i].data)) {
+            return false;
+        }
+    }
+    *program = parts[0].data;
+    if (complete) return true;
+    if (job->goal == MAKE_OBJECT)
+        return JOB_ERROR(job, "a compiled object is made from one file that is not yet linked");
+    if (job->goal == MAKE_LIBRARY) options = TEXT("%s -create-library", options);
+    return ask_for_program(
+        job, (Request){.kind = REQUEST_LINK, .attachments = parts, .attachment_count = count, .options = options},
+        program);
+}
+
+// The code that the runtime ends up with for the usual launch.
+static Request code_request(const CompileJob *job, Span program, uint32_t kernel, OutputKind output) {
+    VariantKey key = {.level = job->level,
+                      .tier = 2,
+                      .assumptions =
+                          ASSUME_SMALL_OBJECTS | ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS};
+    memcpy(key.local_size, job->local_size, sizeof key.local_size);
+    return (Request){.kind = REQUEST_CODE, .input = program, .kernel = kernel, .key = key, .output_kind = output};
+}
+
+static void add_remarks(json_t *remarks, const char *text) {
+    json_t *seen = json_object();
+    for (char *rest = TEXT("%s", text), *row; (row = strsep(&rest, "\n"));) {
+        if (json_object_get(seen, row)) continue;
+        json_object_set_nocheck(seen, row, json_true());
+        const char *line = strsep(&row, "\t"), *kind = strsep(&row, "\t");
+        if (!row) continue;
+        json_int_t number = strtol(line, NULL, 10);
+        size_t place = json_array_size(remarks);
+        while (place && json_integer_value(json_object_get(json_array_get(remarks, place - 1), "line")) > number)
+            place--;
+        json_array_insert(
+            remarks, place,
+            json_pack("{s:I, s:o, s:o}", "line", number, "kind", json_text(kind), "text", json_text(row)));
+    }
+}
+
+static bool report_kernel(CompileJob *job, Span program, uint32_t index, const KernelInfo *kernel) {
+    Reply reply;
+    if (!ask(job, code_request(job, program, index, OUTPUT_OBJECT), &reply)) return false;
+    json_t *record =
+        add_kernel(job, kernel->name, reply.info.lanes * reply.info.parts, kernel->local_bytes, kernel->private_bytes);
+    json_object_set(record, "vectors", json_integer(reply.info.parts));
+    add_remarks(json_object_get(record, "remarks"), reply.remarks.data);
+    return true;
+}
+
+// Each kernel is compiled alone, so the text has a part for each.
+static bool make_code_text(CompileJob *job, Emit emit, const ProgramBinary *binary) {
+    Bytes text = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < binary->kernel_count; i++) {
+        Reply reply;
+        const char *name = binary->kernels[i].name;
+        if (!wants_kernel(job, name)) continue;
+        ok = ask(job, code_request(job, job->products[EMIT_BINARY], i, emit == EMIT_ASM ? OUTPUT_ASSEMBLY : OUTPUT_IR),
+                 &reply);
+        if (ok)
+            bytes_printf(&text, "%c kernel %s\n%s\n", emit == EMIT_ASM ? '#' : ';', name,
+                         replaced(reply.output.data, KERNEL_ENTRY_SYMBOL, name));
+    }
+    if (text.size) job->products[emit] = (Span){TEXT("%s", text.data), text.size};
+    bytes_free(&text);
+    return ok;
+}
+
+// Remarks need line tables, which the saved binary should not have.
+static bool make_report(CompileJob *job, const ProgramBinary *binary) {
+    const char *log = job->log;
+    Span program;
+    if (!make_program(job, TEXT("%s -gline-tables-only", job->options), &program)) return false;
+    job->log = log;
+    for (uint32_t i = 0; i < binary->kernel_count; i++)
+        if (wants_kernel(job, binary->kernels[i].name) && !report_kernel(job, program, i, &binary->kernels[i]))
+            return false;
+    return true;
+}
+
+static bool make_product(CompileJob *job, Emit emit, const ProgramBinary *binary) {
+    static const RequestKind exports[] = {
+        [EMIT_SPIRV] = REQUEST_SPIRV, [EMIT_SPIR] = REQUEST_SPIR, [EMIT_SPIR_TEXT] = REQUEST_SPIR};
+    const Input *input = job->inputs.items;
+    Request request = {.kind = REQUEST_IR, .input = job->products[EMIT_BINARY]};
+    Reply reply;
+    if (emit == EMIT_ASM || (emit == EMIT_LLVM && binary->kernel_count)) return make_code_text(job, emit, binary);
+    if (emit != EMIT_LLVM) {
+        if (job->inputs.count > 1 || input->kind != INPUT_SOURCE)
+            return JOB_ERROR(job, "%s is made from one file of OpenCL C", emit_description(emit));
+        request = input_request(exports[emit], input, job->options);
+        request.output_kind = emit == EMIT_SPIR_TEXT ? OUTPUT_IR : OUTPUT_OBJECT;
+    }
+    if (!ask(job, request, &reply)) return false;
+    job->products[emit] = reply.output;
+    return true;
+}
+
+bool compile_for_weft(CompileJob *job) {
+    ProgramBinary binary;
+    job->target = TEXT("Weft (%s)", cpu_level_name(job->level));
+    if (!make_program(job, job->options, &job->products[EMIT_BINARY])) return false;
+    const char *fault = binary_read(job->products[EMIT_BINARY], &binary);
+    if (fault) return JOB_ERROR(job, "%s", fault);
+    bool ok = !binary.kernel_count || !(job->wants_report || job->kernel) || make_report(job, &binary);
+    for (Emit emit = EMIT_ASM; ok && emit < EMIT_COUNT; emit++)
+        ok = !job->outputs[emit] || make_product(job, emit, &binary);
+    binary_free(&binary);
+    return ok;
+}

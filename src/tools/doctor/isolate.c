@@ -1,0 +1,45 @@
+#include "tools/common/files.h"
+#include "tools/doctor/doctor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POLL_MICROSECONDS = 2000 };
+
+static _Noreturn void be_child(int answers, Probe *probe, const void *argument) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    // What a driver prints must not spoil the JSON.
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    _exit(json_dumpfd(probe(argument), answers, 0) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+Outcome run_isolated(const Doctor *doctor, Probe *probe, const void *argument) {
+    fflush(NULL);
+    signal(SIGCHLD, SIG_DFL);
+    int answers = memfd_create("answers", MFD_CLOEXEC), status = 0;
+    pid_t child = answers < 0 ? -1 : fork();
+    if (child < 0) fail("cannot start a process: %s", strerror(errno));
+    if (!child) be_child(answers, probe, argument);
+
+    bool ended = false;
+    for (long waited = 0; !ended && waited < doctor->timeout_seconds * 1e6; waited += POLL_MICROSECONDS) {
+        usleep(POLL_MICROSECONDS);
+        ended = waitpid(child, &status, WNOHANG);
+    }
+    // A process that is stuck in a kernel driver may never end, so it is not waited for.
+    if (!ended) kill(child, SIGKILL);
+    lseek(answers, 0, SEEK_SET);
+    json_t *answer = json_loadfd(answers, 0, NULL);
+    close(answers);
+    if (answer) return (Outcome){.answer = answer};
+    if (!ended) return (Outcome){.mishap = TEXT("hangs (no answer in %g s)", doctor->timeout_seconds)};
+    if (WIFSIGNALED(status)) return (Outcome){.mishap = TEXT("crashes (%s)", strsignal(WTERMSIG(status)))};
+    return (Outcome){.mishap = TEXT("ends the process (with status %d)", WEXITSTATUS(status))};
+}

@@ -1,0 +1,48 @@
+#include "tools/layer/layer.h"
+#include "tools/layer/settings.h"
+
+#include <CL/cl_layer.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+static cl_icd_dispatch table;
+
+EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret) {
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char title[] = "Weft trace and profile";
+    if (name != CL_LAYER_API_VERSION && name != CL_LAYER_NAME) return CL_INVALID_VALUE;
+    size_t needed = name == CL_LAYER_NAME ? sizeof title : sizeof version;
+    if (value && size < needed) return CL_INVALID_VALUE;
+    if (value) memcpy(value, name == CL_LAYER_NAME ? (const void *)title : &version, needed);
+    if (size_ret) *size_ret = needed;
+    return CL_SUCCESS;
+}
+
+EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret,
+                          const cl_icd_dispatch **table_ret) {
+    enum { OUR_COUNT = sizeof table / sizeof(void *) };
+    if (!target || !count_ret || !table_ret) return CL_INVALID_VALUE;
+    // A second loader in the process would have its calls sent on to the first one's drivers.
+    if (table.clGetPlatformIDs) return CL_INVALID_OPERATION;
+    *count_ret = count < OUR_COUNT ? count : OUR_COUNT;
+    *table_ret = &table;
+    memcpy(&table, target, *count_ret * sizeof(void *));
+
+    const char *loaded = getenv(LAYER_LOADED_VARIABLE);
+    int marker = loaded ? open(loaded, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (marker >= 0) close(marker);
+    const char *journal = getenv(LAYER_PROFILE_VARIABLE), *settings = getenv(LAYER_TRACE_VARIABLE);
+    if (journal) profile_install(&table, journal);
+    if (settings || !journal) trace_install(&table, settings ? settings : "");
+    return CL_SUCCESS;
+}
+
+EXPORT cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret,
+                                        const cl_icd_dispatch **table_ret, const cl_properties *properties) {
+    if (properties && *properties) return CL_INVALID_PROPERTY;
+    return clInitLayer(count, target, count_ret, table_ret);
+}

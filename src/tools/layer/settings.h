@@ -1,0 +1,17 @@
+// The environment variables through which the commands direct the layer.
+#pragma once
+
+// A file that the layer creates, to show that a loader loaded it.
+#define LAYER_LOADED_VARIABLE "WEFT_LAYER_LOADED"
+
+// The words below, in any order. With neither this nor LAYER_PROFILE_VARIABLE, the layer traces all calls.
+#define LAYER_TRACE_VARIABLE "WEFT_TRACE"
+#define TRACE_JSON "json"
+#define TRACE_COLOUR "colour"
+#define TRACE_ERRORS "errors"
+#define TRACE_ENTRIES "entries"
+// The file to append to, in place of standard error.
+#define LAYER_TRACE_FILE_VARIABLE "WEFT_TRACE_FILE"
+
+// The journal of a profile.
+#define LAYER_PROFILE_VARIABLE "WEFT_PROFILE_JOURNAL"

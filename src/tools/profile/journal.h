@@ -1,0 +1,40 @@
+// The memory through which profiled processes pass their records to `weft profile`. It is shared, so the records
+// outlive a crash, and adding one takes no lock, so a signal handler can do it.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+// Only the part in use takes memory.
+#define JOURNAL_BYTES (UINT64_C(1) << 30)
+
+typedef struct {
+    _Atomic uint64_t used; // it passes the size of `records` if some were dropped
+    char records[JOURNAL_BYTES - sizeof(uint64_t)];
+} Journal;
+
+// The comment on each kind says what its text is.
+typedef enum {
+    RECORD_UNFINISHED,
+    RECORD_KERNEL,   // the kernel's name
+    RECORD_TRANSFER, // the function's name
+    RECORD_WAIT,     // the function's name
+    RECORD_BUILD,    // the names of the program's kernels
+    RECORD_SOURCE,   // the program's source
+    RECORD_CODE,     // an object file, as Profiler.code_loaded gets it
+    RECORD_SAMPLE,   // the kernel's name
+} RecordKind;
+
+typedef struct {
+    uint32_t text_size; // a NUL follows the text
+    _Atomic RecordKind kind;
+    uint32_t process, thread;
+    uint64_t object;           // the queue of a command; otherwise the program
+    uint64_t start_ns, end_ns; // of the call, by CLOCK_MONOTONIC
+    uint64_t value;            // the bytes of a transfer, or the instruction's address in a sample
+    // Of a command, by the device's clock. They stay 0 if it never completes.
+    uint64_t queued, started, ended;
+    char text[];
+} Record;
+
+static inline uint64_t record_bytes(uint64_t text_size) { return sizeof(Record) + (text_size + 8) / 8 * 8; }

@@ -1,0 +1,27 @@
+// The source line of each instruction of a loaded kernel.
+#pragma once
+
+#include "abi/wire.h"
+#include "util/arena.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *file; // NULL if it is not known
+    uint32_t line;
+} Place;
+
+typedef struct {
+    uint64_t begin, end;
+    Place place;
+} LineRange;
+
+typedef struct {
+    LIST(LineRange) ranges;
+    LIST(const char *) files;
+} LineTable;
+
+// `elf` is a relocatable object from Weft's compiler, aligned to 8 bytes, whose section headers hold their addresses.
+bool object_contains(Span elf, uint64_t address);
+LineTable read_line_table(Span elf);
+Place place_at(const LineTable *table, uint64_t address);
