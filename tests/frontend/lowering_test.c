@@ -104,6 +104,7 @@ static Request spir_request(const char *triple) {
         "define spir_kernel void @k(ptr addrspace(1) %%i, i32 %%s) {\n"
         "  call spir_func <4 x float> @_Z11read_imagef11ocl_image2d11ocl_samplerDv2_f(ptr addrspace(1) %%i, i32 %%s,\n"
         "                                                                             <2 x float> zeroinitializer)\n"
+        "  %%shifted = shl i32 1, %%s\n"
         "  ret void\n"
         "}\n"
         "!opencl.kernels = !{!0}\n"
@@ -130,6 +131,7 @@ static void spir_kernels_are_like_any_other(void **state) {
     (void)state;
     Reply program = ask(spir_request("spir64-unknown-unknown"));
     ProgramBinary binary = binary_of(program);
+    assert_contains(ir_of(program), "and i32 %s, 31");
     assert_int_equal(binary.kernel_count, 1);
     assert_int_equal(binary.kernels[0].args[0].kind, ARG_IMAGE);
     assert_int_equal(binary.kernels[0].args[1].kind, ARG_SAMPLER);

@@ -1,9 +1,10 @@
 // LLVM still reads SPIR's bitcode and upgrades its instructions, and the library reads its mangled names. What is left
-// to do is that SPIR lists kernels' metadata in one node, and that its samplers are 32-bit integers.
+// to do is that SPIR lists kernels' metadata in one node, has 32-bit integers for samplers, and does not wrap shifts.
 #include "compiler/frontend/spir.h"
 
 #include "compiler/frontend/ir.h"
 #include "compiler/frontend/program.h"
+#include "compiler/ir.h"
 #include "compiler/library/signature.h"
 
 #include <string.h>
@@ -98,6 +99,19 @@ static void convert_kernel(const Converter *c, ValueList entry) {
     set_visible(old, false);
 }
 
+// OpenCL C takes a shift count modulo the width. SPIR's producers left that to the hardware, but LLVM makes it poison.
+static void wrap_shift_counts(const Converter *c, LLVMValueRef function) {
+    EACH_INSTRUCTION(shift, function) {
+        LLVMOpcode opcode = LLVMGetInstructionOpcode(shift);
+        if (opcode != LLVMShl && opcode != LLVMLShr && opcode != LLVMAShr) continue;
+        unsigned bits = LLVMGetIntTypeWidth(element_type(LLVMTypeOf(shift)));
+        if (bits & (bits - 1)) continue;
+        LLVMPositionBuilderBefore(c->builder, shift);
+        LLVMSetOperand(shift, 1,
+                       LLVMBuildAnd(c->builder, operand(shift, 1), constant_int(LLVMTypeOf(shift), bits - 1), ""));
+    }
+}
+
 static void convert(const Converter *c) {
     static const char list[] = "opencl.kernels";
     unsigned count = LLVMGetNamedMetadataNumOperands(c->module, list);
@@ -112,6 +126,7 @@ static void convert(const Converter *c) {
     }
     EACH_FUNCTION(function, c->module) {
         set_convention(function, LLVMGetFunctionCallConv(function));
+        wrap_shift_counts(c, function);
     }
 }
 
