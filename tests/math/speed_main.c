@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { ITEMS = 1 << 14, STEPS = 256, RUNS = 8 };
+enum { ITEMS = 1 << 14, STEPS = 256, RUNS = 24 };
 
 static const char *options = "";
 
