@@ -18,14 +18,14 @@ static const char kernel_source[] = SOURCE(
     double wide(double x) { double t; int i; return REFERENCE; }
 
     float error_of(float x) {
+        if (LIMITED && !(x >= LOW && x <= HIGH)) return 0;
         float got = narrow(x);
         double reference = wide(x);
         float rounded = reference;
         bool same = as_uint(got) == as_uint(rounded) || (isnan(got) && isnan(rounded));
         bool prescribed = isnan(reference) || isinf(reference) || (x == 0 && !LIMITED && rounded == reference);
         double ulp = as_double(as_ulong(clamp(fabs(reference), 0x1p-126, 0x1p127)) & 0x7ffUL << 52) * 0x1p-23;
-        double error = fabs((isinf(got) ? copysign(0x1p128, got) : got) - reference);
-        if (LIMITED && !(x >= LOW && x <= HIGH)) return 0;
+        double error = fabs(clamp((double)got, -0x1p128, 0x1p128) - reference);
         if (BOUND == 0 || prescribed || isnan(got)) return same ? 0 : INFINITY;
         return (isinf(got) && same) || error < ABSOLUTE ? 0 : error / ulp;
     }
