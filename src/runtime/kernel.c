@@ -15,6 +15,7 @@ enum {
     // How much of each buffer a work-item is taken to touch, and the share of the data that makes a buffer large.
     BYTES_PER_ITEM = 16,
     LARGE_SHARE = 8,
+    SMALLEST_CACHE_BYTES = 2 << 20,
 };
 
 static void destroy_kernel(void *object) {
@@ -171,6 +172,8 @@ static uint64_t touched_bytes(const Binding *binding, uint64_t items) {
 
 static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t items, uint64_t total) {
     static _Atomic uint64_t cache_bytes;
+    // Asking the CPU is slow in a virtual machine.
+    if (total < SMALLEST_CACHE_BYTES) return 0;
     if (!cache_bytes) cache_bytes = cpu_cache_bytes(3);
     uint64_t large = 0;
     for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1)

@@ -84,7 +84,7 @@ static int spawn_on(int socket, const char *path, const char *argument) {
     posix_spawn_file_actions_init(&spawn.actions);
     posix_spawnattr_init(&spawn.attributes);
     posix_spawnattr_setsigmask(&spawn.attributes, &none);
-    posix_spawnattr_setflags(&spawn.attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&spawn.attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     bool prepared = spawn.environment && !posix_spawn_file_actions_adddup2(&spawn.actions, socket, STDIN_FILENO) &&
                     !posix_spawn_file_actions_addclose(&spawn.actions, STDOUT_FILENO) &&
                     !posix_spawn_file_actions_addchdir_np(&spawn.actions, "/");
