@@ -8,6 +8,8 @@
 #define SMALL_OBJECT_BYTES (UINT64_C(3) << 29)
 #define SMALL_ID_LIMIT (UINT64_C(1) << 30)
 
+enum { LARGE_ALIGNMENT = 64 };
+
 enum {
     ASSUME_SMALL_OBJECTS = 1 << 0, // every pointer and image argument is in an object below SMALL_OBJECT_BYTES
     ASSUME_SMALL_IDS = 1 << 1,     // offset plus size is at most SMALL_ID_LIMIT in each dimension
@@ -25,7 +27,7 @@ typedef struct {
     uint32_t local_size[3], global_size[3];
     // Bit i is about argument i.
     uint64_t distinct_args; // nothing that is written is reached both through it and in another way
-    uint64_t large_args;    // the launch's data exceeds the caches, and so does a good share of this buffer
+    uint64_t large_args;    // the launch's data exceeds the caches, and it has a good share, at a LARGE_ALIGNMENT
 } VariantKey;
 
 typedef struct {

@@ -18,6 +18,7 @@ static const struct {
     {"isolate", isolate_kernel},
     {"arithmetic", settle_arithmetic},
     {"item", build_item},
+    {"effects", record_effects},
     {"arguments", fold_known_arguments},
     {"ids", lower_ids},
     {"optimise", optimise_item},
@@ -25,8 +26,9 @@ static const struct {
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},
-    {"effects", record_effects},
+
     {"gang", choose_gang},
+    {"walks", unroll_walks},
     {"regions", split_regions},
     {"vectorise", vectorise},
     {"clean", optimise_vector_code},

@@ -59,7 +59,7 @@ typedef struct {
     Bytes *log;
     LLVMTargetMachineRef machine;
 
-    Value item;
+    Value item; // the kernel, until the item function is built
     LIST(Root) roots;
     bool has_barriers, has_sub_groups, has_local_memory;
     bool one_lane;          // vector types stay whole, and nothing is widened

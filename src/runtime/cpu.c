@@ -22,14 +22,17 @@ void cpu_name(char name[CPU_NAME_BYTES]) {
     name[length] = '\0';
 }
 
+// sysconf gives the sum over a package, where cores share only a slice of it.
 uint64_t cpu_cache_bytes(unsigned level) {
-    static const int names[] = {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};
-    enum { USUAL_FIRST_LEVEL_BYTES = 32 << 10 };
-    for (; level; level--) {
-        long bytes = sysconf(names[level - 1]);
-        if (bytes > 0) return bytes;
-    }
-    return USUAL_FIRST_LEVEL_BYTES;
+    enum { USUAL_FIRST_LEVEL_BYTES = 32 << 10, INSTRUCTION_CACHE = 2, MAX_CACHES = 8 };
+    static const unsigned leaves[] = {4, 0x8000001d};
+    uint64_t bytes = 0;
+    for (size_t l = 0; l < sizeof leaves / sizeof *leaves && !bytes; l++)
+        for (unsigned i = 0, a, b, c, d; i < MAX_CACHES && __get_cpuid_count(leaves[l], i, &a, &b, &c, &d) && (a & 31);
+             i++)
+            if ((a & 31) != INSTRUCTION_CACHE && (a >> 5 & 7) <= level)
+                bytes = (uint64_t)((b >> 22) + 1) * ((b >> 12 & 1023) + 1) * ((b & 4095) + 1) * (c + 1);
+    return bytes ? bytes : USUAL_FIRST_LEVEL_BYTES;
 }
 
 // The frame pointer links the two stacks, so debuggers see through it.

@@ -176,9 +176,11 @@ static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t 
     if (total < SMALLEST_CACHE_BYTES) return 0;
     if (!cache_bytes) cache_bytes = cpu_cache_bytes(3);
     uint64_t large = 0;
-    for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1)
-        if (touched_bytes(&kernel->bindings[__builtin_ctzll(rest)], items) >= total / LARGE_SHARE)
+    for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1) {
+        const Binding *binding = &kernel->bindings[__builtin_ctzll(rest)];
+        if (touched_bytes(binding, items) >= total / LARGE_SHARE && binding->address % LARGE_ALIGNMENT == 0)
             large |= rest & -rest;
+    }
     return large;
 }
 

@@ -19,7 +19,7 @@ static const char *const fixed_arguments[] = {
     "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info", "-ffp-contract=on", "-discard-value-names", "-fno-ident",
     // No pass runs at any level, but below this one Clang marks all functions as not to be inlined.
-    "-O1", "-disable-lifetime-markers",
+    "-O1", "-funroll-loops", "-disable-lifetime-markers",
     // Real programs pun types, and pass values that they never set.
     "-relaxed-aliasing", "-no-enable-noundef-analysis",
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",

@@ -1,4 +1,5 @@
 // Finds out which arguments the kernel reads and writes through, for the runtime and for streaming stores.
+// Nothing is known of the launch yet, so the answer holds for every variant.
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
@@ -13,7 +14,7 @@ static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
         if (root) root->read |= reads;
         if (writes && (image || (root && root->kind == ROOT_BUFFER)) && argument < 64)
             info->written_args |= UINT64_C(1) << argument;
-        if (!image && !LLVMIsAArgument(origin) && !LLVMIsAGlobalVariable(origin)) {
+        if (!image && !LLVMIsAArgument(origin) && !LLVMIsAAllocaInst(origin) && !LLVMIsAGlobalVariable(origin)) {
             info->loads_pointers = true;
             if (writes) info->written_args = ~UINT64_C(0);
         }

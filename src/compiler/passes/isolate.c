@@ -4,6 +4,7 @@
 #include "compiler/passes/passes.h"
 
 #include <llvm-c/Comdat.h>
+#include <string.h>
 
 static bool is_cold_built_in(Value function) {
     return has_attribute(function, LLVMAttributeFunctionIndex, "cold") &&
@@ -22,7 +23,8 @@ static void prepare_function(Unit *unit, Value function) {
     set_target_attributes(unit, function);
     // LLVM would take `restrict` to mean that barriers leave the memory alone.
     for (unsigned i = 0; i < LLVMCountParams(function); i++) remove_attribute(function, i + 1, "noalias");
-    EACH_INSTRUCTION(inst, function) if (LLVMIsACallInst(inst)) prepare_call(inst);
+    EACH_INSTRUCTION(inst, function)
+        if (LLVMIsACallInst(inst)) prepare_call(inst);
     if (is_cold_built_in(function)) return;
     remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
@@ -39,16 +41,20 @@ bool isolate_kernel(Unit *unit) {
     Value kernel = LLVMGetNamedFunction(module, unit->request->kernel->name);
     if (!kernel || LLVMIsDeclaration(kernel)) return refuse(unit, "the program does not define it");
     retarget_module(unit);
+    unit->item = kernel;
     LLVMSetLinkage(kernel, LLVMExternalLinkage);
     EACH_FUNCTION(function, module) {
         if (LLVMIsDeclaration(function)) continue;
         remove_attribute(function, LLVMAttributeFunctionIndex, "cold");
+        // The names of the entry point and of what LLVM calls, such as memcpy, must be free.
+        const char *name = arena_printf(unit->ir.arena, "program.%s", name_of(function));
+        LLVMSetValueName2(function, name, strlen(name));
         if (function != kernel) internalise(function);
     }
     EACH_GLOBAL(global, module) {
         if (has_prefix(name_of(global), "llvm."))
             LLVMDeleteGlobal(global);
-        else if (!LLVMIsDeclaration(global))
+        else if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage)
             internalise(global);
     }
     if (!run_stock_passes(unit, NULL, "globaldce") || !link_builtins(module, unit->log)) return false;

@@ -174,18 +174,20 @@ static bool bind_instruction(Unit *unit, const Map *roots, Value inst) {
 }
 
 bool build_item(Unit *unit) {
+    Value kernel = unit->item;
     list_roots(unit);
     declare_item(unit);
-    call_kernel(unit, LLVMGetNamedFunction(unit->ir.module, unit->request->kernel->name));
+    call_kernel(unit, kernel);
 
     Map roots = {0};
     unsigned next = 0;
     while (next < unit->roots.count && unit->roots.items[next].kind < ROOT_LOCAL_VARIABLE) next++;
     EACH_GLOBAL(global, unit->ir.module)
-    if (is_local_variable(global)) map_put(unit->ir.arena, &roots, global, item_param(unit, PARAM_ROOTS + next++));
+        if (is_local_variable(global)) map_put(unit->ir.arena, &roots, global, item_param(unit, PARAM_ROOTS + next++));
 
     if (!run_stock_passes(unit, NULL, "always-inline")) return false;
-    EACH_INSTRUCTION(inst, unit->item) if (!bind_instruction(unit, &roots, inst)) return false;
+    EACH_INSTRUCTION(inst, unit->item)
+        if (!bind_instruction(unit, &roots, inst)) return false;
     return run_stock_passes(unit, unit->item, "sroa,instsimplify");
 }
 

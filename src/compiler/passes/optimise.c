@@ -11,9 +11,10 @@
 // each other fail.
 static bool exchanges_atomically(const Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
-    if (LLVMIsAAtomicCmpXchgInst(inst) ||
-        (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg && LLVMGetFirstUse(inst)))
-        return true;
+        if (LLVMIsAAtomicCmpXchgInst(inst) ||
+            (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg &&
+             LLVMGetFirstUse(inst)))
+            return true;
     return false;
 }
 
@@ -29,12 +30,14 @@ static bool runs_in_one_lane(const Unit *unit) {
 bool optimise_item(Unit *unit) {
     unit->one_lane = runs_in_one_lane(unit);
     if (unit->key->tier < 2) return run_stock_passes(unit, unit->item, COMBINE ",simplifycfg");
+    if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE))
+        return false;
+    if (!unit->one_lane && !unroll_steps(unit)) return false;
     // Unrolling an outer loop often gives the inner ones constant bounds, hence two rounds.
     return run_stock_passes(unit, unit->item,
-                            COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE "," UNROLL
-                                    ",sroa,early-cse<memssa>," COMBINE ",simplifycfg," UNROLL
-                                    ",sroa,gvn<no-pre;no-load-pre>," COMBINE ",correlated-propagation,dse," HOIST
-                                    ",simplifycfg");
+                            UNROLL ",sroa,early-cse<memssa>," COMBINE ",simplifycfg," UNROLL
+                                   ",sroa,gvn<no-pre;no-load-pre>," COMBINE ",correlated-propagation,dse," HOIST
+                                   ",simplifycfg");
 }
 
 bool normalise_function(Unit *unit, Value function) {

@@ -1,11 +1,13 @@
 // The passes on scalar code, in the order in which they run. Each file opens with its contract.
 #pragma once
 
+#include "compiler/analysis/cfg.h"
 #include "compiler/unit.h"
 
 bool isolate_kernel(Unit *unit);
 bool settle_arithmetic(Unit *unit);
 bool build_item(Unit *unit);
+bool record_effects(Unit *unit);
 bool fold_known_arguments(Unit *unit);
 bool lower_ids(Unit *unit);
 bool optimise_item(Unit *unit);
@@ -13,11 +15,15 @@ bool scalarise(Unit *unit);
 bool lower_addresses(Unit *unit);
 bool merge_narrow_accesses(Unit *unit);
 bool normalise_control(Unit *unit);
-bool record_effects(Unit *unit);
+
+bool unroll_walks(Unit *unit);
 bool split_regions(Unit *unit);
 
 // Used by the passes above.
 bool expand_memory_intrinsics(Unit *unit);
+bool unroll_steps(Unit *unit);
+// The bytes by which a load or store advances in a loop that could be unrolled as a walk, or 0.
+int64_t walk_step(const Cfg *cfg, Value access);
 bool normalise_function(Unit *unit, Value function);
 // Gives a function with the item function's parameters what is known of its pointers.
 void describe_parameters(const Unit *unit, Value function);

@@ -19,9 +19,16 @@ typedef struct {
     Mask mask; // the lanes that are still to be served
 } Access;
 
-// memory.c: one vector's worth of consecutive elements. `mask` says how many.
-Value load_run(Emitter *e, const Access *access, Value address, Value mask);
-void store_run(Emitter *e, const Access *access, Value address, Value value, Value mask);
+// Consecutive elements, as many as `mask` has lanes.
+typedef struct {
+    unsigned lane;
+    int64_t offset; // of the first, from that lane's base
+    Value address, mask;
+} Run;
+
+// memory.c
+Value load_run(Emitter *e, const Access *access, Run run);
+void store_run(Emitter *e, const Access *access, Run run, Value value);
 // The address itself if `active`, else that of memory that does not matter.
 Value address_or_spare(Emitter *e, Value active, Value address);
 

@@ -83,6 +83,10 @@ static bool decides_exit(const Plan *plan, const Loop *loop, Value condition, un
     return false;
 }
 
+static bool stops_at_zero(Value inst) {
+    return is_intrinsic(callee_name(inst), "llvm.usub.sat") || is_intrinsic(callee_name(inst), "llvm.abs");
+}
+
 static Bet bet_on_binary(const Plan *plan, Value inst, unsigned side) {
     Value moving = operand(inst, side), other = operand(inst, !side);
     LLVMOpcode opcode = opcode_of(inst);
@@ -90,7 +94,7 @@ static Bet bet_on_binary(const Plan *plan, Value inst, unsigned side) {
     if (!is_uniform(plan, other)) return BET_NONE;
     switch (opcode) {
     case LLVMICmp: return BET_AGREES;
-    case LLVMCall: return BET_PASSES;
+    case LLVMCall: return extremum_predicate(inst) ? BET_PASSES : side == 0 ? BET_ABOVE : BET_NONE;
     case LLVMUDiv:
     case LLVMSDiv:
     case LLVMURem:
@@ -116,7 +120,8 @@ void place_bet(Plan *plan, const Block *block, Value inst, Facts *facts) {
             *facts = (Facts){.shape = shape_of(plan, operand(inst, side)), .bet = BET_PASSES, .side = side};
         return;
     }
-    if (!LLVMIsABinaryOperator(inst) && !LLVMIsAICmpInst(inst) && !extremum_predicate(inst)) return;
+    if (!LLVMIsABinaryOperator(inst) && !LLVMIsAICmpInst(inst) && !extremum_predicate(inst) && !stops_at_zero(inst))
+        return;
     unsigned side = !is_moving(plan, operand(inst, 0));
     if (!is_moving(plan, operand(inst, side))) return;
     // A bound that a loop moves, or a test that ends the loop, is bound to cut through the gang at some time.
@@ -205,12 +210,19 @@ static void require_low_bits(Emitter *e, Value inst, unsigned side, bool set) {
                      LLVMBuildSub(b, lowest_set, constant_int(LLVMTypeOf(inst), 1), ""));
 }
 
+static void require_above_zero(Emitter *e, Value inst) {
+    bool has_sign = is_intrinsic(callee_name(inst), "llvm.abs");
+    Value floor = has_sign ? LLVMConstNull(LLVMTypeOf(inst)) : lane_value(e, operand(inst, 1), 0);
+    require_relation(e, has_sign ? LLVMIntSGE : LLVMIntUGE, ordered_ends(e, operand(inst, 0), has_sign).low, floor);
+}
+
 void note_bet(Emitter *e, Value inst) {
     const Facts *facts = facts_of(e->plan, inst);
     switch (facts->bet) {
     case BET_NONE: break;
     case BET_AGREES: require_agreement(e, inst, LLVMGetICmpPredicate(inst)); break;
     case BET_PASSES: require_passing(e, inst, facts->side); break;
+    case BET_ABOVE: require_above_zero(e, inst); break;
     case BET_NO_WRAP: require_one_quotient(e, inst); break;
     default: require_low_bits(e, inst, facts->side, facts->bet == BET_LOW_SET);
     }

@@ -222,11 +222,12 @@ bool access_by_chunks(Emitter *e, Access *access, double budget) {
     }
     for (unsigned k = 0; k < c.chunks.count; k++) {
         const Chunk *chunk = &c.chunks.items[k];
-        Value address = chunk_address(&c, chunk), mask = chunk_mask(&c, chunk);
+        Run run = {access->layout->leader[chunk->first->class], chunk->start, chunk_address(&c, chunk),
+                   chunk_mask(&c, chunk)};
         if (access->stores)
-            store_run(e, access, address, resize(ir, runs[k], chunk->count), mask);
+            store_run(e, access, run, resize(ir, runs[k], chunk->count));
         else
-            runs[k] = resize(ir, load_run(e, access, address, mask), lanes);
+            runs[k] = resize(ir, load_run(e, access, run), lanes);
     }
     if (access->stores) return true;
     build_shuffles(ir, lanes, runs, picks, output_count, vectors);

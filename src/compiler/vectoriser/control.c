@@ -1,8 +1,6 @@
 // Emits the blocks of a plan in order, with their masks, phis and branches.
 #include "compiler/vectoriser/emitter.h"
 
-#include <llvm-c/DebugInfo.h>
-
 typedef struct {
     LLVMBasicBlockRef start;
     Mask mask;      // unless it is shared
@@ -178,15 +176,8 @@ static void emit_block(const Control *c, const Block *block) {
     if (flow->loses_lanes)
         remark(e->unit, LLVMGetBasicBlockTerminator(block->ref), "divergent-loop",
                "work-items leave this loop at different times");
-    group_accesses(e);
-    EACH_IN_BLOCK(inst, block->ref) {
-        if (LLVMInstructionGetDebugLoc(inst))
-            LLVMSetCurrentDebugLocation2(e->builder, LLVMInstructionGetDebugLoc(inst));
-        if (LLVMIsATerminatorInst(inst))
-            leave_block(c, inst);
-        else if (!LLVMIsAPHINode(inst))
-            emit_instruction(e, inst);
-    }
+    emit_body(e);
+    leave_block(c, LLVMGetBasicBlockTerminator(block->ref));
 }
 
 void emit_plan(Emitter *e, const Value *params, const Mask *entry) {

@@ -2,6 +2,7 @@
 // resource or its longest chain of dependent instructions; wider gangs share loads and hide latency until they spill.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
+#include "compiler/passes/passes.h"
 #include "compiler/vectoriser/plan.h"
 #include "compiler/vectoriser/vectoriser.h"
 
@@ -18,11 +19,12 @@ typedef struct {
     double vector, memory, scalar, stalls;
     double vector_ops, recurrence, path;
     double live, peak, invariant; // vector registers
-    double barriers;
+    double barriers, batch_share;
 } Work;
 
 typedef struct {
     double path, recurrence; // the longest chain of latencies up to it: from anywhere, and from its loop's phis
+    double registers;
     unsigned uses_left;
     const Loop *counted_in;
 } Timing;
@@ -33,27 +35,8 @@ typedef struct {
     Work *works; // by the index of the loop's header, plus 1
     Map timings;
     double code_size;
+    double batch_share; // of the parts, in the block being weighed
 } Estimate;
-
-static unsigned distinct_parts(const Gang *gang, const Layout *layout) {
-    unsigned count = 0;
-    for (unsigned part = 0; part < gang->parts; part++) count += layout->twin[part] == part;
-    return count;
-}
-
-static double registers_per_part(const Estimate *c, Type type) {
-    const Unit *unit = c->plan->unit;
-    if (!is_element(type)) return 1;
-    return ceil((double)(size_of(&unit->ir, type) * c->gang->lanes) / cpu_vector_bytes(unit->key->level));
-}
-
-static double vector_registers(const Estimate *c, Value value) {
-    Type type = LLVMTypeOf(value);
-    if (type == c->plan->unit->ir.none || is_held_as_scalars(c->plan, value)) return 0;
-    if (type == c->plan->unit->ir.i1 && has_cheap_masks(c->plan->unit->key->level)) return 0;
-    return distinct_parts(c->gang, shape_of(c->plan, value).layout) *
-           registers_per_part(c, is_pointer(type) ? c->plan->unit->ir.i32 : type);
-}
 
 static int by_value(const void *a, const void *b) {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
@@ -102,15 +85,17 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     double each = LLVMIsAStoreInst(inst) ? STORE : LOAD, time;
     int64_t span = (int64_t)size * gang->lanes;
     unsigned runs = count_runs(layout, gang->size, span, &streams), siblings = count_siblings(inst, span);
+    int64_t step = walk_step(c->plan->cfg, inst);
+    if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)(span / step));
     if (flat->widest == 1) {
         time = flat->class_count * each;
         streams = 0;
     } else if (is_contiguous(gang, layout, 0, size)) {
-        time = parts * registers_per_part(c, type) * each;
+        time = parts * registers_per_part(c->plan, type) * each;
     } else {
         unsigned per_part = count_runs(layout, gang->lanes, span, &ignored), members = smaller(siblings, per_part);
         double shuffles = fmax(runs, parts * members) * log2(per_part + 0.5);
-        time = (runs * 2 * each + shuffles * SHUFFLE * registers_per_part(c, type)) / members;
+        time = (runs * 2 * each + shuffles * SHUFFLE * registers_per_part(c->plan, type)) / members;
         time = fmin(time, parts * gather_cost(unit->key->level, gang->lanes, size, LLVMIsAStoreInst(inst), false));
     }
     work->memory += weight * time;
@@ -129,7 +114,7 @@ static double latency_of(const Estimate *c, Value inst) {
     if (is_slow(inst)) return 14;
     if (LLVMIsALoadInst(inst)) return is_held_as_scalars(c->plan, operand(inst, 0)) ? 8 : 40;
     if (is_floating(LLVMTypeOf(inst)) || LLVMIsAFCmpInst(inst) || opcode_of(inst) == LLVMMul) return 4;
-    return vector_registers(c, inst) > 0 ? 2 : 1;
+    return vector_registers(c->plan, inst) > 0 ? 2 : 1;
 }
 
 static void add_operation(Estimate *c, Work *work, Value inst, double weight) {
@@ -139,7 +124,7 @@ static void add_operation(Estimate *c, Work *work, Value inst, double weight) {
     Type type = LLVMIsACmpInst(inst) ? LLVMTypeOf(operand(inst, 0)) : LLVMTypeOf(inst);
     bool scalar = is_held_as_scalars(c->plan, inst);
     double count =
-        scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c, type);
+        scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c->plan, type);
     c->code_size += count;
     if (scalar && !is_floating(type)) {
         work->scalar += weight * count * (is_slow(inst) ? DIVIDE : SCALAR_OP);
@@ -165,15 +150,15 @@ static void add_dependences(Estimate *c, Work *work, const Block *block, Value i
         if (!LLVMIsAInstruction(input)) continue;
         Timing *timing = timing_of(c, input);
         if (block_of(c->plan->cfg, input)->loop != block->loop) {
-            bool widened = vector_registers(c, inst) > 0 && !LLVMIsALoadInst(inst);
+            bool widened = vector_registers(c->plan, inst) > 0 && !LLVMIsALoadInst(inst);
             if (block->loop && timing->counted_in != block->loop)
-                work->invariant += fmax(vector_registers(c, input), widened ? 0.5 : 0);
+                work->invariant += fmax(vector_registers(c->plan, input), widened ? 0.5 : 0);
             timing->counted_in = block->loop;
             continue;
         }
         own->path = fmax(own->path, timing->path);
         own->recurrence = fmax(own->recurrence, timing->recurrence);
-        if (--timing->uses_left == 0) work->live -= vector_registers(c, input);
+        if (--timing->uses_left == 0) work->live -= timing->registers;
     }
     own->path += latency_of(c, inst);
     if (own->recurrence > 0) own->recurrence += latency_of(c, inst);
@@ -182,14 +167,14 @@ static void add_dependences(Estimate *c, Work *work, const Block *block, Value i
         const Block *where = block_of(c->plan->cfg, user);
         own->uses_left++;
         bool goes_round = LLVMIsAPHINode(user) && is_header(where) && where->loop == block->loop;
-        if (goes_round && vector_registers(c, user) + (c->gang->size == 1) > 0)
+        if (goes_round && vector_registers(c->plan, user) + (c->gang->size == 1) > 0)
             work->recurrence = fmax(work->recurrence, own->recurrence);
     }
-    // A value that the next instruction consumes need not be held for all parts at once.
-    bool fleeting = own->uses_left == 1 && LLVMGetUser(LLVMGetFirstUse(inst)) == LLVMGetNextInstruction(inst);
-    work->live += own->uses_left ? vector_registers(c, inst) : 0;
-    if (!fleeting && !block->cold) work->peak = fmax(work->peak, work->live);
+    own->registers = own->uses_left ? vector_registers(c->plan, inst) * (is_temporary(inst) ? c->batch_share : 1) : 0;
+    work->live += own->registers;
+    if (!block->cold) work->peak = fmax(work->peak, work->live);
     if (!block->cold) work->path = fmax(work->path, own->path);
+    work->batch_share = fmin(work->batch_share ? work->batch_share : 1, block->cold ? 1 : c->batch_share);
 }
 
 // Wider gangs skip less, and wait longer for their slowest lane; squarer ones hold more alike work-items.
@@ -204,6 +189,7 @@ static void add_block(Estimate *c, const Block *block) {
     double weight = block->cold ? COLD : flow->guarded ? fmin(1, 0.3 + divergence(c)) : 1;
     work->scalar += weight * BRANCH * (flow->guarded + (block->successors.count > 1));
     if (flow->divergent) work->vector += weight * 2 * VECTOR_OP * distinct_parts(c->gang, flow->edge_layout);
+    c->batch_share = (double)batch_size(c->plan, block) / c->gang->parts;
     EACH_IN_BLOCK(inst, block->ref) {
         if (runs_per_lane(c->plan, inst))
             work->stalls += weight * PER_LANE *
@@ -225,8 +211,9 @@ static double time_of(const Estimate *c, const Work *work) {
            reloaded = fmin(work->invariant, work->peak + work->invariant - registers);
     double memory = work->memory + spilled * work->vector_ops * 2 * SPILL + fmax(0, reloaded) * LOAD;
     double issue = (work->vector + memory) * 0.6 + work->scalar;
-    double overlap = 1 + REORDER_WINDOW / (work->vector_ops + work->memory / LOAD + 1);
-    double busiest = fmax(fmax(work->vector, memory), fmax(issue, fmax(work->recurrence, work->path / overlap)));
+    double overlap = 1 + REORDER_WINDOW / ((work->vector_ops + work->memory / LOAD) * work->batch_share + 1);
+    double busiest =
+        fmax(fmax(work->vector, memory), fmax(issue, fmax(work->recurrence, work->path / overlap / work->batch_share)));
     return busiest + 0.1 * issue + work->stalls + (gang_is_group(unit, &c->gang->form) ? 0 : work->barriers);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     const Block *block; // the one being emitted
     Mask mask;
     bool may_be_empty;
+    unsigned first_part, end_part; // the batch being emitted
 
     Value unchecked;              // the conjunction of the bets made since the last test, or NULL
     LLVMBasicBlockRef bail;       // where a lost bet leads
@@ -29,6 +30,14 @@ typedef struct {
 
 // control.c. `params` holds the first lane's value of each parameter.
 void emit_plan(Emitter *e, const Value *params, const Mask *entry);
+
+// batches.c: all of the block but its phis and its branch.
+void emit_body(Emitter *e);
+
+static inline bool in_batch(const Emitter *e, unsigned part) { return e->first_part <= part && part < e->end_part; }
+static inline bool leads_in_batch(const Emitter *e, const Layout *layout, unsigned class) {
+    return in_batch(e, layout->leader[class] / e->gang->lanes);
+}
 
 // values.c
 Value lane_value(Emitter *e, Value value, unsigned lane);
@@ -62,7 +71,8 @@ Value mask_bits(const Ir *ir, Value mask);
 Value any_lane(const Emitter *e, const Mask *mask);
 // Whether a lane of this class is active, as an i1.
 Value any_in_class(const Emitter *e, const Layout *layout, unsigned class);
-// For each part that is its own twin, the lanes that are active in it or in a twin; the others are off.
+// For each part that is its own twin, the lanes that are active in it or in a twin; the others, and those outside the
+// batch, are off.
 Mask merge_twins(const Emitter *e, const Layout *layout);
 
 // operations.c

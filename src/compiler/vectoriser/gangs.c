@@ -4,6 +4,8 @@
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { MIN_LANES = 4, MAX_LANES = 64, MAX_GANG_PRIVATE_BYTES = 64 << 20, MAX_WEIGHED_INSTRUCTIONS = 8000 };
 
@@ -37,6 +39,9 @@ static double consider(Search *s, GangForm form) {
     if ((width % form.lanes && form.lanes % width) || size * s->unit->private_bytes > MAX_GANG_PRIVATE_BYTES)
         return INFINITY;
     double cost = estimate_cost(s->unit, s->cfg, form);
+    if (getenv("WEFT_SHOW_GANGS"))
+        fprintf(stderr, "%ux%u lanes, tile %ux%ux%u along %u: cost %.3f\n", form.lanes, form.parts, form.tile[0],
+                form.tile[1], form.tile[2], form.fastest, cost);
     if (cost < s->least) s->least = cost, s->best = form;
     return cost;
 }
@@ -115,6 +120,13 @@ static GangForm search(Unit *unit, unsigned lanes) {
     return s.best;
 }
 
+static void read_form(const char *text, GangForm *form) {
+    unsigned *fields[] = {&form->lanes, &form->tile[0], &form->tile[1], &form->tile[2], &form->fastest, &form->inner};
+    char *rest = (char *)text;
+    for (size_t i = 0; i < COUNT_OF(fields) && *rest; i++) *fields[i] = (unsigned)strtoul(rest + (i > 0), &rest, 10);
+    form->parts = size_of_form(form) / form->lanes;
+}
+
 bool choose_gang(Unit *unit) {
     const VariantKey *key = unit->key;
     unsigned lanes = unit->has_sub_groups ? unit->request->kernel->sub_group_size
@@ -128,5 +140,8 @@ bool choose_gang(Unit *unit) {
         return refuse(unit, "a gang of %u work-items needs too much private memory", lanes * parts);
     bool free = key->tier > 1 && !key->lanes && !unit->one_lane;
     unit->gang = free ? search(unit, lanes) : filled_form(unit, lanes, parts, 0, lanes * parts);
+    // For tuning the cost model: the lanes, the tile, and the fastest and the inner dimension.
+    const char *forced = free ? getenv("WEFT_TILE") : NULL;
+    if (forced) read_form(forced, &unit->gang);
     return true;
 }

@@ -68,7 +68,8 @@ Mask merge_twins(const Emitter *e, const Layout *layout) {
     for (unsigned part = 0; part < e->gang->parts; part++) {
         Value *into = &merged.part[layout->twin[part]];
         merged.part[part] = LLVMConstNull(LLVMTypeOf(e->mask.part[0]));
-        if (!repeats(&e->mask, part, layout)) *into = mask_or(e->ir, *into, e->mask.part[part]);
+        if (in_batch(e, layout->twin[part]) && !repeats(&e->mask, part, layout))
+            *into = mask_or(e->ir, *into, e->mask.part[part]);
     }
     return merged;
 }

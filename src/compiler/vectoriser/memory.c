@@ -93,12 +93,6 @@ static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
     map_put(e->ir->arena, &e->groups, inst, open->items[at].access);
 }
 
-static bool orders_memory(const Emitter *e, Value inst) {
-    const char *callee = callee_name(inst);
-    return address_operand(inst) >= 0 || LLVMIsAFenceInst(inst) || runs_per_lane(e->plan, inst) ||
-           has_prefix(callee, BARRIER_FUNCTION) || is_sub_group_call(callee);
-}
-
 void group_accesses(Emitter *e) {
     OpenGroups open;
     open.count = 0;
@@ -106,7 +100,7 @@ void group_accesses(Emitter *e) {
     EACH_IN_BLOCK(inst, e->block->ref) {
         if (is_plain_access(inst))
             add_to_groups(e, &open, inst);
-        else if (orders_memory(e, inst))
+        else if (orders_memory(e->plan, inst))
             open.count = 0;
     }
 }
@@ -118,7 +112,8 @@ static Value unaligned(Value access) {
     return access;
 }
 
-Value load_run(Emitter *e, const Access *access, Value address, Value mask) {
+Value load_run(Emitter *e, const Access *access, Run run) {
+    Value address = run.address, mask = run.mask;
     Type type = shaped_like(LLVMTypeOf(mask), access->type);
     if (is_full(mask)) return unaligned(LLVMBuildLoad2(e->builder, type, address, ""));
     return build_intrinsic(e->ir, "llvm.masked.load", (Type[]){type, LLVMTypeOf(address)}, 2,
@@ -126,36 +121,22 @@ Value load_run(Emitter *e, const Access *access, Value address, Value mask) {
 }
 
 // Output that is too large for the caches, and is not read here, need not be fetched before it is written.
-static bool should_stream(const Emitter *e, const Access *access, Value value) {
-    const Root *root = root_of_param(e->unit, strip_offsets(access->base));
-    unsigned bytes = (unsigned)size_of(e->ir, LLVMTypeOf(value));
-    if (!root || !root->large || root->read || bytes < cpu_vector_bytes(e->unit->key->level)) return false;
-    return e->gang->form.tile[e->gang->form.fastest] * access->size * access->members.count >= CACHE_LINE_BYTES;
+static bool should_stream(const Emitter *e, const Access *access, unsigned lane, int64_t offset, Value value) {
+    const Root *root = LLVMIsAGetElementPtrInst(access->base) ? root_of_param(e->unit, operand(access->base, 0)) : NULL;
+    unsigned vector = cpu_vector_bytes(e->unit->key->level);
+    if (!root || !root->large || root->read || size_of(e->ir, LLVMTypeOf(value)) < vector) return false;
+    Shape shape = shape_of(e->plan, operand(access->base, 1));
+    return shape.align >= trailing_zeros(vector) && wrapping_add(known_part(shape, lane), offset) % vector == 0 &&
+           e->gang->form.tile[e->gang->form.fastest] * access->size * access->members.count >= CACHE_LINE_BYTES;
 }
 
-static void stream_if_aligned(Emitter *e, Value address, Value value) {
-    const Ir *ir = e->ir;
-    unsigned alignment = cpu_vector_bytes(e->unit->key->level);
-    Value low = LLVMBuildAnd(e->builder, LLVMBuildPtrToInt(e->builder, address, ir->i64, ""),
-                             constant_int(ir->i64, alignment - 1), "");
-    LLVMBasicBlockRef streamed = new_block(ir, "stream"), cached = new_block(ir, "store"),
-                      after = new_block(ir, "stored");
-    LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, low, ""), streamed, cached);
-    LLVMPositionBuilderAtEnd(e->builder, streamed);
-    build_streaming_store(e->unit, address, value);
-    LLVMBuildBr(e->builder, after);
-    LLVMPositionBuilderAtEnd(e->builder, cached);
-    unaligned(LLVMBuildStore(e->builder, value, address));
-    LLVMBuildBr(e->builder, after);
-    LLVMPositionBuilderAtEnd(e->builder, after);
-}
-
-void store_run(Emitter *e, const Access *access, Value address, Value value, Value mask) {
+void store_run(Emitter *e, const Access *access, Run run, Value value) {
+    Value address = run.address, mask = run.mask;
     if (!is_full(mask))
         build_intrinsic(e->ir, "llvm.masked.store", (Type[]){LLVMTypeOf(value), LLVMTypeOf(address)}, 2,
                         (Value[]){value, address, mask}, 3);
-    else if (should_stream(e, access, value))
-        stream_if_aligned(e, address, value);
+    else if (should_stream(e, access, run.lane, run.offset, value))
+        build_streaming_store(e->unit, address, value);
     else
         unaligned(LLVMBuildStore(e->builder, value, address));
 }
@@ -169,38 +150,38 @@ Value address_or_spare(Emitter *e, Value active, Value address) {
 
 // ---- Scalar accesses ----
 
+static Value load_scalar(Emitter *e, Value load, const Layout *layout, unsigned class) {
+    Value pointer = operand(load, 0);
+    bool always_valid = is_launch_data(pointer) && !split_address(e->ir, pointer).terms.count;
+    Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, layout, class);
+    if (LLVMIsNull(active)) return LLVMConstNull(LLVMTypeOf(load));
+    Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
+    Value result = LLVMBuildLoad2(e->builder, LLVMTypeOf(load), address, "");
+    LLVMSetOrdering(result, LLVMGetOrdering(load));
+    return LLVMIsAtomic(load) ? result : unaligned(result);
+}
+
 static void load_scalars(Emitter *e, Value load) {
-    Value pointer = operand(load, 0), results[MAX_GANG_SIZE];
     const Layout *layout = shape_of(e->plan, load).layout;
-    for (unsigned class = 0; class < layout->class_count; class++) {
-        Value address = lane_address(e, pointer, layout->leader[class]);
-        bool always_valid = is_launch_data(pointer) && !split_address(e->ir, pointer).terms.count;
-        Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, layout, class);
-        if (LLVMIsNull(active)) {
-            results[class] = LLVMConstNull(LLVMTypeOf(load));
-            continue;
-        }
-        results[class] = LLVMBuildLoad2(e->builder, LLVMTypeOf(load), address_or_spare(e, active, address), "");
-        LLVMSetOrdering(results[class], LLVMGetOrdering(load));
-        if (!LLVMIsAtomic(load)) unaligned(results[class]);
-    }
+    unsigned lanes = e->gang->lanes;
     Value *held = define(e, load);
-    bool scalar = is_held_as_scalars(e->plan, load);
-    for (unsigned i = 0; i < (scalar ? layout->class_count : e->gang->size); i++) {
-        unsigned lanes = e->gang->lanes;
-        if (scalar)
-            held[i] = results[i];
-        else
-            held[i / lanes] = LLVMBuildInsertElement(
-                e->builder, i % lanes ? held[i / lanes] : LLVMGetPoison(vector_of(e, LLVMTypeOf(load))),
-                results[layout->class_of[i]], constant_int(e->ir->i32, i % lanes), "");
+    if (is_held_as_scalars(e->plan, load)) {
+        for (unsigned class = 0; class < layout->class_count; class++)
+            if (leads_in_batch(e, layout, class)) held[class] = load_scalar(e, load, layout, class);
+        return;
+    }
+    for (unsigned lane = e->first_part * lanes; lane < e->end_part * lanes; lane++) {
+        Value vector = lane % lanes ? held[lane / lanes] : LLVMGetPoison(vector_of(e, LLVMTypeOf(load)));
+        held[lane / lanes] =
+            LLVMBuildInsertElement(e->builder, vector, load_scalar(e, load, layout, layout->class_of[lane]),
+                                   constant_int(e->ir->i32, lane % lanes), "");
     }
 }
 
 // Where the lanes of a part have one address, the last active one stores.
 static void store_last_lanes(Emitter *e, Value store) {
     const Ir *ir = e->ir;
-    for (unsigned part = 0; part < e->gang->parts; part++) {
+    for (unsigned part = e->first_part; part < e->end_part; part++) {
         if (LLVMIsNull(e->mask.part[part])) continue;
         Value bits = mask_bits(ir, e->mask.part[part]);
         Value idle = build_simple_intrinsic(ir, "llvm.ctlz", bits, constant_int(ir->i1, 0));
@@ -223,8 +204,8 @@ static void store_scalars(Emitter *e, Value store) {
         return;
     }
     for (unsigned class = 0; class < layout->class_count; class++) {
-        Value active = any_in_class(e, layout, class);
-        if (LLVMIsNull(active)) continue;
+        Value active = leads_in_batch(e, layout, class) ? any_in_class(e, layout, class) : NULL;
+        if (!active || LLVMIsNull(active)) continue;
         Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
         unaligned(LLVMBuildStore(e->builder, lane_value(e, value, layout->leader[class]), address));
     }
@@ -266,10 +247,11 @@ static void gather_or_scatter(Emitter *e, Access *access, Member *member, unsign
 static void access_contiguous(Emitter *e, Access *access, Member *member, unsigned part) {
     Value address = lane_value(e, access->base, part * e->gang->lanes);
     address = build_offset(e->ir, address, constant_int(e->ir->i64, member->offset));
+    Run run = {part * e->gang->lanes, member->offset, address, access->mask.part[part]};
     if (access->stores)
-        store_run(e, access, address, member->vectors[part], access->mask.part[part]);
+        store_run(e, access, run, member->vectors[part]);
     else
-        member->vectors[part] = load_run(e, access, address, access->mask.part[part]);
+        member->vectors[part] = load_run(e, access, run);
 }
 
 static void access_vectors(Emitter *e, Access *access) {
@@ -279,7 +261,7 @@ static void access_vectors(Emitter *e, Access *access) {
         distinct = refine(e->gang, distinct, shape_of(e->plan, operand(m->inst, 0)).layout);
     access->mask = merge_twins(e, distinct);
     double budget = 0;
-    for (unsigned part = 0; part < e->gang->parts; part++) {
+    for (unsigned part = e->first_part; part < e->end_part; part++) {
         Value *mask = &access->mask.part[part];
         bool idle = LLVMIsNull(*mask), contiguous = !idle && is_contiguous(e->gang, access->layout, part, access->size);
         for (Member *m = members; m < end; m++) {
@@ -298,7 +280,7 @@ static void access_vectors(Emitter *e, Access *access) {
             for (unsigned part = 0; part < e->gang->parts; part++)
                 if (!LLVMIsNull(access->mask.part[part])) gather_or_scatter(e, access, m, part);
     for (Member *m = members; !access->stores && m < end; m++) {
-        for (unsigned part = 0; part < e->gang->parts; part++)
+        for (unsigned part = e->first_part; part < e->end_part; part++)
             m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, LLVMTypeOf(m->inst)), "");
         define_from_vectors(e, m->inst, m->vectors);
     }

@@ -123,9 +123,9 @@ static void emit_operation(Emitter *e, Value inst) {
     Value *held = define(e, inst);
     bool scalar = is_held_as_scalars(e->plan, inst);
     for (unsigned i = 0; i < held_count(e->gang, shape, type); i++)
-        if (scalar)
+        if (scalar && leads_in_batch(e, shape.layout, i))
             held[i] = build_for_lane(e, inst, shape.layout->leader[i]);
-        else if (shape.layout->twin[i] == i)
+        else if (!scalar && shape.layout->twin[i] == i && in_batch(e, i))
             held[i] = is_idle_part(e, shape.layout, i) ? LLVMConstNull(vector_of(e, type)) : build_for_part(e, inst, i);
 }
 
@@ -169,7 +169,7 @@ void emit_instruction(Emitter *e, Value inst) {
     } else if (LLVMIsAFenceInst(inst)) {
         LLVMInsertIntoBuilder(e->builder, LLVMInstructionClone(inst));
     } else if (LLVMTypeOf(inst) != e->ir->none) {
-        note_bet(e, inst);
+        if (in_batch(e, 0)) note_bet(e, inst);
         emit_operation(e, inst);
     }
 }

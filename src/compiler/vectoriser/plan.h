@@ -12,6 +12,7 @@ typedef enum {
     BET_NONE,
     BET_AGREES,   // a comparison has one outcome
     BET_PASSES,   // a clamp or select gives the operand that runs along the lanes
+    BET_ABOVE,    // an absolute value or a saturating difference stays above zero
     BET_NO_WRAP,  // a division or remainder has one quotient
     BET_LOW_SET,  // an `and` keeps the bits in which lanes differ
     BET_LOW_CLEAR // an `and`, `or` or `xor` has zeros there in its uniform operand
@@ -79,10 +80,21 @@ bool is_pending(const Flow *flow, const Block *block);
 Shape derive_shape(Plan *plan, Value inst);
 // Whether an instruction must run once for each active lane.
 bool runs_per_lane(const Plan *plan, Value inst);
+// Whether no load or store may move past it.
+bool orders_memory(const Plan *plan, Value inst);
 bool is_sub_group_call(const char *callee);
 unsigned slot_of(Value call);
 // The predicate under which an integer minimum or maximum is its first operand, or 0.
 LLVMIntPredicate extremum_predicate(Value inst);
+
+// batches.c
+unsigned distinct_parts(const Gang *gang, const Layout *layout);
+unsigned registers_per_part(const Plan *plan, Type type);
+unsigned vector_registers(const Plan *plan, Value value);
+// Whether only the rest of its block uses it.
+bool is_temporary(Value inst);
+// How many parts a block is emitted for at a time.
+unsigned batch_size(const Plan *plan, const Block *block);
 
 // bets.c: the first instruction at which it is too late to start again.
 Value last_chance(const Plan *plan);

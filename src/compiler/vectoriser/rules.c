@@ -43,6 +43,12 @@ bool runs_per_lane(const Plan *plan, Value inst) {
     return false;
 }
 
+bool orders_memory(const Plan *plan, Value inst) {
+    const char *callee = callee_name(inst);
+    return (address_operand(inst) >= 0 && !is_plain_access(inst)) || LLVMIsAFenceInst(inst) ||
+           runs_per_lane(plan, inst) || has_prefix(callee, BARRIER_FUNCTION) || is_sub_group_call(callee);
+}
+
 static Shape unknown_function_of_operands(const Plan *plan, Value inst) {
     const Layout *layout = plan->gang->uniform;
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
@@ -237,8 +243,9 @@ static Shape visit_integer(Rule *r) {
     case LLVMICmp: return visit_comparison(r);
     case LLVMSDiv:
     case LLVMSRem:
-    case LLVMCall: return opaque(r, 0);
-    default: return distribute(r, r->a.align);
+    case LLVMTrunc:
+    case LLVMFreeze: return distribute(r, r->a.align);
+    default: return opaque(r, 0);
     }
 }
 

@@ -97,8 +97,9 @@ Type held_type(const Gang *gang, Shape shape, Type type, unsigned index) {
 
 Value *define(Emitter *e, Value inst) {
     Facts *facts = facts_of(e->plan, inst);
-    Value *held = NEW(e->ir->arena, Value, held_count(e->gang, facts->shape, LLVMTypeOf(inst)));
-    return *(is_held_as_scalars(e->plan, inst) ? &facts->leaders : &facts->vectors) = held;
+    Value **held = is_held_as_scalars(e->plan, inst) ? &facts->leaders : &facts->vectors;
+    if (!*held) *held = NEW(e->ir->arena, Value, held_count(e->gang, facts->shape, LLVMTypeOf(inst)));
+    return *held;
 }
 
 void define_from_vectors(Emitter *e, Value inst, const Value *vectors) {
@@ -106,7 +107,8 @@ void define_from_vectors(Emitter *e, Value inst, const Value *vectors) {
     Value *held = define(e, inst);
     bool scalar = is_held_as_scalars(e->plan, inst);
     for (unsigned i = 0; i < held_count(e->gang, shape, LLVMTypeOf(inst)); i++) {
-        unsigned lane = scalar ? shape.layout->leader[i] : 0, lanes = e->gang->lanes;
+        unsigned lanes = e->gang->lanes, lane = scalar ? shape.layout->leader[i] : i * lanes;
+        if (!in_batch(e, lane / lanes)) continue;
         held[i] = scalar ? LLVMBuildExtractElement(e->builder, vectors[lane / lanes],
                                                    constant_int(e->ir->i32, lane % lanes), "")
                          : vectors[i];
