@@ -28,8 +28,8 @@ static void a_kernel_comes_with_only_what_it_reaches(void **state) {
         } kernel void b(global int *p) { *p = helper(*p); });
     const char *ir = extracted(build_source(source, ""), "b");
     assert_contains(ir, "define internal spir_func i32 @helper");
-    assert_contains(ir, "@mine = internal");
-    assert_null(strstr(ir, "@other"));
+    assert_contains(ir, "@constant.mine = internal");
+    assert_null(strstr(ir, ".other"));
     assert_null(strstr(ir, "@a("));
     assert_contains(extracted(build_source(source, "-g"), "b"), "DISubprogram(name: \"helper\"");
 }

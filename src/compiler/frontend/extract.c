@@ -24,7 +24,11 @@ static bool drop_unreached_variables(Job *job, const Graph *graph, LLVMModuleRef
             LLVMReplaceAllUsesWith(variable, LLVMConstNull(LLVMTypeOf(variable)));
             LLVMDeleteGlobal(variable);
         } else if (!LLVMIsDeclaration(variable)) {
-            set_visible(variable, name_starts_with(variable, DATA_PREFIX));
+            bool shared = name_starts_with(variable, DATA_PREFIX);
+            set_visible(variable, shared);
+            // No name in the source may take the place of a symbol that later stages define or call.
+            if (!shared && space_of(variable) != SPACE_LOCAL)
+                rename_value(variable, arena_printf(&job->arena, "constant.%s", name_of(variable)));
         }
     }
     return true;
