@@ -241,8 +241,6 @@ static Shape visit_integer(Rule *r) {
     case LLVMZExt:
     case LLVMSExt: return visit_extension(r);
     case LLVMICmp: return visit_comparison(r);
-    case LLVMSDiv:
-    case LLVMSRem:
     case LLVMTrunc:
     case LLVMFreeze: return distribute(r, r->a.align);
     default: return opaque(r, 0);
