@@ -1,6 +1,7 @@
 #include "api/launch.h"
 
 #include "api/api.h"
+#include "runtime/cpu.h"
 #include "runtime/kernel.h"
 #include "runtime/queue.h"
 #include "runtime/range.h"
@@ -62,11 +63,14 @@ static cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_ke
     KernelLaunch launch;
     Command command;
     cl_int status = CHECK_HOST_QUEUE(queue);
-    if (!status)
-        status = describe_launch(queue, kernel, work_dim, global_offset, global_size, local_size, &launch, &command);
     if (status) return status;
+    // Estimates of cost must neither raise the host's floating-point flags nor meet its traps.
+    FloatMode mode = cpu_enter_default_float_mode();
+    status = describe_launch(queue, kernel, work_dim, global_offset, global_size, local_size, &launch, &command);
     command.type = type;
-    return enqueue(queue, &command, ordering);
+    if (!status) status = enqueue(queue, &command, ordering);
+    cpu_restore_float_mode(mode);
+    return status;
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_offset,

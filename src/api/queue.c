@@ -12,7 +12,10 @@ typedef struct {
 
 static cl_int check_owners(cl_context context, cl_device_id device) {
     cl_int status = CHECK_OBJECT(context, OBJECT_CONTEXT);
-    if (status || context_device_index(context, device) >= 0) return status;
+    if (status || (status = CHECK_OBJECT(device, OBJECT_DEVICE))) return status;
+    // Other runtimes take a part of one of the context's devices too, and programs rely on it.
+    for (; device; device = device->parent)
+        if (context_device_index(context, device) >= 0) return CL_SUCCESS;
     return FAIL(CL_INVALID_DEVICE, "the device is not one of the context's");
 }
 

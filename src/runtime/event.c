@@ -3,6 +3,7 @@
 #include "runtime/event.h"
 
 #include "runtime/callbacks.h"
+#include "runtime/cpu.h"
 #include "runtime/log.h"
 #include "runtime/os.h"
 
@@ -138,7 +139,9 @@ static Task *run_event(Task *task) {
     stamp(event, TIME_START, TIME_START);
     atomic_store_explicit(&event->status, CL_RUNNING, memory_order_release);
     tell_watchers(NULL, event, &event->start_watchers, CL_RUNNING);
+    FloatMode mode = cpu_enter_default_float_mode();
     cl_int status = event->command.ops->run(event->command.data, &(Execution){event->queue, event});
+    cpu_restore_float_mode(mode);
     stamp(event, TIME_END, TIME_COMPLETE);
     if (status) {
         note_failure(event, status);

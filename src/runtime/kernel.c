@@ -117,7 +117,8 @@ cl_kernel kernel_clone(cl_kernel original) {
 
 KernelCode *kernel_code_for(cl_kernel kernel, cl_device_id device) {
     const DeviceBuild *build = program_build_for(kernel->program, device);
-    return build ? kernel->codes[build - kernel->program->builds] : NULL;
+    KernelCode *code = build ? kernel->codes[build - kernel->program->builds] : NULL;
+    return code || !device || !device->parent ? code : kernel_code_for(kernel, device->parent);
 }
 
 void place_local_argument(char *block, const ArgInfo *arg, uint64_t size, uint64_t *end) {

@@ -213,10 +213,19 @@ static cl_int build_for_device(cl_program program, const BuildOrder *order, Devi
     return status;
 }
 
-static bool is_ordered(const BuildOrder *order, const DeviceBuild *build) {
+static bool is_ordered(const BuildOrder *order, cl_device_id device) {
     for (cl_uint i = 0; i < order->device_count; i++)
-        if (order->devices[i] == build->device) return true;
+        if (order->devices[i] == device) return true;
     return !order->devices;
+}
+
+// A sub-device with no build of its own gets its parent's.
+static bool inherits_order(cl_program program, const BuildOrder *order, const DeviceBuild *build) {
+    if (program->origin != FROM_SOURCE && program->origin != FROM_IL) return false;
+    if (build->status != CL_BUILD_NONE && !build->is_inherited) return false;
+    cl_device_id ancestor = build->device->parent;
+    while (ancestor && !is_ordered(order, ancestor)) ancestor = ancestor->parent;
+    return ancestor;
 }
 
 static cl_int begin_building(cl_program program, const BuildOrder *order) {
@@ -224,7 +233,9 @@ static cl_int begin_building(cl_program program, const BuildOrder *order) {
     if (program->kernel_count) return FAIL(CL_INVALID_OPERATION, "the program has kernels");
     program->is_building = true;
     for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
-        if (!is_ordered(order, build)) continue;
+        bool is_own = is_ordered(order, build->device);
+        if (!is_own && !inherits_order(program, order, build)) continue;
+        build->is_inherited = !is_own;
         build->status = CL_BUILD_IN_PROGRESS;
         bytes_free(&build->options);
         bytes_printf(&build->options, "%s", order->options ? order->options : "");
@@ -238,7 +249,7 @@ cl_int program_build(cl_program program, const BuildOrder *order) {
     pthread_mutex_unlock(&program->lock);
     if (result) return result;
     for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
-        cl_int status = is_ordered(order, build) ? build_for_device(program, order, build) : CL_SUCCESS;
+        cl_int status = build->status == CL_BUILD_IN_PROGRESS ? build_for_device(program, order, build) : CL_SUCCESS;
         if (!result) result = status;
     }
     pthread_mutex_lock(&program->lock);

@@ -13,8 +13,9 @@ typedef struct {
     cl_device_id device;
     cl_build_status status;
     Bytes options, log;
-    Bytes foreign;  // SPIR or SPIR-V that was given as a binary
-    Module *module; // NULL until there is a binary of ours
+    Bytes foreign;     // SPIR or SPIR-V that was given as a binary
+    Module *module;    // NULL until there is a binary of ours
+    bool is_inherited; // it was ordered for a device that this one is a part of
 } DeviceBuild;
 
 struct _cl_program {

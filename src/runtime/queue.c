@@ -22,6 +22,7 @@ enum {
 static void destroy_queue(void *object) {
     cl_command_queue queue = object;
     context_remove_queue(queue);
+    object_unhold(queue->device);
     object_unhold(queue->context);
     free(atomic_load(&queue->spare_event));
     free(queue);
@@ -32,7 +33,7 @@ cl_command_queue queue_new(cl_context context, cl_device_id device, cl_command_q
     if (!queue) return NULL;
     *queue = (struct _cl_command_queue){
         .context = object_hold(context),
-        .device = device,
+        .device = object_hold(device),
         .properties = properties,
         .fork_count = os_fork_count,
         .lock = OS_BRIEF_LOCK,

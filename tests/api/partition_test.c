@@ -119,6 +119,37 @@ static void parts_run_on_their_own_cpus(void **state) {
     assert_ok(clReleaseContext(context));
 }
 
+static void assert_kernel_runs(cl_context context, cl_device_id device) {
+    const char *source = "kernel void k(global int *x) { *x = 7; }";
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    assert_ok(clBuildProgram(program, 1, &cl.device, "", NULL, NULL));
+    if (context != cl.context)
+        assert_int_equal(INFO(cl_int, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS),
+                         CL_BUILD_SUCCESS);
+    int seen = 0;
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof seen, &seen, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    SET_ARG(kernel, 0, buffer);
+    assert_ok(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+    assert_ok(clFinish(queue));
+    assert_int_equal(seen, 7);
+    assert_ok(clReleaseCommandQueue(queue));
+    assert_ok(clReleaseMemObject(buffer));
+    assert_ok(clReleaseKernel(kernel));
+    assert_ok(clReleaseProgram(program));
+}
+
+static void parts_use_the_program_and_context_of_their_parent(void **state) {
+    (void)state;
+    split((Property[]){CL_DEVICE_PARTITION_EQUALLY, UNITS / 2, 0});
+    cl_context both = clCreateContext(NULL, 2, (cl_device_id[]){cl.device, parts[0]}, NULL, NULL, NULL);
+    assert_kernel_runs(both, parts[0]);
+    assert_kernel_runs(cl.context, parts[1]);
+    assert_ok(clReleaseContext(both));
+    release_parts(2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(splits_equally),
@@ -126,6 +157,7 @@ int main(void) {
         cmocka_unit_test(domains_cover_the_device),
         cmocka_unit_test(bad_partitions_are_refused),
         cmocka_unit_test(fission_extension_splits_and_counts),
+        cmocka_unit_test(parts_use_the_program_and_context_of_their_parent),
         cmocka_unit_test(parts_run_on_their_own_cpus),
     };
     setenv("WEFT_THREADS", "6", 1);
