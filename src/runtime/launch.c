@@ -115,6 +115,7 @@ static const CodeInfo *take_better_code(Progress *progress, Grid *rest) {
     if (code == present || (!is_uniform(launch) && code->merges_groups != present->merges_groups)) return NULL;
     if (!box_suits(&rest->items, &progress->launch, code)) return code;
     *rest = grid_over(&rest->items, &progress->launch, code, progress->unit_count);
+    log_note("%s: a running launch changes to tier 2", launch->code->info->name);
     progress->choice = choice;
     progress->spent_items = progress->spent_ns = 0;
     progress->is_observed = false;

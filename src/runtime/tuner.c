@@ -15,14 +15,13 @@ enum {
     // A program from the cache may belong to a run too short ever to see tier 2, which should not start a compiler.
     COMPILER_START_NS = 20000000,
     REFINING_FACTOR = 16, // what an exact variant gains over a common one is smaller
-    MAX_SHAPES = 8,
+    MAX_SHAPES = 32,
     FEW_SHAPES = 4,
-    MAX_EXACT_COMPILES = 5,
-    MAX_COMPILES = 8,
+    MAX_EXACT_COMPILES = MAX_SHAPES,
+    MAX_COMMON_COMPILES = 6,
     // Shorter launches are sampled, at a period that is prime so that it seldom beats with the program's own.
     SHORT_LAUNCH_NS = 5000,
     SAMPLING_PERIOD = 7,
-    MEASURABLE_NS = 20000,
     LOSSES_TO_REJECT = 3,
 };
 
@@ -37,7 +36,7 @@ typedef struct Tuner {
     atomic_bool is_busy; // guards all that is not atomic, here and in the variants
     atomic_uint short_launches;
     _Atomic(CodeVariant *) latest;
-    unsigned compiles, shapes_seen;
+    unsigned exact_compiles, common_compiles, shapes_seen;
     uint64_t tier1_ns; // since the last compile
     Shape shapes[MAX_SHAPES];
     Assumptions current, common;
@@ -95,24 +94,25 @@ static Shape *note_shape(Tuner *tuner, const KernelCode *code, const LaunchFacts
 static void compile(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *forerunner, bool is_exact) {
     KernelCode *code = forerunner->code;
     // The last variant must serve whatever else comes.
-    if (++tuner->compiles == MAX_COMPILES) assume_basics(&tuner->common, code, facts, 2);
+    if (!is_exact && ++tuner->common_compiles == MAX_COMMON_COMPILES) assume_basics(&tuner->common, code, facts, 2);
     Variant assumed = assumed_variant(is_exact ? &tuner->current : &tuner->common);
     tuner->latest = variants_request(code, &assumed, is_exact, forerunner);
+    tuner->exact_compiles += is_exact;
     tuner->tier1_ns = 0;
 }
 
 static void consider(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *variant, uint64_t ns) {
     uint64_t repays_ns = REPAYS_NS + variant->object_bytes * REPAYS_NS_PER_BYTE;
-    if (!variant->code->module->is_fresh && !tuner->compiles) repays_ns += COMPILER_START_NS;
-    bool is_tier1 = variant->assumed.key.tier == 1, may_be_exact = tuner->compiles < MAX_EXACT_COMPILES;
-    if (is_tier1 ? tuner->compiles >= MAX_COMPILES : !may_be_exact) return;
+    if (!variant->code->module->is_fresh && !tuner->latest) repays_ns += COMPILER_START_NS;
+    bool is_tier1 = variant->assumed.key.tier == 1;
+    if (is_tier1 ? tuner->common_compiles >= MAX_COMMON_COMPILES : tuner->exact_compiles >= MAX_EXACT_COMPILES) return;
     Shape *shape = note_shape(tuner, variant->code, facts, variant);
     shape->ns += ns;
     shape->launches++;
     if (tuner_is_compiling(variant->code)) return;
     if (is_tier1 && (tuner->tier1_ns += ns) >= repays_ns) {
         bool recurs = tuner->shapes_seen == 1 || (tuner->shapes_seen <= FEW_SHAPES && shape->launches > 1);
-        compile(tuner, facts, variant, may_be_exact && recurs);
+        compile(tuner, facts, variant, recurs && tuner->exact_compiles < FEW_SHAPES);
     } else if (!is_tier1 && shape->launches >= FEW_SHAPES && shape->ns >= REFINING_FACTOR * repays_ns) {
         shape->ns = 0;
         compile(tuner, facts, variant, true);
@@ -128,13 +128,13 @@ static bool is_sampled(Tuner *tuner) {
 
 void tuner_observe(KernelCode *code, const LaunchFacts *facts, const Choice *choice, uint64_t ns) {
     const CodeVariant *variant = choice->variant, *suspect = choice->rival ? choice->rival : variant;
-    bool is_on_trial = suspect->verdict == VERDICT_SUSPECT || (suspect->verdict == VERDICT_OPEN && ns >= MEASURABLE_NS);
+    bool is_on_trial = suspect->verdict == VERDICT_SUSPECT || suspect->verdict == VERDICT_OPEN;
     bool may_improve = !variant->is_exact && !choice->rival;
     if ((!is_on_trial && !may_improve) || code->module->forced_tier ||
         (code->module->binary.flags & BINARY_UNOPTIMISED))
         return;
     Tuner *tuner = tuner_of(code);
-    if (!tuner || (ns < SHORT_LAUNCH_NS && !is_sampled(tuner))) return;
+    if (!tuner || (ns < SHORT_LAUNCH_NS && !is_on_trial && !is_sampled(tuner))) return;
     if (atomic_exchange_explicit(&tuner->is_busy, true, memory_order_acquire)) return;
     if (is_on_trial) judge(choice);
     if (may_improve) consider(tuner, facts, variant, ns < SHORT_LAUNCH_NS ? ns * SAMPLING_PERIOD : ns);

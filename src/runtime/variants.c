@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    MAX_NEEDED_VARIANTS = 32, // of one tier; the next assumes nothing, and so serves every launch
-    MAX_INDEXED_VARIANTS = 12,
+    MAX_NEEDED_VARIANTS = 32, // of one tier; later ones assume nothing but ASSUME_ bits
+    MAX_INDEXED_VARIANTS = 40,
     USUAL_ASSUMPTIONS = ASSUME_SMALL_OBJECTS | ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS,
 };
 
@@ -257,6 +257,7 @@ static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, cons
     Assumptions assumptions = {.known = arrays, .values = arrays + size};
     if (count >= MAX_NEEDED_VARIANTS) {
         assume_nothing(&assumptions, code, tier);
+        assumptions.key.assumptions = facts->key.assumptions;
     } else if (tier == 1) {
         assume_basics(&assumptions, code, facts, tier);
     } else {

@@ -158,6 +158,31 @@ static void code_for_distinct_buffers_is_not_used_for_one(void **state) {
     assert_ok(clReleaseKernel(kernel));
 }
 
+// Tier 1 would take long enough over this for tier 2 to arrive on the way.
+static void a_launch_that_changes_tier_misses_nothing(void **state) {
+    (void)state;
+    enum { WIDTH = 1003, HEIGHT = 299, STEPS = 20000 };
+    static unsigned results[WIDTH * HEIGHT];
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uint * out, int steps) {
+                                        uint x = get_global_id(0);
+                                        for (int i = 0; i < steps; i++) x = x * x + i;
+                                        out[get_global_id(1) * get_global_size(0) + get_global_id(0)] += x | 1;
+                                    }),
+                                    NULL);
+    cl_mem out = new_buffer(sizeof results, NULL);
+    SET_ARG(kernel, 0, out);
+    SET_ARG(kernel, 1, (int){STEPS});
+    assert_ok(clEnqueueNDRangeKernel(cl.queue, kernel, 2, NULL, (size_t[]){WIDTH, HEIGHT}, NULL, 0, NULL, NULL));
+    read_buffer(out, sizeof results, results);
+    for (unsigned column = 0; column < WIDTH; column++) {
+        unsigned x = column;
+        for (int i = 0; i < STEPS; i++) x = x * x + i;
+        for (unsigned row = 0; row < HEIGHT; row++) assert_int_equal(results[row * WIDTH + column], x | 1);
+    }
+    assert_ok(clReleaseMemObject(out));
+    assert_ok(clReleaseKernel(kernel));
+}
+
 enum { THREADS = 4, ROUNDS = 2000, ITEMS = 4096 };
 
 static void *launch_with_changing_values(void *program) {
@@ -199,6 +224,7 @@ int main(void) {
         cmocka_unit_test(a_required_size_is_enforced_and_chosen),
         cmocka_unit_test(a_waiting_launch_keeps_what_it_was_given),
         cmocka_unit_test(code_for_distinct_buffers_is_not_used_for_one),
+        cmocka_unit_test(a_launch_that_changes_tier_misses_nothing),
         cmocka_unit_test(threads_share_a_kernel_s_variants),
     };
     return RUN_TESTS(tests);

@@ -256,6 +256,38 @@ static void variables_last_until_the_next_build(void **state) {
     assert_ok(clReleaseProgram(program));
 }
 
+static void each_device_has_its_own_build(void **state) {
+    (void)state;
+    const char *source = "kernel void k(global int *x, TYPE y) { *x = VALUE; }";
+    const cl_device_partition_property one_unit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+    cl_device_id devices[2];
+    if (INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_COMPUTE_UNITS) < 2) skip();
+    for (int i = 0; i < 2; i++) assert_ok(clCreateSubDevices(cl.device, one_unit, 1, &devices[i], NULL));
+    cl_context context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    assert_ok(clBuildProgram(program, 1, &devices[0], "-DTYPE=int -DVALUE=10", NULL, NULL));
+    assert_int_equal(INFO(cl_int, clGetProgramBuildInfo, program, devices[1], CL_PROGRAM_BUILD_STATUS), CL_BUILD_NONE);
+    assert_ok(clBuildProgram(program, 1, &devices[1], "-DTYPE=float -DVALUE=11", NULL, NULL));
+    assert_refused(CL_INVALID_KERNEL_DEFINITION, clCreateKernel, program, "k");
+    assert_ok(clBuildProgram(program, 1, &devices[1], "-DTYPE=int -DVALUE=11", NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    assert_status(clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, 0, NULL, NULL), CL_INVALID_DEVICE);
+    for (int i = 0; i < 2; i++) {
+        int result = 0;
+        cl_command_queue queue = clCreateCommandQueue(context, devices[i], 0, NULL);
+        assert_ok(clSetKernelArgSVMPointer(kernel, 0, &result));
+        SET_ARG(kernel, 1, i);
+        assert_ok(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+        assert_ok(clFinish(queue));
+        assert_int_equal(result, 10 + i);
+        assert_ok(clReleaseCommandQueue(queue));
+        assert_ok(clReleaseDevice(devices[i]));
+    }
+    assert_ok(clReleaseKernel(kernel));
+    assert_ok(clReleaseProgram(program));
+    assert_ok(clReleaseContext(context));
+}
+
 #define OP(words, opcode) ((words) << 16 | (opcode))
 
 static void specialisation_constants_reach_the_code(void **state) {
@@ -298,6 +330,7 @@ int main(void) {
         cmocka_unit_test(a_binary_of_format_1_runs),
         cmocka_unit_test(objects_and_libraries_link),
         cmocka_unit_test(variables_last_until_the_next_build),
+        cmocka_unit_test(each_device_has_its_own_build),
         cmocka_unit_test(specialisation_constants_reach_the_code),
     };
     return RUN_TESTS(tests);

@@ -156,6 +156,16 @@ static void a_few_shapes_each_get_a_variant(void **state) {
     }
 }
 
+static void a_long_cycle_of_shapes_is_refined_in_time(void **state) {
+    (void)state;
+    for (int i = 0; i < 4000; i++) {
+        arguments.step = i % 20;
+        bool is_exact = launch_of(MILLISECOND)->is_exact;
+        assert_true(i < 500 ? !is_exact : is_exact || i < 3000);
+    }
+    assert_int_equal(compiles[2], 21);
+}
+
 static void compiles_are_bounded(void **state) {
     (void)state;
     for (int i = 0; i < 20000; i++) {
@@ -163,7 +173,7 @@ static void compiles_are_bounded(void **state) {
         launch_of(MILLISECOND);
     }
     assert_in_range(compiles[1], 1, 33);
-    assert_in_range(compiles[2], 1, 8);
+    assert_in_range(compiles[2], 1, 38);
 }
 
 static void a_later_process_starts_with_tier_2(void **state) {
@@ -207,13 +217,19 @@ static void more_work_is_not_taken_for_slower_code(void **state) {
     for (int i = 0; i < 20; i++) assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 2);
 }
 
+static void interruptions_are_not_taken_for_slower_code(void **state) {
+    (void)state;
+    for (int i = 0; i < 10000; i++) launch_taking(1000, i % 50 ? 900 : MILLISECOND);
+    assert_int_equal(launch_of(1000)->assumed.key.tier, 2);
+}
+
 static void a_failed_tier_2_leaves_tier_1(void **state) {
     (void)state;
     launch_of(100);
     compiler_fails = true;
     for (int i = 0; i < 100; i++) assert_int_equal(launch_of(10 * MILLISECOND)->assumed.key.tier, 1);
     compiler_fails = false;
-    assert_in_range(compiles[2], 1, 8);
+    assert_in_range(compiles[2], 1, 10);
 }
 
 int main(void) {
@@ -221,6 +237,8 @@ int main(void) {
         cmocka_unit_test_teardown(tier_2_comes_once_it_repays, reset),
         cmocka_unit_test_teardown(what_keeps_changing_is_dropped, reset),
         cmocka_unit_test_teardown(a_few_shapes_each_get_a_variant, reset),
+        cmocka_unit_test_teardown(a_long_cycle_of_shapes_is_refined_in_time, reset),
+        cmocka_unit_test_teardown(interruptions_are_not_taken_for_slower_code, reset),
         cmocka_unit_test_teardown(compiles_are_bounded, reset),
         cmocka_unit_test_teardown(a_later_process_starts_with_tier_2, reset),
         cmocka_unit_test_teardown(only_harmless_overlap_is_distinct, reset),
