@@ -40,6 +40,11 @@ static void every_extension_is_a_macro_in_every_version(void **state) {
         assert_holds("1" LANGUAGE_EXTENSIONS(AND_EXTENSION) EXTENSION_FEATURES(AND_FEATURE), versions[i]);
         assert_quiet("#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n" KERNEL, versions[i]);
     }
+    assert_quiet("_Pragma(\"OPENCL EXTENSION cl_khr_subgroup_ballot : enable\")" KERNEL, "-Werror");
+    assert_refused(build_source("#pragma OPENCL EXTENSION cl_khr_spir : enable\n"
+                                "#pragma OPENCL EXTENSION cl_no_such : enable\n",
+                                "-Werror"),
+                   REPLY_FAILED, "1 error");
     assert_holds("1" LANGUAGE_FEATURES(AND_FEATURE), "-cl-std=CL3.0");
 }
 

@@ -67,6 +67,21 @@ struct ExpansionWatcher : clang::PPCallbacks {
     }
 };
 
+// An extension that has a macro is supported, whether or not Clang expects a pragma for it in this language version.
+struct ExtensionWatcher : clang::PPCallbacks {
+    clang::DiagnosticsEngine &diagnostics;
+
+    explicit ExtensionWatcher(clang::DiagnosticsEngine &diagnostics) : diagnostics(diagnostics) {}
+    void PragmaOpenCLExtension(clang::SourceLocation begin, const clang::IdentifierInfo *name,
+                               clang::SourceLocation end, unsigned) override {
+        if (!name->hasMacroDefinition()) return;
+        diagnostics.pushMappings(begin);
+        diagnostics.setSeverityForGroup(clang::diag::Flavor::WarningOrError, "ignored-pragmas",
+                                        clang::diag::Severity::Ignored, begin);
+        diagnostics.popMappings(end);
+    }
+};
+
 // Left alone, Clang declares all the overloads of a built-in anew at each use. This has it declare them once.
 struct BuiltinSource : clang::ExternalSemaSource {
     clang::Sema &sema;
@@ -157,6 +172,7 @@ struct EmitModule : clang::ASTFrontendAction {
     EmitModule(LLVMContext &context, const ClangJob &job) : context(context), job(job) {}
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExpansionWatcher>(job));
+        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExtensionWatcher>(compiler.getDiagnostics()));
         compiler.getFrontendOpts().SkipFunctionBodies = true;
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();

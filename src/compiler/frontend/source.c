@@ -23,7 +23,7 @@ static const char *const fixed_arguments[] = {
     // Real programs pun types, and pass values that they never set.
     "-relaxed-aliasing", "-no-enable-noundef-analysis",
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
-    "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding", "-Wno-stack-exhausted",
+    "-Wno-invalid-source-encoding", "-Wno-stack-exhausted",
     "-Wno-unknown-warning-option",
     "-ferror-limit", "20", "-fbracket-depth", TEXT(MAX_BRACKET_DEPTH), "-fno-spell-checking",
     // Some of Clang's pragmas crash or hang on purpose.
