@@ -63,24 +63,28 @@ static cl_int plan_by_counts(Plan *plan, cl_device_id device, const Dialect *dia
 }
 
 static void split_at(Plan *plan, cl_device_id device, Domain domain) {
-    plan->count = 0;
     for (unsigned i = 0, unit = device->first_unit; i < device->unit_count; i++, unit++) {
         if (!i || !os_units_share(unit - 1, unit, domain)) plan->sizes[plan->count++] = 0;
         plan->sizes[plan->count - 1]++;
     }
 }
 
+// Only domains that give more than one part are offered.
+static bool splits_at(cl_device_id device, Domain domain) {
+    return !os_units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain);
+}
+
 static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dialect, Property wanted) {
     for (Domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        if (!splits_at(device, domain) || (wanted != dialect->next_domain && wanted != dialect->domains[domain]))
+            continue;
         split_at(plan, device, domain);
-        if (wanted == dialect->next_domain ? plan->count < 2 : wanted != dialect->domains[domain]) continue;
         plan->domain_style[0] = dialect->by_domain;
         plan->domain_style[1] = dialect->domains[domain];
         plan->style = plan->domain_style;
         return CL_SUCCESS;
     }
-    if (wanted == dialect->next_domain) return FAIL(dialect->failed, "all its compute units share their caches");
-    return FAIL(CL_INVALID_VALUE, "the affinity domain %#lx is not offered", (long)wanted);
+    return FAIL(CL_INVALID_VALUE, "the affinity domain %#lx does not divide this device", (long)wanted);
 }
 
 static cl_int make_plan(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
@@ -126,19 +130,25 @@ cl_int clCreateSubDevicesEXT(cl_device_id device, const cl_device_partition_prop
     return create_parts(device, &fission, (const Property *)properties, capacity, parts, count);
 }
 
-static cl_int answer_types(Query query, cl_device_id device, const Dialect *dialect) {
-    if (device->unit_count < 2) return ANSWER(query, Property, 0);
-    return ANSWER(query, Property, dialect->equally, dialect->by_counts, dialect->by_domain);
+static cl_device_affinity_domain offered_domains(cl_device_id device) {
+    cl_device_affinity_domain offered = 0;
+    for (Domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        if (splits_at(device, domain)) offered |= core.domains[domain] | core.next_domain;
+    return offered;
 }
 
-static cl_device_affinity_domain offered_domains(cl_device_id device) {
-    cl_device_affinity_domain all = 0, next = 0;
-    for (Domain domain = 0; domain < DOMAIN_COUNT && device->unit_count > 1; domain++) {
-        all |= core.domains[domain];
-        if (!os_units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain))
-            next = core.next_domain;
-    }
-    return all | next;
+static cl_int answer_fission_domains(Query query, cl_device_id device) {
+    Property offered[DOMAIN_COUNT];
+    size_t count = 0;
+    for (Domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        if (splits_at(device, domain)) offered[count++] = fission.domains[domain];
+    return answer_bytes(query, offered, count * sizeof *offered);
+}
+
+static cl_int answer_types(Query query, cl_device_id device, const Dialect *dialect) {
+    if (device->unit_count < 2) return ANSWER(query, Property, 0);
+    if (!offered_domains(device)) return ANSWER(query, Property, dialect->equally, dialect->by_counts);
+    return ANSWER(query, Property, dialect->equally, dialect->by_counts, dialect->by_domain);
 }
 
 cl_int answer_partition_query(cl_device_id device, cl_device_info name, Query query) {
@@ -152,7 +162,7 @@ cl_int answer_partition_query(cl_device_id device, cl_device_info name, Query qu
     case CL_DEVICE_PARTITION_PROPERTIES: return answer_types(query, device, &core);
     case CL_DEVICE_PARTITION_TYPES_EXT: return answer_types(query, device, &fission);
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return ANSWER(query, cl_device_affinity_domain, offered_domains(device));
-    case CL_DEVICE_AFFINITY_DOMAINS_EXT: return answer_bytes(query, fission.domains, splits * sizeof fission.domains);
+    case CL_DEVICE_AFFINITY_DOMAINS_EXT: return answer_fission_domains(query, device);
     case CL_DEVICE_PARTITION_TYPE:
     case CL_DEVICE_PARTITION_STYLE_EXT:
         if (!device->parent) return ANSWER(query, Property, 0);

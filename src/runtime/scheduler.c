@@ -8,8 +8,10 @@
 #include <stdlib.h>
 
 enum {
-    SPIN_NS = 200000,       // a few times what it costs to sleep and be woken
-    SPIN_YIELD_NS = 20000,  // from here on, any other thread that wants the CPU gets it
+    SPIN_NS = 200000,      // a few times what it costs to sleep and be woken
+    SPIN_YIELD_NS = 20000, // from here on, any other thread that wants the CPU gets it
+    SLOW_YIELD_NS = 500000,
+    CROWDED_NS = 50000000,
     SPIN_CLOCK_ROUNDS = 16, // pauses between looks at the clock
     HOST_GRACE_NS = 50000,
     HOST_GRACE_NAPS = 8,
@@ -48,13 +50,19 @@ static _Atomic(TaskList *) task_lists;
 static _Thread_local Unit *own_unit;     // of a worker
 static _Thread_local Unit *visited_unit; // of a guest
 
+// A thread that has yielded to a busy one waits out that one's whole slice, while one that sleeps is woken at once.
+// So after a slow yield, a thread sleeps instead for a while.
 bool spin_on(Spin *spin) {
+    static _Thread_local uint64_t crowded_until_ns;
     cpu_relax();
     if (++spin->rounds % SPIN_CLOCK_ROUNDS) return true;
     uint64_t now = os_now_ns();
     if (!spin->start_ns) spin->start_ns = now;
-    if (now - spin->start_ns > SPIN_NS) return false;
-    if (now - spin->start_ns > SPIN_YIELD_NS) os_yield();
+    if (now - spin->start_ns <= SPIN_YIELD_NS) return true;
+    if (now - spin->start_ns > SPIN_NS || now < crowded_until_ns) return false;
+    os_yield();
+    uint64_t after = os_now_ns();
+    if (after - now > SLOW_YIELD_NS) crowded_until_ns = after + CROWDED_NS;
     return true;
 }
 

@@ -53,10 +53,11 @@ static void parts_split_again_and_outlive_their_parent(void **state) {
 static void domains_cover_the_device(void **state) {
     (void)state;
     cl_bitfield offered = INFO(cl_bitfield, clGetDeviceInfo, cl.device, CL_DEVICE_PARTITION_AFFINITY_DOMAIN);
-    assert_true(offered & CL_DEVICE_AFFINITY_DOMAIN_NUMA);
+    if (!offered) skip();
     for (; offered; offered &= offered - 1) {
         cl_uint count = split((Property[]){CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, offered & -offered, 0}), units = 0;
         for (cl_uint i = 0; i < count; i++) units += units_of(parts[i]);
+        assert_true(count > 1);
         assert_int_equal(units, UNITS);
         release_parts(count);
     }
