@@ -18,7 +18,7 @@ typedef enum {
     ARG_STRUCT,   // the value
     ARG_GLOBAL,   // an address
     ARG_CONSTANT, // an address
-    ARG_LOCAL,    // a uint64_t offset into the worker's local memory
+    ARG_LOCAL,    // a LocalArgument
     ARG_IMAGE,    // an ImageDescriptor
     ARG_SAMPLER,  // a uint32_t of SAMPLER_ bits
     ARG_PIPE,     // the address of the pipe's memory
@@ -30,6 +30,11 @@ static inline uint32_t fixed_arg_size(ArgKind kind) {
     if (kind <= ARG_STRUCT) return 0;
     return kind == ARG_IMAGE ? sizeof(ImageDescriptor) : kind == ARG_SAMPLER ? sizeof(uint32_t) : sizeof(uint64_t);
 }
+
+// A place in the worker's local memory. Each takes a multiple of MAX_ARGUMENT_ALIGNMENT.
+typedef struct {
+    uint32_t offset, size;
+} LocalArgument;
 
 typedef struct {
     ArgKind kind;

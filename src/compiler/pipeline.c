@@ -23,6 +23,7 @@ static const struct {
     {"ids", lower_ids},
     {"optimise", optimise_item},
     {"scalarise", scalarise},
+    {"planes", split_planes},
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},

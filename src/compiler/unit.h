@@ -32,12 +32,16 @@ enum {
 #define CONTINUE_FUNCTION                                                                                              \
     GANG_FUNCTION_PREFIX "continue" // (region): the group goes on there once all its gangs are through
 
+// On an access to an interleaved private array: where the array starts for one work-item, and its length.
+#define ROWS_METADATA "weft.rows"
+
 enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
 
 // A piece of memory that the item function reaches through a parameter of its own.
 typedef struct {
     enum { ROOT_BUFFER, ROOT_LOCAL_ARGUMENT, ROOT_LOCAL_VARIABLE, ROOT_GROUP_MEMORY } kind;
     uint64_t offset; // in the argument block, or for variables in scratch memory
+    uint64_t bytes;  // of a variable
     bool distinct;   // no other pointer reaches what is written through it
     bool large;
     bool read; // whether the kernel may load from it

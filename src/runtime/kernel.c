@@ -124,7 +124,7 @@ KernelCode *kernel_code_for(cl_kernel kernel, cl_device_id device) {
 void place_local_argument(char *block, const ArgInfo *arg, uint64_t size, uint64_t *end) {
     const uint64_t too_much = UINT64_C(1) << 40;
     uint64_t offset = (*end + MAX_ARGUMENT_ALIGNMENT - 1) & -(uint64_t)MAX_ARGUMENT_ALIGNMENT;
-    memcpy(block + arg->offset, &offset, sizeof offset);
+    memcpy(block + arg->offset, &(LocalArgument){(uint32_t)offset, (uint32_t)size}, sizeof(LocalArgument));
     *end = offset + (size < too_much ? size : too_much);
 }
 

@@ -37,6 +37,12 @@ Value strip_offsets(Value pointer) {
     return pointer;
 }
 
+Value without_constant_offset(Value pointer, int64_t *offset) {
+    *offset = 0;
+    return LLVMIsAGetElementPtrInst(pointer) && is_constant_int(operand(pointer, 1), offset) ? operand(pointer, 0)
+                                                                                             : pointer;
+}
+
 ValueList origins_of(Arena *arena, Value pointer) {
     ValueList origins = {0}, work = {0};
     Map seen = {0};

@@ -18,6 +18,8 @@ typedef struct {
 // Looks through GEPs and address-space casts.
 Address split_address(const Ir *ir, Value pointer);
 Value strip_offsets(Value pointer);
+// Takes the constant part off an address that passes/addresses.c has lowered.
+Value without_constant_offset(Value pointer, int64_t *offset);
 
 // The values that a pointer may be an offset from, looking through phis and selects too.
 ValueList origins_of(Arena *arena, Value pointer);

@@ -4,11 +4,13 @@
 #include "abi/cpu_level.h"
 #include "compiler/unit.h"
 
-enum { CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64, MAX_TABLE_BYTES = 1024 };
 
 // x86.c: what each level can do.
 bool has_fused_multiply_add(CpuLevel level);
 bool has_cheap_masks(CpuLevel level);
+bool has_gathers(CpuLevel level);
+bool can_permute_tables(CpuLevel level, unsigned lanes);
 int estimate_bits(CpuLevel level);
 unsigned vector_register_count(CpuLevel level);
 // In cycles.
@@ -19,6 +21,8 @@ LLVMTargetMachineRef target_machine(CpuLevel level, bool quick);
 void set_target_attributes(const Unit *unit, Value function);
 // One of the library's arithmetic primitives, on scalars or vectors of any length; NULL for any other name.
 Value build_target_operation(Unit *unit, const char *name, Value *in);
+// Picks 32-bit words by index from native vectors of them.
+Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value indices);
 // The address is aligned to a vector.
 void build_streaming_store(Unit *unit, Value address, Value value);
 void build_streaming_fence(Unit *unit);

@@ -15,11 +15,13 @@ static const struct {
 
 bool has_fused_multiply_add(CpuLevel level) { return level >= CPU_AVX2; }
 bool has_cheap_masks(CpuLevel level) { return level >= CPU_AVX512; }
+bool has_gathers(CpuLevel level) { return level >= CPU_AVX2; }
+bool can_permute_tables(CpuLevel level, unsigned lanes) { return level >= CPU_AVX512 && lanes == 16; }
 int estimate_bits(CpuLevel level) { return level >= CPU_AVX512 ? 14 : 11; }
 unsigned vector_register_count(CpuLevel level) { return level >= CPU_AVX512 ? 32 : 16; }
 
 double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, bool masked) {
-    bool has_instruction = size >= 4 && level >= (stores ? CPU_AVX512 : CPU_AVX2);
+    bool has_instruction = stores ? size >= 4 && level >= CPU_AVX512 : has_gathers(level);
     return lanes * (has_instruction ? 1.2 : masked ? 4 : 2);
 }
 
@@ -121,6 +123,19 @@ Value build_target_operation(Unit *unit, const char *name, Value *in) {
     for (size_t i = 0; has_prefix(name, "__weft_") && i < COUNT_OF(operations); i++)
         if (has_prefix(name, operations[i].name)) return build_any_length(unit, &operations[i], in);
     return NULL;
+}
+
+Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value indices) {
+    const Ir *ir = &unit->ir;
+    if (count <= 2)
+        return build_intrinsic(ir, "llvm.x86.avx512.vpermi2var.d.512", NULL, 0,
+                               (Value[]){pieces[0], indices, pieces[count - 1]}, 3);
+    unsigned half = 1u << (31 - __builtin_clz(count - 1));
+    Value bit = constant_int(LLVMTypeOf(indices), half * LLVMGetVectorSize(LLVMTypeOf(indices)));
+    Value low = build_table_permutation(unit, pieces, half, indices),
+          high = build_table_permutation(unit, pieces + half, count - half, indices);
+    return LLVMBuildSelect(ir->builder, LLVMBuildIsNull(ir->builder, LLVMBuildAnd(ir->builder, indices, bit, ""), ""),
+                           low, high, "");
 }
 
 void build_streaming_store(Unit *unit, Value address, Value value) {

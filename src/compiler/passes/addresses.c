@@ -15,6 +15,7 @@ enum { MAX_EXPANSION_DEPTH = 12, MAX_TERMS = 16, MAX_PEELED_OFFSET = 1 << 27, PR
 
 typedef struct {
     uint64_t offset, size; // for one work-item
+    uint64_t used;         // of its size
     unsigned grain;        // the bytes that stay together, or 0 if the variable is not interleaved
 } Placement;
 
@@ -239,6 +240,11 @@ static void lower_access(Lowering *l, Value access) {
     Value offset = offset_at(l, pointer, origin, access);
     offset = LLVMBuildAdd(ir->builder, offset, constant_int(ir->i32, (int64_t)placement->offset), "");
     unsigned size = (unsigned)size_of(ir, accessed_type(access));
+    LLVMMetadataRef rows[] = {LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)placement->offset)),
+                              LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)(placement->used / size)))};
+    if (size == placement->grain)
+        LLVMSetMetadata(access, metadata_kind(ir, ROWS_METADATA),
+                        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, rows, COUNT_OF(rows))));
     if (size > placement->grain)
         access_in_pieces(l, access, offset, placement->grain);
     else
@@ -290,8 +296,8 @@ static void place_variable(Lowering *l, Value variable, uint64_t count) {
     uint64_t alignment =
         LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
     placement->grain = unit->one_lane ? 0 : choose_grain(l->ir, variable);
-    placement->size =
-        round_up(count * LLVMABISizeOfType(l->ir->data_layout, LLVMGetAllocatedType(variable)), alignment);
+    placement->used = count * LLVMABISizeOfType(l->ir->data_layout, LLVMGetAllocatedType(variable));
+    placement->size = round_up(placement->used, alignment);
     placement->offset = round_up(unit->private_bytes, alignment);
     unit->private_bytes = placement->offset + placement->size;
     map_put(l->ir->arena, &l->placements, variable, placement);

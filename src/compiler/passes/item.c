@@ -46,6 +46,7 @@ static void list_roots(Unit *unit) {
         PUSH(arena, unit->roots,
              (Root){.kind = ROOT_LOCAL_VARIABLE,
                     .offset = reserve_local(unit, bytes, LLVMGetAlignment(global)),
+                    .bytes = bytes,
                     .distinct = true});
     }
     if (LLVMGetNamedFunction(unit->ir.module, "__weft_group_memory"))
@@ -191,7 +192,7 @@ bool build_item(Unit *unit) {
     return run_stock_passes(unit, unit->item, "sroa,instsimplify");
 }
 
-static Value known_value(const Unit *unit, Value load) {
+Value known_argument(const Unit *unit, Value load) {
     const Ir *ir = &unit->ir;
     const Variant *variant = &unit->request->variant;
     Type type = LLVMTypeOf(load);
@@ -209,7 +210,7 @@ static Value known_value(const Unit *unit, Value load) {
 
 bool fold_known_arguments(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item) {
-        Value known = LLVMIsALoadInst(inst) ? known_value(unit, inst) : NULL;
+        Value known = LLVMIsALoadInst(inst) ? known_argument(unit, inst) : NULL;
         if (known) replace(inst, known);
     }
     return run_stock_passes(unit, unit->item, "sccp,simplifycfg,early-cse");

@@ -12,9 +12,8 @@ typedef struct {
 } Place;
 
 static Place place_of(const Ir *ir, Value inst) {
-    Place place = {.base = operand(inst, address_operand(inst))};
-    if (LLVMIsAGetElementPtrInst(place.base) && is_constant_int(operand(place.base, 1), &place.offset))
-        place.base = operand(place.base, 0);
+    Place place = {0};
+    place.base = without_constant_offset(operand(inst, address_operand(inst)), &place.offset);
     Type type = accessed_type(inst);
     uint64_t bits = LLVMSizeOfTypeInBits(ir->data_layout, type);
     if (is_plain_access(inst) && is_element(type) && (bits == 8 || bits == 16)) place.size = (unsigned)bits / 8;

@@ -12,6 +12,7 @@ bool fold_known_arguments(Unit *unit);
 bool lower_ids(Unit *unit);
 bool optimise_item(Unit *unit);
 bool scalarise(Unit *unit);
+bool split_planes(Unit *unit);
 bool lower_addresses(Unit *unit);
 bool merge_narrow_accesses(Unit *unit);
 bool normalise_control(Unit *unit);
@@ -21,6 +22,8 @@ bool split_regions(Unit *unit);
 
 // Used by the passes above.
 bool expand_memory_intrinsics(Unit *unit);
+// The value of a load from the argument block, if the variant knows it.
+Value known_argument(const Unit *unit, Value load);
 bool unroll_steps(Unit *unit);
 // The bytes by which a load or store advances in a loop that could be unrolled as a walk, or 0.
 int64_t walk_step(const Cfg *cfg, Value access);

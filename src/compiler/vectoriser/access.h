@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     Value base;
+    Value first;          // if set, the base in the first lane of the only active part
     const Layout *layout; // of the base
     Type type;
     unsigned size;
@@ -27,10 +28,18 @@ typedef struct {
 } Run;
 
 // memory.c
+Value address_of_lane(Emitter *e, const Access *access, unsigned lane);
+// Makes the access for the lanes of its mask, in the best way that its layout allows.
+void serve_access(Emitter *e, Access *access);
 Value load_run(Emitter *e, const Access *access, Run run);
 void store_run(Emitter *e, const Access *access, Run run, Value value);
 // The address itself if `active`, else that of memory that does not matter.
 Value address_or_spare(Emitter *e, Value active, Value address);
+
+// gathers.c
+void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part);
+// Serves the access after a test for its likely stride, if it has one.
+bool access_by_guess(Emitter *e, Access *access);
 
 // chunks.c: serves the access by runs and shuffles, unless that costs more than `budget` or is not possible.
 bool access_by_chunks(Emitter *e, Access *access, double budget);

@@ -64,7 +64,7 @@ static bool is_long_period(const Plan *plan, Value moving, Value period) {
            (uint64_t)constant >= (uint64_t)(MIN_PERIOD_RATIO * (spread.high - spread.low));
 }
 
-static bool is_low_mask(Value value) {
+bool is_low_mask(Value value) {
     int64_t constant;
     if (is_constant_int(value, &constant)) return constant & 1;
     LLVMOpcode opcode = opcode_of(value);

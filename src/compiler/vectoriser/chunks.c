@@ -137,7 +137,7 @@ static unsigned find_mask_terms(const Chunking *c, const Chunk *chunk, MaskTerm 
 
 static double chunk_cost(const Chunking *c, const Chunk *chunk) {
     MaskTerm terms[MAX_MASK_TERMS];
-    double cost = RUN_COST + (is_held_as_scalars(c->e->plan, c->access->base) ? 0 : EXTRACT_COST);
+    double cost = RUN_COST + (c->access->first || is_held_as_scalars(c->e->plan, c->access->base) ? 0 : EXTRACT_COST);
     if (!chunk->dynamic) return cost;
     if (c->access->layout->flat) return cost + SPARE_COST;
     unsigned count = find_mask_terms(c, chunk, terms);
@@ -162,10 +162,11 @@ static Value chunk_mask(const Chunking *c, const Chunk *chunk) {
 static Value chunk_address(const Chunking *c, const Chunk *chunk) {
     Emitter *e = c->e;
     const Layout *layout = c->access->layout;
-    Value address = lane_address(e, c->access->base, layout->leader[chunk->first->class]);
+    Value address = address_of_lane(e, c->access, layout->leader[chunk->first->class]);
     address = build_offset(e->ir, address, constant_int(e->ir->i64, chunk->start));
-    return chunk->dynamic && layout->flat ? address_or_spare(e, any_in_class(e, layout, chunk->first->class), address)
-                                          : address;
+    return chunk->dynamic && layout->flat
+               ? address_or_spare(e, any_in_class(e, &c->access->mask, layout, chunk->first->class), address)
+               : address;
 }
 
 static Value resize(const Ir *ir, Value vector, unsigned count) {

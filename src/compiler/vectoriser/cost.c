@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 // In cycles, for a core with four vector pipes.
-static const double VECTOR_OP = 0.4, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5, DIVIDE = 4, PER_LANE = 3;
+static const double VECTOR_OP = 0.4, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5, DIVIDE = 4, GUESS = 4,
+                    PER_LANE = 3;
 static const double NEW_STREAM = 0.5, NEW_STREAM_IN_LOOP = 3, SPILL = 0.6, BRANCH = 1, BARRIER = 6;
 static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 4000;
 
@@ -58,11 +59,15 @@ static unsigned count_runs(const Layout *layout, unsigned lanes, int64_t span, u
     return runs;
 }
 
+static Value base_of(Value access) {
+    int64_t offset;
+    return without_constant_offset(operand(access, address_operand(access)), &offset);
+}
+
 // The accesses of this block that can share chunks with this one.
 static unsigned count_siblings(Value inst, int64_t span) {
     int64_t own = 0, other;
-    Value base = operand(inst, address_operand(inst));
-    if (LLVMIsAGetElementPtrInst(base) && is_constant_int(operand(base, 1), &own)) base = operand(base, 0);
+    Value base = without_constant_offset(operand(inst, address_operand(inst)), &own);
     unsigned count = 0, seen = 0;
     EACH_USE(use, base) {
         Value user = LLVMGetUser(use);
@@ -90,6 +95,10 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     if (flat->widest == 1) {
         time = flat->class_count * each;
         streams = 0;
+    } else if (likely_stride(c->plan, base_of(inst), size * siblings, false, &step)) {
+        time = parts * (GUESS + registers_per_part(c->plan, type) * each);
+        streams = parts / 4;
+        c->code_size += 8 * parts;
     } else if (is_contiguous(gang, layout, 0, size)) {
         time = parts * registers_per_part(c->plan, type) * each;
     } else {

@@ -297,7 +297,7 @@ static void build_entry(const Driver *d) {
         if (root->kind == ROOT_BUFFER)
             args[PARAM_ROOTS + i] = load_field(ir, own[ARGS], root->offset, ir->pointer);
         else if (root->kind == ROOT_LOCAL_ARGUMENT)
-            args[PARAM_ROOTS + i] = build_offset(ir, own[LOCAL], load_field(ir, own[ARGS], root->offset, ir->i64));
+            args[PARAM_ROOTS + i] = build_offset(ir, own[LOCAL], load_field(ir, own[ARGS], root->offset, ir->i32));
         else
             args[PARAM_ROOTS + i] = build_offset(ir, own[SCRATCH], constant_int(ir->i64, (int64_t)root->offset));
     }

@@ -18,6 +18,7 @@ typedef struct {
     const Block *block; // the one being emitted
     Mask mask;
     bool may_be_empty;
+    bool is_fallback;              // this code is for when a guess fails
     unsigned first_part, end_part; // the batch being emitted
 
     Value unchecked;              // the conjunction of the bets made since the last test, or NULL
@@ -70,7 +71,7 @@ bool is_full(Value mask);
 Value mask_bits(const Ir *ir, Value mask);
 Value any_lane(const Emitter *e, const Mask *mask);
 // Whether a lane of this class is active, as an i1.
-Value any_in_class(const Emitter *e, const Layout *layout, unsigned class);
+Value any_in_class(const Emitter *e, const Mask *mask, const Layout *layout, unsigned class);
 // For each part that is its own twin, the lanes that are active in it or in a twin; the others, and those outside the
 // batch, are off.
 Mask merge_twins(const Emitter *e, const Layout *layout);

@@ -143,5 +143,6 @@ bool choose_gang(Unit *unit) {
     // For tuning the cost model: the lanes, the tile, and the fastest and the inner dimension.
     const char *forced = free ? getenv("WEFT_TILE") : NULL;
     if (forced) read_form(forced, &unit->gang);
+    if (forced) consider(&(Search){.unit = unit, .cfg = analyse_cfg(unit->ir.arena, unit->item)}, unit->gang);
     return true;
 }

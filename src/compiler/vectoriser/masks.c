@@ -49,7 +49,7 @@ Value any_lane(const Emitter *e, const Mask *mask) {
     return LLVMBuildIsNotNull(e->builder, mask_bits(e->ir, all), "");
 }
 
-Value any_in_class(const Emitter *e, const Layout *layout, unsigned class) {
+Value any_in_class(const Emitter *e, const Mask *mask, const Layout *layout, unsigned class) {
     const Gang *gang = e->gang;
     if (layout->class_count == 1 && !e->may_be_empty) return constant_int(e->ir->i1, 1);
     Mask own;
@@ -58,7 +58,7 @@ Value any_in_class(const Emitter *e, const Layout *layout, unsigned class) {
         for (unsigned i = 0; i < gang->lanes; i++)
             bits |= (uint64_t)(layout->class_of[part * gang->lanes + i] == class) << i;
         Value lanes = bits ? mask_from_bits(e->ir, bits, gang->lanes) : LLVMConstNull(LLVMTypeOf(e->mask.part[0]));
-        own.part[part] = mask_and(e->ir, e->mask.part[part], lanes);
+        own.part[part] = mask_and(e->ir, mask->part[part], lanes);
     }
     return any_lane(e, &own);
 }

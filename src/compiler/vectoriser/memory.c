@@ -24,9 +24,7 @@ typedef struct {
 static Access *new_access(const Emitter *e, Value inst) {
     Access *access = NEW(e->ir->arena, Access, 1);
     Member member = {.inst = inst};
-    access->base = operand(inst, address_operand(inst));
-    if (LLVMIsAGetElementPtrInst(access->base) && is_constant_int(operand(access->base, 1), &member.offset))
-        access->base = operand(access->base, 0);
+    access->base = without_constant_offset(operand(inst, address_operand(inst)), &member.offset);
     access->layout = shape_of(e->plan, access->base).layout;
     access->type = accessed_type(inst);
     access->size = (unsigned)size_of(e->ir, access->type);
@@ -122,7 +120,9 @@ Value load_run(Emitter *e, const Access *access, Run run) {
 
 // Output that is too large for the caches, and is not read here, need not be fetched before it is written.
 static bool should_stream(const Emitter *e, const Access *access, unsigned lane, int64_t offset, Value value) {
-    const Root *root = LLVMIsAGetElementPtrInst(access->base) ? root_of_param(e->unit, operand(access->base, 0)) : NULL;
+    const Root *root = LLVMIsAGetElementPtrInst(access->base) && !access->first
+                           ? root_of_param(e->unit, operand(access->base, 0))
+                           : NULL;
     unsigned vector = cpu_vector_bytes(e->unit->key->level);
     if (!root || !root->large || root->read || size_of(e->ir, LLVMTypeOf(value)) < vector) return false;
     Shape shape = shape_of(e->plan, operand(access->base, 1));
@@ -153,7 +153,7 @@ Value address_or_spare(Emitter *e, Value active, Value address) {
 static Value load_scalar(Emitter *e, Value load, const Layout *layout, unsigned class) {
     Value pointer = operand(load, 0);
     bool always_valid = is_launch_data(pointer) && !split_address(e->ir, pointer).terms.count;
-    Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, layout, class);
+    Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, &e->mask, layout, class);
     if (LLVMIsNull(active)) return LLVMConstNull(LLVMTypeOf(load));
     Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
     Value result = LLVMBuildLoad2(e->builder, LLVMTypeOf(load), address, "");
@@ -204,7 +204,7 @@ static void store_scalars(Emitter *e, Value store) {
         return;
     }
     for (unsigned class = 0; class < layout->class_count; class++) {
-        Value active = leads_in_batch(e, layout, class) ? any_in_class(e, layout, class) : NULL;
+        Value active = leads_in_batch(e, layout, class) ? any_in_class(e, &e->mask, layout, class) : NULL;
         if (!active || LLVMIsNull(active)) continue;
         Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
         unaligned(LLVMBuildStore(e->builder, lane_value(e, value, layout->leader[class]), address));
@@ -213,72 +213,53 @@ static void store_scalars(Emitter *e, Value store) {
 
 // ---- Vector accesses ----
 
-// A scalar base with 32-bit indices, where possible, is what the instruction takes.
-static Value gather_addresses(Emitter *e, const Access *access, unsigned part, int64_t offset) {
-    const Ir *ir = e->ir;
-    const Layout *layout = access->layout;
-    unsigned first = part * e->gang->lanes;
-    Value base = access->base, bytes = constant_int(ir->i64, offset), indices[MAX_GANG_SIZE];
-    if (layout->widest == 1) {
-        for (unsigned i = 0; i < e->gang->lanes; i++)
-            indices[i] = constant_int(ir->i64, wrapping_sub(layout->offset[first + i], layout->offset[first]));
-        return build_offset(ir, build_offset(ir, lane_value(e, base, first), bytes),
-                            LLVMConstVector(indices, e->gang->lanes));
-    }
-    if (LLVMIsAGetElementPtrInst(base) && is_contiguous(e->gang, shape_of(e->plan, operand(base, 0)).layout, part, 0))
-        return build_offset(ir, build_offset(ir, lane_value(e, operand(base, 0), first), bytes),
-                            vector_value(e, operand(base, 1), part));
-    return build_offset(ir, vector_value(e, base, part), bytes);
-}
-
-static void gather_or_scatter(Emitter *e, Access *access, Member *member, unsigned part) {
-    Value addresses = gather_addresses(e, access, part, member->offset), mask = access->mask.part[part];
-    Type types[] = {vector_of(e, access->type), LLVMTypeOf(addresses)};
-    if (access->stores) {
-        remark(e->unit, member->inst, "scatter", "neighbouring work-items store to unrelated addresses");
-        build_intrinsic(e->ir, "llvm.masked.scatter", types, 2, (Value[]){member->vectors[part], addresses, mask}, 3);
-    } else {
-        remark(e->unit, member->inst, "gather", "neighbouring work-items load from unrelated addresses");
-        member->vectors[part] = build_intrinsic(e->ir, "llvm.masked.gather", types, 2,
-                                                (Value[]){addresses, mask, LLVMConstNull(types[0])}, 3);
-    }
+Value address_of_lane(Emitter *e, const Access *access, unsigned lane) {
+    return access->first ? access->first : lane_address(e, access->base, lane);
 }
 
 static void access_contiguous(Emitter *e, Access *access, Member *member, unsigned part) {
-    Value address = lane_value(e, access->base, part * e->gang->lanes);
-    address = build_offset(e->ir, address, constant_int(e->ir->i64, member->offset));
-    Run run = {part * e->gang->lanes, member->offset, address, access->mask.part[part]};
+    unsigned lane = part * e->gang->lanes;
+    Value address = build_offset(e->ir, address_of_lane(e, access, lane), constant_int(e->ir->i64, member->offset));
+    Run run = {lane, member->offset, address, access->mask.part[part]};
     if (access->stores)
         store_run(e, access, run, member->vectors[part]);
     else
         member->vectors[part] = load_run(e, access, run);
 }
 
+void serve_access(Emitter *e, Access *access) {
+    Member *members = access->members.items, *end = members + access->members.count;
+    double budget = 0;
+    for (unsigned part = e->first_part; part < e->end_part; part++) {
+        Value *mask = &access->mask.part[part];
+        if (LLVMIsNull(*mask)) continue;
+        if (is_contiguous(e->gang, access->layout, part, access->size)) {
+            for (Member *m = members; m < end; m++) access_contiguous(e, access, m, part);
+            *mask = LLVMConstNull(LLVMTypeOf(*mask));
+        } else {
+            budget += access->members.count * gather_cost(e->unit->key->level, e->gang->lanes, access->size,
+                                                          access->stores, !LLVMIsAConstant(*mask));
+        }
+    }
+    if (budget == 0 || access_by_chunks(e, access, budget)) return;
+    for (Member *m = members; m < end; m++)
+        for (unsigned part = e->first_part; part < e->end_part; part++)
+            if (!LLVMIsNull(access->mask.part[part])) gather_or_scatter(e, access, m, part);
+}
+
 static void access_vectors(Emitter *e, Access *access) {
     Member *members = access->members.items, *end = members + access->members.count;
+    Type type = vector_of(e, access->type);
     const Layout *distinct = access->layout;
     for (Member *m = members; access->stores && m < end; m++)
         distinct = refine(e->gang, distinct, shape_of(e->plan, operand(m->inst, 0)).layout);
     access->mask = merge_twins(e, distinct);
-    double budget = 0;
-    for (unsigned part = e->first_part; part < e->end_part; part++) {
-        Value *mask = &access->mask.part[part];
-        bool idle = LLVMIsNull(*mask), contiguous = !idle && is_contiguous(e->gang, access->layout, part, access->size);
-        for (Member *m = members; m < end; m++) {
-            m->vectors[part] = access->stores && !idle ? vector_value(e, operand(m->inst, 0), part)
-                                                       : LLVMConstNull(vector_of(e, access->type));
-            m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, access->type), "");
-            if (contiguous) access_contiguous(e, access, m, part);
-            if (!idle && !contiguous)
-                budget += gather_cost(e->unit->key->level, e->gang->lanes, access->size, access->stores,
-                                      !LLVMIsAConstant(*mask));
-        }
-        if (contiguous) *mask = LLVMConstNull(LLVMTypeOf(*mask));
-    }
-    if (budget > 0 && !access_by_chunks(e, access, budget))
-        for (Member *m = members; m < end; m++)
-            for (unsigned part = 0; part < e->gang->parts; part++)
-                if (!LLVMIsNull(access->mask.part[part])) gather_or_scatter(e, access, m, part);
+    for (Member *m = members; m < end; m++)
+        for (unsigned part = e->first_part; part < e->end_part; part++)
+            m->vectors[part] = access->stores && !LLVMIsNull(access->mask.part[part])
+                                   ? LLVMBuildBitCast(e->builder, vector_value(e, operand(m->inst, 0), part), type, "")
+                                   : LLVMConstNull(type);
+    if (!access_by_guess(e, access)) serve_access(e, access);
     for (Member *m = members; !access->stores && m < end; m++) {
         for (unsigned part = e->first_part; part < e->end_part; part++)
             m->vectors[part] = LLVMBuildBitCast(e->builder, m->vectors[part], vector_of(e, LLVMTypeOf(m->inst)), "");

@@ -54,7 +54,7 @@ typedef struct {
     const Cfg *cfg;
     Shape *slots;
     const Layout *entry_layout;
-    Map facts;
+    Map facts, guesses;
     Flow *flows;
     bool speculates;
     unsigned bets;
@@ -96,7 +96,14 @@ bool is_temporary(Value inst);
 // How many parts a block is emitted for at a time.
 unsigned batch_size(const Plan *plan, const Block *block);
 
-// bets.c: the first instruction at which it is too late to start again.
+// strides.c
+bool guess_stride(Plan *plan, Value value, int64_t *stride);
+// gathers.c: whether accesses of `span` bytes for each lane are worth testing for a stride.
+bool likely_stride(Plan *plan, Value base, unsigned span, bool stores, int64_t *stride);
+
+// bets.c: whether a mask looks like one that keeps the low bits.
+bool is_low_mask(Value value);
+// The first instruction at which it is too late to start again.
 Value last_chance(const Plan *plan);
 // Makes a bet, if there is a good one, on an instruction whose exact shape is in `facts`.
 void place_bet(Plan *plan, const Block *block, Value inst, Facts *facts);

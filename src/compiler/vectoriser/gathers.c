@@ -1,0 +1,249 @@
+// Accesses whose lanes have unrelated addresses. A gather or scatter is the last resort: a small private array is
+// searched row by row, and a small table is held in registers and permuted.
+#include "compiler/analysis/pointers.h"
+#include "compiler/backend/backend.h"
+#include "compiler/vectoriser/access.h"
+
+#include <stdlib.h>
+
+// A scalar base with 32-bit offsets, which is what the instructions take; otherwise `base` is a vector.
+typedef struct {
+    Value base, offsets;
+} Addresses;
+
+static Addresses find_addresses(Emitter *e, const Access *access, unsigned part) {
+    const Ir *ir = e->ir;
+    const Layout *layout = access->layout;
+    unsigned first = part * e->gang->lanes;
+    Value base = access->base, indices[MAX_GANG_SIZE];
+    if (layout->widest == 1) {
+        for (unsigned i = 0; i < e->gang->lanes; i++)
+            indices[i] = constant_int(ir->i64, wrapping_sub(layout->offset[first + i], layout->offset[first]));
+        return (Addresses){address_of_lane(e, access, first), LLVMConstVector(indices, e->gang->lanes)};
+    }
+    if (LLVMIsAGetElementPtrInst(base) && is_contiguous(e->gang, shape_of(e->plan, operand(base, 0)).layout, part, 0))
+        return (Addresses){lane_value(e, operand(base, 0), first), vector_value(e, operand(base, 1), part)};
+    return (Addresses){vector_value(e, base, part), LLVMConstNull(vector_of(e, ir->i64))};
+}
+
+static bool has_short_offsets(const Emitter *e, Addresses at) {
+    return element_type(LLVMTypeOf(at.offsets)) == e->ir->i32;
+}
+
+static Value plus(const Emitter *e, Value value, int64_t constant) {
+    return constant ? LLVMBuildAdd(e->builder, value, constant_int(LLVMTypeOf(value), constant), "") : value;
+}
+
+// ---- Private arrays ----
+
+static bool search_rows(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at) {
+    const Ir *ir = e->ir;
+    unsigned lanes = e->gang->lanes;
+    Value rows = LLVMGetMetadata(member->inst, metadata_kind(ir, ROWS_METADATA)), extent[2];
+    if (!rows || !has_short_offsets(e, at) || param_index(operand(access->base, 0)) != PARAM_PRIVATE) return false;
+    LLVMGetMDNodeOperands(rows, extent);
+    int64_t start = LLVMConstIntGetSExtValue(extent[0]), count = LLVMConstIntGetSExtValue(extent[1]);
+    double each = (access->stores ? 1.5 : 1) * registers_per_part(e->plan, ir->i32);
+    if ((double)count * each > gather_cost(e->unit->key->level, lanes, access->size, access->stores, true))
+        return false;
+
+    Value own[MAX_GANG_SIZE], result = LLVMConstNull(vector_of(e, access->type));
+    for (unsigned i = 0; i < lanes; i++)
+        own[i] = constant_int(ir->i32, (part * lanes + i) * access->size - member->offset);
+    Value row_offsets = LLVMBuildSub(e->builder, at.offsets, LLVMConstVector(own, lanes), "");
+    for (int64_t row = 0; row < count; row++) {
+        int64_t offset = (start + row * access->size) * e->gang->size;
+        Value here =
+            LLVMBuildICmp(e->builder, LLVMIntEQ, row_offsets, constant_int(LLVMTypeOf(row_offsets), offset), "");
+        Run run = {.address = build_offset(ir, at.base, constant_int(ir->i64, offset + part * lanes * access->size)),
+                   .mask = mask_from_bits(ir, ~UINT64_C(0), lanes)};
+        Value old = load_run(e, access, run);
+        if (access->stores)
+            store_run(e, access, run,
+                      LLVMBuildSelect(e->builder, mask_and(ir, here, access->mask.part[part]), member->vectors[part],
+                                      old, ""));
+        else
+            result = LLVMBuildSelect(e->builder, here, old, result, "");
+    }
+    if (!access->stores) member->vectors[part] = result;
+    return true;
+}
+
+// ---- Narrow elements and tables ----
+
+// `bytes` says where in each word its element starts.
+static Value extract_elements(const Emitter *e, const Access *access, Value words, Value bytes) {
+    LLVMBuilderRef b = e->builder;
+    Type narrow = vector_of(e, LLVMIntTypeInContext(e->ir->context, 8 * access->size));
+    if (access->size < 4)
+        words = LLVMBuildLShr(b, words, LLVMBuildShl(b, bytes, constant_int(LLVMTypeOf(bytes), 3), ""), "");
+    return LLVMBuildBitCast(b, LLVMBuildTruncOrBitCast(b, words, narrow, ""), vector_of(e, access->type), "");
+}
+
+// The largest value that an offset can have, if it cannot be negative either.
+static uint64_t upper_bound(Value value, unsigned depth) {
+    const uint64_t unknown = UINT32_MAX;
+    int64_t constant;
+    LLVMOpcode opcode = depth < 6 && LLVMIsAInstruction(value) ? opcode_of(value) : 0;
+    if (opcode == LLVMZExt && offset_bits(LLVMTypeOf(operand(value, 0))) <= 16)
+        return (UINT64_C(1) << offset_bits(LLVMTypeOf(operand(value, 0)))) - 1;
+    if (!opcode || !LLVMIsABinaryOperator(value) || !is_constant_int(operand(value, 1), &constant) || constant < 0)
+        return unknown;
+    uint64_t inner = upper_bound(operand(value, 0), depth + 1);
+    if (opcode == LLVMAnd) return (uint64_t)constant;
+    if (opcode == LLVMLShr) return inner >> constant % 32;
+    return opcode == LLVMMul && inner * (uint64_t)constant < unknown ? inner * (uint64_t)constant : unknown;
+}
+
+static uint64_t object_bytes(const Emitter *e, Value origin) {
+    const Root *root = root_of_param(e->unit, origin);
+    if (root) return root->bytes;
+    return LLVMIsAGlobalVariable(origin) ? size_of(e->ir, LLVMGlobalGetValueType(origin)) : 0;
+}
+
+// The bytes that the load can reach, if they are few; the first is `start` from the base.
+static uint64_t table_bytes(const Emitter *e, const Access *access, const Member *member, int64_t *start) {
+    uint64_t size = object_bytes(e, operand(access->base, 0)),
+             reach = upper_bound(operand(access->base, 1), 0) + access->size;
+    bool is_window = reach <= MAX_TABLE_BYTES && member->offset >= 0 && (uint64_t)member->offset + reach <= size;
+    *start = is_window ? member->offset : 0;
+    return is_window ? reach : size;
+}
+
+static bool look_up(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at) {
+    const Ir *ir = e->ir;
+    int64_t start;
+    if (!has_short_offsets(e, at) || access->size > 4 || LLVMGetAlignment(member->inst) < access->size) return false;
+    uint64_t bytes = table_bytes(e, access, member, &start);
+    if (!bytes || bytes > MAX_TABLE_BYTES || !can_permute_tables(e->unit->key->level, e->gang->lanes)) return false;
+    Value pieces[MAX_TABLE_BYTES / CACHE_LINE_BYTES];
+    unsigned count = 0, piece_bytes = cpu_vector_bytes(e->unit->key->level);
+    for (uint64_t done = 0; done < bytes; done += piece_bytes) {
+        Run run = {
+            .address = build_offset(ir, at.base, constant_int(ir->i64, start + (int64_t)done)),
+            .mask = mask_from_bits(ir, bytes - done < piece_bytes ? (UINT64_C(1) << (bytes - done)) - 1 : ~UINT64_C(0),
+                                   piece_bytes)};
+        pieces[count++] =
+            LLVMBuildBitCast(e->builder, load_run(e, &(Access){.type = ir->i8}, run), vector_of(e, ir->i32), "");
+    }
+    Value offsets = plus(e, at.offsets, member->offset - start);
+    Value words = build_table_permutation(e->unit, pieces, count,
+                                          LLVMBuildLShr(e->builder, offsets, constant_int(LLVMTypeOf(offsets), 2), ""));
+    member->vectors[part] =
+        extract_elements(e, access, words, LLVMBuildAnd(e->builder, offsets, constant_int(LLVMTypeOf(offsets), 3), ""));
+    return true;
+}
+
+// ---- Gathers and scatters ----
+
+static Value gather(const Emitter *e, Type element, Value base, Value offsets, Value mask) {
+    Value addresses = build_offset(e->ir, base, offsets);
+    Type types[] = {vector_of(e, element), LLVMTypeOf(addresses)};
+    return build_intrinsic(e->ir, "llvm.masked.gather", types, 2, (Value[]){addresses, mask, LLVMConstNull(types[0])},
+                           3);
+}
+
+// Only words can be gathered. The word that holds a narrow element starts or ends with it, whichever keeps it inside
+// the aligned eight bytes, and so on the page, where the element starts.
+static Value gather_narrow(const Emitter *e, const Access *access, Addresses at, Value mask) {
+    LLVMBuilderRef b = e->builder;
+    Type words = LLVMTypeOf(at.offsets);
+    Value address =
+        LLVMBuildAdd(b, splat(e->ir, LLVMBuildPtrToInt(b, at.base, e->ir->i32, ""), e->gang->lanes), at.offsets, "");
+    Value is_late = LLVMBuildIsNotNull(b, LLVMBuildAnd(b, address, constant_int(words, 4), ""), "");
+    Value before = LLVMBuildSelect(b, is_late, constant_int(words, 4 - access->size), LLVMConstNull(words), "");
+    return extract_elements(e, access, gather(e, e->ir->i32, at.base, LLVMBuildSub(b, at.offsets, before, ""), mask),
+                            before);
+}
+
+void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part) {
+    Addresses at = find_addresses(e, access, part);
+    if (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))) return;
+    Value mask = access->mask.part[part];
+    at.base = build_offset(e->ir, at.base, constant_int(e->ir->i64, member->offset));
+    if (!e->is_fallback)
+        remark(e->unit, member->inst, access->stores ? "scatter" : "gather",
+               "neighbouring work-items access unrelated addresses");
+    if (access->stores) {
+        Value addresses = build_offset(e->ir, at.base, at.offsets);
+        build_intrinsic(e->ir, "llvm.masked.scatter", (Type[]){vector_of(e, access->type), LLVMTypeOf(addresses)}, 2,
+                        (Value[]){member->vectors[part], addresses, mask}, 3);
+    } else if (access->size < 4 && has_short_offsets(e, at) && has_gathers(e->unit->key->level)) {
+        member->vectors[part] = gather_narrow(e, access, at, mask);
+    } else {
+        member->vectors[part] = gather(e, access->type, at.base, at.offsets, mask);
+    }
+}
+
+// ---- Guesses ----
+
+static const Layout *strided_layout(const Emitter *e, int64_t stride) {
+    Gang *gang = e->gang;
+    Draft draft;
+    int64_t parts[MAX_GANG_SIZE];
+    start_draft(&draft, gang->size);
+    for (unsigned lane = 0; lane < gang->size; lane++) {
+        parts[lane] = lane / gang->lanes;
+        draft.offset[lane] = lane % gang->lanes * stride;
+    }
+    split_by(&draft, parts);
+    return finish_draft(gang, &draft, e->ir->i64, 0).layout;
+}
+
+// Measures from the middle lane, since the outer ones are what clamps and masks take away.
+static Value test_stride(Emitter *e, Access *regular, unsigned part, int64_t stride) {
+    LLVMBuilderRef b = e->builder;
+    Addresses at = find_addresses(e, regular, part);
+    unsigned lanes = e->gang->lanes, middle = lanes / 2;
+    Type type = element_type(LLVMTypeOf(at.offsets));
+    Value steps[MAX_GANG_SIZE];
+    for (unsigned i = 0; i < lanes; i++) steps[i] = constant_int(type, i * stride);
+    Value firsts = LLVMBuildSub(b, at.offsets, LLVMConstVector(steps, lanes), "");
+    Value first = LLVMBuildExtractElement(b, firsts, constant_int(e->ir->i32, middle), "");
+    Value strays =
+        mask_and(e->ir, regular->mask.part[part], LLVMBuildICmp(b, LLVMIntNE, firsts, splat(e->ir, first, lanes), ""));
+    regular->first = build_offset(e->ir, at.base, first);
+    regular->layout = strided_layout(e, stride);
+    return LLVMBuildIsNull(b, mask_bits(e->ir, strays), "");
+}
+
+static void access_part_by_guess(Emitter *e, Access *access, unsigned part, int64_t stride) {
+    Access ways[2] = {*access, *access};
+    for (unsigned other = 0; other < e->gang->parts; other++)
+        if (other != part) ways[0].mask.part[other] = LLVMConstNull(LLVMTypeOf(access->mask.part[other]));
+    ways[1].mask = ways[0].mask;
+    LLVMBasicBlockRef blocks[] = {new_block(e->ir, "regular"), new_block(e->ir, "irregular")},
+                      after = new_block(e->ir, "accessed");
+    LLVMBuildCondBr(e->builder, test_stride(e, &ways[0], part, stride), blocks[0], blocks[1]);
+    Value *loaded = NEW(e->ir->arena, Value, 2 * access->members.count);
+    for (unsigned way = 0; way < 2; way++) {
+        LLVMPositionBuilderAtEnd(e->builder, blocks[way]);
+        e->is_fallback = way;
+        serve_access(e, &ways[way]);
+        for (unsigned m = 0; m < access->members.count; m++)
+            loaded[2 * m + way] = access->members.items[m].vectors[part];
+        blocks[way] = LLVMGetInsertBlock(e->builder);
+        LLVMBuildBr(e->builder, after);
+    }
+    e->is_fallback = false;
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    for (unsigned m = 0; !access->stores && m < access->members.count; m++) {
+        Value phi = access->members.items[m].vectors[part] = LLVMBuildPhi(e->builder, vector_of(e, access->type), "");
+        LLVMAddIncoming(phi, loaded + 2 * m, blocks, 2);
+    }
+}
+
+bool likely_stride(Plan *plan, Value base, unsigned span, bool stores, int64_t *stride) {
+    return LLVMIsAGetElementPtrInst(base) && !is_held_as_scalars(plan, base) && is_uniform(plan, operand(base, 0)) &&
+           guess_stride(plan, base, stride) && llabs(*stride) <= 2 * span && (*stride || !stores);
+}
+
+bool access_by_guess(Emitter *e, Access *access) {
+    int64_t stride;
+    if (e->block->cold ||
+        !likely_stride(e->plan, access->base, access->size * access->members.count, access->stores, &stride))
+        return false;
+    for (unsigned part = e->first_part; part < e->end_part; part++)
+        if (!LLVMIsNull(access->mask.part[part])) access_part_by_guess(e, access, part, stride);
+    return true;
+}
