@@ -29,7 +29,6 @@
     X(cl_khr_subgroup_rotate, 1, 0, 0)                                                                                 \
     X(cl_khr_subgroup_shuffle, 1, 0, 0)                                                                                \
     X(cl_khr_subgroup_shuffle_relative, 1, 0, 0)                                                                       \
-    X(cl_khr_subgroups, 1, 0, 0)                                                                                       \
     X(cl_ext_float_atomics, 1, 0, 0)                                                                                   \
     X(cl_intel_required_subgroup_size, 1, 0, 0)                                                                        \
     X(cl_intel_subgroups, 1, 0, 0)                                                                                     \

@@ -45,6 +45,7 @@ static void every_extension_is_a_macro_in_every_version(void **state) {
                                 "#pragma OPENCL EXTENSION cl_no_such : enable\n",
                                 "-Werror"),
                    REPLY_FAILED, "1 error");
+    assert_holds("!defined(cl_khr_subgroups) && !defined(cl_amd_media_ops)", "-cl-std=CL2.0");
     assert_holds("1" LANGUAGE_FEATURES(AND_FEATURE), "-cl-std=CL3.0");
 }
 

@@ -68,13 +68,14 @@ struct ExpansionWatcher : clang::PPCallbacks {
 };
 
 // An extension that has a macro is supported, whether or not Clang expects a pragma for it in this language version.
+// So are the functions of cl_khr_subgroups.
 struct ExtensionWatcher : clang::PPCallbacks {
     clang::DiagnosticsEngine &diagnostics;
 
     explicit ExtensionWatcher(clang::DiagnosticsEngine &diagnostics) : diagnostics(diagnostics) {}
     void PragmaOpenCLExtension(clang::SourceLocation begin, const clang::IdentifierInfo *name,
                                clang::SourceLocation end, unsigned) override {
-        if (!name->hasMacroDefinition()) return;
+        if (!name->hasMacroDefinition() && !name->isStr("cl_khr_subgroups")) return;
         diagnostics.pushMappings(begin);
         diagnostics.setSeverityForGroup(clang::diag::Flavor::WarningOrError, "ignored-pragmas",
                                         clang::diag::Severity::Ignored, begin);

@@ -30,6 +30,8 @@ static const char *const fixed_arguments[] = {
     "-disable-pragma-debug-crash",
     "-cl-ext=-all,+cl_clang_storage_class_specifiers" LANGUAGE_EXTENSIONS(ENABLE_EXTENSION)
         LANGUAGE_FEATURES(ENABLE),
+    // Version 2.0 has sub-groups only with this extension, which also promises that they progress independently.
+    "-cl-ext=+cl_khr_subgroups", "-Ucl_khr_subgroups",
     "-include", "<device>", "-include", "<opencl-c-base.h>", "-include", "<leniency>",
 };
 
