@@ -31,6 +31,7 @@ enum { WORKER_MEMORY_ALIGNMENT = 4096 };
 // What the runtime must know to run one variant's code.
 typedef struct {
     uint32_t lanes, parts; // a gang is `parts` vectors of `lanes` work-items
+    uint32_t choice_count; // the values of VariantKey.choice that give different code
     uint32_t tile[3];      // the extent of a gang; boxes run fastest if they are cut at multiples of it
     bool linear;           // gangs follow the linear local id, `tile[0]` at a time
     bool merges_groups;    // boxes are cut at multiples of `tile` instead of between groups

@@ -23,6 +23,8 @@ typedef struct {
     uint32_t tier;         // 1 is quick to compile, 2 is quick to run
     uint32_t assumptions;  // ASSUME_ bits
     uint32_t lanes, parts; // 0 lets the compiler choose; 1 and 1 is the one-lane form
+    uint32_t choice;       // in tier 2, which gang: 0 is the likeliest to be fastest, then up to CodeInfo.choice_count
+    uint32_t units;        // the compute units that share the launch, or 0
     uint32_t work_dim;
     uint32_t local_size[3], global_size[3];
     // Bit i is about argument i.
