@@ -41,6 +41,8 @@ typedef struct {
     uint64_t written_args; // bit i: it may write through argument i
     uint64_t stack_bytes;  // a bound on the stack that the entry point uses
     uint64_t scratch_fixed, scratch_per_gang;
+    uint64_t lane_counter_offset; // in scratch memory
+    uint32_t lane_counter_count;  // 0 without COUNT_LANES
 } CodeInfo;
 
 static inline uint64_t scratch_bytes(const CodeInfo *code, const Launch *launch) {

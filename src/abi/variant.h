@@ -15,6 +15,7 @@ enum {
     ASSUME_SMALL_IDS = 1 << 1,     // offset plus size is at most SMALL_ID_LIMIT in each dimension
     ASSUME_ZERO_OFFSET = 1 << 2,
     ASSUME_UNIFORM_GROUPS = 1 << 3, // `local_size` equals `enqueued_local_size`
+    COUNT_LANES = 1 << 30,          // no assumption: the runtime adds it to its requests while a profiler watches
 };
 
 // It has no padding, so it is compared and hashed as bytes. A size of 0 is unknown.

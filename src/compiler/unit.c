@@ -1,5 +1,6 @@
 #include "compiler/unit.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,12 +16,22 @@ bool refuse(Unit *unit, const char *format, ...) {
     return false;
 }
 
+// Code from a header is placed at its call in the kernel's file.
+static unsigned line_of(Value inst) {
+    LLVMMetadataRef place = inst ? LLVMInstructionGetDebugLoc(inst) : NULL, outermost = place;
+    if (!place) return 0;
+    while (LLVMDILocationGetInlinedAt(outermost)) outermost = LLVMDILocationGetInlinedAt(outermost);
+    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(outermost));
+    while (LLVMDIScopeGetFile(LLVMDILocationGetScope(place)) != file) place = LLVMDILocationGetInlinedAt(place);
+    return LLVMDILocationGetLine(place);
+}
+
 void remark(Unit *unit, Value inst, const char *kind, const char *text) {
     enum { MAX_REMARK_BYTES = 1 << 16 };
     Bytes *remarks = &unit->code->remarks;
     if (remarks->size > MAX_REMARK_BYTES) return;
     char line[256];
-    snprintf(line, sizeof line, "\n%u\t%s\t%s\n", inst ? LLVMGetDebugLocLine(inst) : 0, kind, text);
+    snprintf(line, sizeof line, "\n%u\t%s\t%s\n", line_of(inst), kind, text);
     if (remarks->size && (has_prefix(remarks->data, line + 1) || strstr(remarks->data, line))) return;
     bytes_printf(remarks, "%s", line + 1);
 }

@@ -74,6 +74,7 @@ typedef struct {
     ValueList regions; // functions like the item function; the first is where the kernel starts
     Value run;         // the vector code
     LIST(Type) slots;  // what regions hand to one another
+    struct LaneCounters *lane_counters;
 } Unit;
 
 static inline Value item_param(const Unit *unit, unsigned index) { return LLVMGetParam(unit->item, index); }

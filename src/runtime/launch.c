@@ -43,16 +43,23 @@ static float items_in(const WorkBox *box) {
     return (box->end[0] - box->begin[0]) * (box->end[1] - box->begin[1]) * (box->end[2] - box->begin[2]);
 }
 
+static void tell_profiler(const Profiler *profiler, const Progress *progress, char *scratch) {
+    const KernelLaunch *launch = progress->run.launch;
+    const CodeInfo *info = &progress->choice.variant->info;
+    profiler->enter(launch->program, launch->code->info->name, (LaneCounter *)(scratch + info->lane_counter_offset),
+                    info->lane_counter_count);
+}
+
 static void run_cells(void *data, uint64_t begin, uint64_t end, char *memory) {
     const Progress *progress = data;
     KernelEntry *entry = progress->choice.variant->entry;
     const Profiler *profiler = active_profiler;
-    if (profiler) profiler->enter(progress->run.launch->program, progress->run.launch->code->info->name);
+    if (profiler) tell_profiler(profiler, progress, memory + progress->local_bytes);
     while (begin < end) {
         WorkBox box = grid_take_box(&progress->slab, &begin, end);
         entry(&progress->launch, progress->run.launch->facts.block, &box, memory, memory + progress->local_bytes);
     }
-    if (profiler) profiler->leave();
+    if (profiler) profiler->leave(entry);
 }
 
 static uint64_t cost_of(const CodeVariant *variant, float items) {

@@ -2,6 +2,7 @@
 
 #include "runtime/assumptions.h"
 #include "runtime/cache.h"
+#include "runtime/code_report.h"
 #include "runtime/compiler.h"
 #include "runtime/log.h"
 #include "runtime/os.h"
@@ -117,6 +118,7 @@ static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
     Answer answer;
     uint64_t start = os_now_ns();
     request.key = variant->assumed.key;
+    if (active_profiler) request.key.assumptions |= COUNT_LANES;
     request.known = (Span){(const char *)variant->assumed.known, code->info->block_size};
     request.values = (Span){(const char *)variant->assumed.values, code->info->block_size};
     if (may_compile) {

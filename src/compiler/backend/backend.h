@@ -27,6 +27,9 @@ Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value i
 void build_streaming_store(Unit *unit, Value address, Value value);
 void build_streaming_fence(Unit *unit);
 
+// spills.c: remarks on the lines that spill most in the deepest loops.
+void remark_on_spills(Unit *unit, const char *assembly);
+
 // emit.c
 void retarget_module(Unit *unit);
 bool optimise_vector_code(Unit *unit);

@@ -23,11 +23,12 @@ static uint64_t bound_stack(const Unit *unit) {
     enum { FOR_HOST_CALLS = 32 << 10 };
     const Ir *ir = &unit->ir;
     uint64_t bytes = FOR_HOST_CALLS;
-    EACH_FUNCTION(function, ir->module) EACH_INSTRUCTION(inst, function) {
-        Type type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : LLVMTypeOf(inst);
-        if (type != ir->none)
-            bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
-    }
+    EACH_FUNCTION(function, ir->module)
+        EACH_INSTRUCTION(inst, function) {
+            Type type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : LLVMTypeOf(inst);
+            if (type != ir->none)
+                bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
+        }
     return bytes;
 }
 
@@ -36,6 +37,7 @@ bool emit_code(Unit *unit) {
     LLVMMemoryBufferRef buffer;
     unit->code->info.stack_bytes = bound_stack(unit);
     LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
+    LLVMSetTargetMachineAsmVerbosity(unit->machine, kind == LLVMAssemblyFile);
     if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {
         refuse(unit, "%s", error);
         LLVMDisposeMessage(error);
@@ -43,5 +45,6 @@ bool emit_code(Unit *unit) {
     }
     bytes_append(&unit->code->output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     LLVMDisposeMemoryBuffer(buffer);
+    if (kind == LLVMAssemblyFile && unit->code->output.data) remark_on_spills(unit, unit->code->output.data);
     return true;
 }

@@ -1,5 +1,6 @@
 // Emits the blocks of a plan in order, with their masks, phis and branches.
 #include "compiler/vectoriser/emitter.h"
+#include "compiler/vectoriser/lane_counters.h"
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -176,6 +177,7 @@ static void emit_block(const Control *c, const Block *block) {
     if (flow->loses_lanes)
         remark(e->unit, LLVMGetBasicBlockTerminator(block->ref), "divergent-loop",
                "work-items leave this loop at different times");
+    count_lanes(e);
     emit_body(e);
     leave_block(c, LLVMGetBasicBlockTerminator(block->ref));
 }

@@ -5,6 +5,7 @@
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
 #include "compiler/vectoriser/emitter.h"
+#include "compiler/vectoriser/lane_counters.h"
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -68,6 +69,7 @@ static void lay_out_memory(Driver *d) {
     }
     d->gang_bytes = round_up(end, end > WORKER_MEMORY_ALIGNMENT ? WORKER_MEMORY_ALIGNMENT / 8 : 2 * CACHE_LINE_BYTES);
     unit->local_bytes = round_up(unit->local_bytes, WORKER_MEMORY_ALIGNMENT / 8);
+    reserve_lane_counters(unit);
     info->scratch_fixed = unit->local_bytes + (unit->regions.count > 1 ? 0 : d->gang_bytes);
     info->scratch_per_gang = unit->regions.count > 1 ? d->gang_bytes : 0;
     info->lanes = d->gang.lanes;
@@ -312,6 +314,7 @@ bool vectorise(Unit *unit) {
     lay_out_memory(&d);
     build_run(&d);
     build_entry(&d);
+    describe_lane_counters(unit);
     for (unsigned r = 0; r < unit->regions.count; r++)
         if (unit->regions.items[r] != unit->item) LLVMDeleteFunction(unit->regions.items[r]);
     LLVMDeleteFunction(unit->item);

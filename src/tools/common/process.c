@@ -32,18 +32,29 @@ int run_program(char **command_line) {
     static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
     struct sigaction before[COUNT_OF(signals)],
         action = {.sa_sigaction = pass_signal_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t held, usual;
+    sigemptyset(&held);
     for (unsigned i = 0; i < COUNT_OF(signals); i++) {
+        sigaddset(&held, signals[i]);
         sigaction(signals[i], NULL, &before[i]);
         if (before[i].sa_handler != SIG_IGN) sigaction(signals[i], &action, NULL);
     }
     signal(SIGCHLD, SIG_DFL);
+    // A signal must wait until we know whom to pass it to.
+    sigprocmask(SIG_BLOCK, &held, &usual);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &usual);
     pid_t started;
-    int status, error = posix_spawnp(&started, command_line[0], NULL, NULL, command_line, environ);
+    int status, error = posix_spawnp(&started, command_line[0], NULL, &attributes, command_line, environ);
+    posix_spawnattr_destroy(&attributes);
     if (error) {
         complain("cannot run %s: %s", command_line[0], strerror(error));
         exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
     }
     child = started;
+    sigprocmask(SIG_SETMASK, &usual, NULL);
     if (waitpid(started, &status, 0) < 0) fail("cannot wait for %s: %s", command_line[0], strerror(errno));
     for (unsigned i = 0; i < COUNT_OF(signals); i++) sigaction(signals[i], &before[i], NULL);
     if (WIFEXITED(status)) return WEXITSTATUS(status);

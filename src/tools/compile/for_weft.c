@@ -115,10 +115,7 @@ static Request code_request(const CompileJob *job, Span program, uint32_t kernel
 }
 
 static void add_remarks(json_t *remarks, const char *text) {
-    json_t *seen = json_object();
     for (char *rest = TEXT("%s", text), *row; (row = strsep(&rest, "\n"));) {
-        if (json_object_get(seen, row)) continue;
-        json_object_set_nocheck(seen, row, json_true());
         const char *line = strsep(&row, "\t"), *kind = strsep(&row, "\t");
         if (!row) continue;
         json_int_t number = strtol(line, NULL, 10);
@@ -131,9 +128,10 @@ static void add_remarks(json_t *remarks, const char *text) {
     }
 }
 
+// Only assembly comes with the remarks on spills.
 static bool report_kernel(CompileJob *job, Span program, uint32_t index, const KernelInfo *kernel) {
     Reply reply;
-    if (!ask(job, code_request(job, program, index, OUTPUT_OBJECT), &reply)) return false;
+    if (!ask(job, code_request(job, program, index, OUTPUT_ASSEMBLY), &reply)) return false;
     json_t *record =
         add_kernel(job, kernel->name, reply.info.lanes * reply.info.parts, kernel->local_bytes, kernel->private_bytes);
     json_object_set(record, "vectors", json_integer(reply.info.parts));

@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// An enqueue that takes longer has blocked, compiled the kernel or run it.
+enum { SLOW_ENQUEUE_NS = 100000 };
+
 static cl_icd_dispatch next;
 
 static void finish_record(Record *record, RecordKind kind, const Call *call, uint64_t end_ns) {
@@ -99,6 +102,8 @@ static void call_end(Call *call, uint64_t result) {
                             ? (cl_int)result
                             : *(cl_int *)as_pointer(call->values[function->at.event + 1]);
         if (status == CL_SUCCESS) record_command(call, end_ns);
+        if (end_ns - call->start_ns > SLOW_ENQUEUE_NS)
+            finish_record(add_named(NULL, function->name), RECORD_WAIT, call, end_ns);
     } else if (function->at.options) {
         cl_program program = as_pointer(is_named(call, "clLinkProgram") ? result : call->values[0]);
         record_program_text(program, CL_PROGRAM_SOURCE, RECORD_SOURCE, call, end_ns);

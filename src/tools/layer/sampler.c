@@ -1,9 +1,12 @@
-// Each thread that runs kernels has a timer on its own CPU time. Unlike perf events, that needs no permission, and
+// Samples and lane counts from the threads that run Weft's kernels.
+//
+// Each of them has a timer on its own CPU time. Unlike perf events, that needs no permission, and
 // unlike a timer on the wall clock, it never interrupts a system call that is asleep.
 #include "tools/layer/recorder.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <ucontext.h>
@@ -16,9 +19,22 @@ enum { SAMPLE_NS = 1000000 };
 typedef struct {
     const void *volatile program;
     const char *volatile kernel; // NULL outside kernels
+    const LaneCounter *counters;
+    uint32_t counter_count;
+    struct Totals *totals;
     bool has_timer;
     timer_t timer;
 } Thread;
+
+// The records to which a thread adds its lane counts, by a hash of the entry point.
+enum { TOTALS_BITS = 10 };
+typedef struct Totals {
+    const void *entry_point;
+    unsigned loads; // when it was made: later code may have the same address
+    LaneCounter *counters;
+} Totals;
+
+static atomic_uint loads;
 
 // This model never allocates, which a signal handler must not do.
 static _Thread_local Thread self __attribute__((tls_model("initial-exec")));
@@ -32,14 +48,18 @@ static void take_sample(int number, siginfo_t *info, void *context) {
     record->kind = RECORD_SAMPLE;
 }
 
-static void stop_timer(void *thread) { timer_delete(((Thread *)thread)->timer); }
-static void forget_timer(void) { self.has_timer = false; }
+static void end_thread(void *thread) {
+    timer_delete(((Thread *)thread)->timer);
+    free(((Thread *)thread)->totals);
+}
+
+static void forget_parent(void) { self.has_timer = false, loads++; }
 
 static void install_handler(void) {
     sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);
-    pthread_key_create(&thread_end, stop_timer);
-    pthread_atfork(NULL, NULL, forget_timer);
+    pthread_key_create(&thread_end, end_thread);
+    pthread_atfork(NULL, NULL, forget_parent);
 }
 
 static void start_timer(void) {
@@ -56,17 +76,41 @@ static void start_timer(void) {
     timer_settime(self.timer, 0, &(struct itimerspec){{0, SAMPLE_NS}, {0, SAMPLE_NS}}, NULL);
 }
 
-static void enter(const void *program, const char *kernel) {
+static void enter(const void *program, const char *kernel, LaneCounter *counters, uint32_t count) {
     if (!self.has_timer) start_timer();
+    self.counters = memset(counters, 0, count * sizeof *counters);
+    self.counter_count = count;
     self.program = program;
     self.kernel = kernel;
 }
 
-static void leave(void) { self.kernel = NULL; }
+static LaneCounter *totals_for(const void *entry_point) {
+    if (!self.totals && !(self.totals = calloc(1 << TOTALS_BITS, sizeof(Totals)))) return NULL;
+    Totals *totals = &self.totals[(uintptr_t)entry_point * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TOTALS_BITS)];
+    if (totals->entry_point == entry_point && totals->loads == loads) return totals->counters;
+    size_t length = strlen(self.kernel);
+    Record *record = recorder_add(self.program, NULL, padded_text(length) + self.counter_count * sizeof(LaneCounter));
+    if (!record) return NULL;
+    memcpy(record->text, self.kernel, length + 1);
+    record->value = (uintptr_t)entry_point;
+    record->kind = RECORD_LANES;
+    *totals = (Totals){entry_point, loads, (LaneCounter *)(record->text + padded_text(length))};
+    return totals->counters;
+}
+
+static void leave(const void *entry_point) {
+    LaneCounter *totals = self.counter_count ? totals_for(entry_point) : NULL;
+    for (uint32_t i = 0; totals && i < self.counter_count; i++) {
+        totals[i].offered += self.counters[i].offered;
+        totals[i].idle += self.counters[i].idle;
+    }
+    self.kernel = NULL;
+}
 
 static void code_loaded(Span elf) {
     Record *record = recorder_add(NULL, elf.data, elf.size);
     if (record) record->kind = RECORD_CODE;
+    loads++;
 }
 
 const Profiler sampler = {code_loaded, enter, leave};

@@ -23,6 +23,7 @@ typedef enum {
     RECORD_SOURCE,   // the program's source
     RECORD_CODE,     // an object file, as Profiler.code_loaded gets it
     RECORD_SAMPLE,   // the kernel's name
+    RECORD_LANES,    // the kernel's name, and then at the next multiple of 8 bytes one thread's LaneCounters
 } RecordKind;
 
 typedef struct {
@@ -31,10 +32,11 @@ typedef struct {
     uint32_t process, thread;
     uint64_t object;           // the queue of a command; otherwise the program
     uint64_t start_ns, end_ns; // of the call, by CLOCK_MONOTONIC
-    uint64_t value;            // the bytes of a transfer, or the instruction's address in a sample
+    uint64_t value;            // the bytes of a transfer; for a sample or lanes, an address in the code
     // Of a command, by the device's clock. They stay 0 if it never completes.
     uint64_t queued, started, ended;
     char text[];
 } Record;
 
-static inline uint64_t record_bytes(uint64_t text_size) { return sizeof(Record) + (text_size + 8) / 8 * 8; }
+static inline uint64_t padded_text(uint64_t size) { return (size + 8) / 8 * 8; }
+static inline uint64_t record_bytes(uint64_t text_size) { return sizeof(Record) + padded_text(text_size); }

@@ -41,6 +41,19 @@ bool object_contains(Span elf, uint64_t address) {
     return false;
 }
 
+static const Elf64_Shdr *find_section(Span elf, const char *name) {
+    const char *names = elf.data + sections(elf)[elf_header(elf)->e_shstrndx].sh_offset;
+    EACH_SECTION(section, elf) {
+        if (!strcmp(names + section->sh_name, name)) return section;
+    }
+    return NULL;
+}
+
+Span object_section(Span elf, const char *name) {
+    const Elf64_Shdr *section = find_section(elf, name);
+    return section ? (Span){elf.data + section->sh_offset, section->sh_size} : (Span){0};
+}
+
 static uint64_t read_leb(Reader *reader, bool is_signed) {
     uint64_t value = 0;
     unsigned shift = 0;
@@ -149,12 +162,8 @@ static int compare_ranges(const void *a, const void *b) {
 }
 
 LineTable read_line_table(Span elf) {
-    Reader reader = {.elf = elf};
-    const char *names = elf.data + sections(elf)[elf_header(elf)->e_shstrndx].sh_offset;
-    EACH_SECTION(section, elf) {
-        reader.section = section;
-        if (!strcmp(names + section->sh_name, ".debug_line")) read_section(&reader);
-    }
+    Reader reader = {.elf = elf, .section = find_section(elf, ".debug_line")};
+    if (reader.section) read_section(&reader);
     if (reader.table.ranges.count)
         qsort(reader.table.ranges.items, reader.table.ranges.count, sizeof(LineRange), compare_ranges);
     return reader.table;

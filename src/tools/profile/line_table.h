@@ -23,5 +23,7 @@ typedef struct {
 
 // `elf` is a relocatable object from Weft's compiler, aligned to 8 bytes, whose section headers hold their addresses.
 bool object_contains(Span elf, uint64_t address);
+// Its data is NULL if there is no such section.
+Span object_section(Span elf, const char *name);
 LineTable read_line_table(Span elf);
 Place place_at(const LineTable *table, uint64_t address);

@@ -44,7 +44,7 @@ typedef struct {
 // Returns the record after `record`, or the first after NULL, or NULL at the end.
 const Record *next_record(const Journal *journal, const Record *record);
 void read_activities(Profile *profile, const Journal *journal);
-// Shares each kernel's samples out among its source lines.
+// Shares each kernel's samples and lane counts out among its source lines.
 void annotate(Profile *profile, const Journal *journal);
 
 const char *kind_name(RecordKind kind);
@@ -52,6 +52,10 @@ json_t *summarise(const Profile *profile);
 void print_table(FILE *out, const Profile *profile, const json_t *summary);
 void write_perfetto(const char *path, const Profile *profile);
 void write_page(const char *path, const Profile *profile, json_t *summary);
+
+static inline double number_of(const json_t *record, const char *key) {
+    return json_number_value(json_object_get(record, key));
+}
 
 // The maps here are from text to anything, in a JSON object.
 static inline void *table_get(const json_t *table, const char *key) {

@@ -14,10 +14,6 @@ const char *kind_name(RecordKind kind) {
     return names[kind];
 }
 
-static double number_of(const json_t *record, const char *key) {
-    return json_number_value(json_object_get(record, key));
-}
-
 static int compare_descending(const void *a, const void *b, void *key) {
     double first = number_of(*(json_t *const *)a, key), second = number_of(*(json_t *const *)b, key);
     return (first < second) - (first > second);
