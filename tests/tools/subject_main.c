@@ -1,0 +1,76 @@
+// A program for the tools to watch. Its arguments are steps, which it takes in order:
+//   source FILE | binary FILE | il FILE   builds the kernel `work`, whose one argument is a buffer of ints
+//   run COUNT                             launches it COUNT times, and prints the buffer's last element
+//   leak | misuse | crash | exit STATUS
+#include "sample.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { ITEMS = 4096 };
+
+static cl_kernel build(const Sample *sample, const char *form, const char *path) {
+    size_t size;
+    cl_int status;
+    char *data = sample_read(path, &size);
+    cl_program program;
+    if (!strcmp(form, "source"))
+        program = clCreateProgramWithSource(sample->context, 1, (const char **)&data, &size, &status);
+    else if (!strcmp(form, "il"))
+        program = clCreateProgramWithIL(sample->context, data, size, &status);
+    else
+        program = clCreateProgramWithBinary(sample->context, 1, &sample->device, &size, (const unsigned char **)&data,
+                                            NULL, &status);
+    free(data);
+    CHECK(status);
+    return sample_build(sample, program, "work");
+}
+
+static void run(const Sample *sample, cl_kernel kernel, long count) {
+    static cl_int values[ITEMS];
+    cl_int status;
+    // This queue has no profiling, so `weft profile` must turn it on.
+    cl_command_queue queue = clCreateCommandQueueWithProperties(sample->context, sample->device, NULL, &status);
+    CHECK(status);
+    cl_mem buffer = sample_buffer(sample, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof values, values);
+    SET_ARG(kernel, 0, buffer);
+    while (count--)
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){64}, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    printf("last %d\n", values[ITEMS - 1]);
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseCommandQueue(queue));
+}
+
+static cl_mem leak(const Sample *sample) {
+    cl_mem buffer = sample_buffer(sample, CL_MEM_READ_ONLY, 16, NULL);
+    CHECK(clRetainMemObject(buffer));
+    return buffer;
+}
+
+int main(int argc, char **argv) {
+    static Sample sample;
+    static volatile cl_mem leaked;
+    static cl_kernel kernel;
+    sample = sample_open(sample_device());
+    int status = EXIT_SUCCESS;
+    for (int i = 1; i < argc; i++) {
+        const char *step = argv[i];
+        if (!strcmp(step, "leak"))
+            leaked = leak(&sample);
+        else if (!strcmp(step, "misuse"))
+            clCreateBuffer(sample.context, CL_MEM_READ_WRITE, 0, NULL, NULL);
+        else if (!strcmp(step, "crash"))
+            raise(SIGKILL);
+        else if (!strcmp(step, "exit"))
+            status = (int)strtol(argv[++i], NULL, 10);
+        else if (!strcmp(step, "run"))
+            run(&sample, kernel, strtol(argv[++i], NULL, 10));
+        else
+            kernel = build(&sample, step, argv[++i]);
+    }
+    if (kernel) CHECK(clReleaseKernel(kernel));
+    sample_close(&sample);
+    (void)leaked;
+    return status;
+}
