@@ -19,8 +19,7 @@ HELPER uint lane_count(void) {
 // F(type, the type that sub-group primitives take for it, its minimum, its maximum)
 #define FOR_NARROW_OPERANDS(F)                                                                                         \
     F(char, uchar, WEFT_SMIN, WEFT_SMAX)                                                                               \
-    F(uchar, uchar, WEFT_UMIN, WEFT_UMAX) F(short, ushort, WEFT_SMIN, WEFT_SMAX)                                       \
-        F(ushort, ushort, WEFT_UMIN, WEFT_UMAX)
+    F(uchar, uchar, WEFT_UMIN, WEFT_UMAX) F(short, ushort, WEFT_SMIN, WEFT_SMAX) F(ushort, ushort, WEFT_UMIN, WEFT_UMAX)
 #define FOR_WIDE_OPERANDS(F)                                                                                           \
     F(int, uint, WEFT_SMIN, WEFT_SMAX)                                                                                 \
     F(uint, uint, WEFT_UMIN, WEFT_UMAX) F(long, ulong, WEFT_SMIN, WEFT_SMAX) F(ulong, ulong, WEFT_UMIN, WEFT_UMAX)

@@ -53,6 +53,7 @@ typedef struct {
     float weight[2];
 } Neighbours;
 
+// Without a border or repetition, the two are side by side unless `size` is 1.
 HELPER Neighbours neighbours(Sampler sampler, float coordinate, int size) {
     float u = position(sampler, coordinate, size) - 0.5f;
     bool repeats = addressing(sampler) == SAMPLER_ADDRESS_REPEAT;
@@ -63,8 +64,8 @@ HELPER Neighbours neighbours(Sampler sampler, float coordinate, int size) {
         second = repeats && first == size - 1 ? 0 : first + 1;
     } else {
         u = confine(u, 0.0f, (float)(size - 1));
-        first = u;
-        second = __builtin_elementwise_min(first + 1, size - 1);
+        first = __builtin_elementwise_min((int)u, size - 1 - (size > 1));
+        second = first + (size > 1);
     }
     float fraction = u - first;
     return (Neighbours){{repeats && first < 0 ? size - 1 : first, second}, {1 - fraction, fraction}};
@@ -96,32 +97,40 @@ HELPER bool is_inside(Image image, Shape shape, int3 at) {
 
 // Every channel of the border is 0.
 HELPER uint4 fetch(Image image, Shape shape, Sampler sampler, int3 at) {
-    return (!has_border(sampler) | is_inside(image, shape, at)) ? load_words(image, pixel_address(image, at)) : 0;
+    return (!has_border(sampler) | is_inside(image, shape, at))
+               ? load_words(pixel_address(image, at), pixel_bytes(image))
+               : 0;
 }
 
-HELPER float4 accumulate(float4 sum, float weight, float4 value) {
-#pragma OPENCL FP_CONTRACT ON
-    return sum + weight * value;
+typedef struct {
+    uint4 left, right;
+} Pair;
+
+// The pixel at `at`, and that at `right_x` in its row. Small neighbours take one load, which halves the gathers.
+HELPER Pair fetch_pair(Image image, Shape shape, Sampler sampler, int3 at, int right_x) {
+    uint bytes = pixel_bytes(image);
+    if (bytes > 4 || has_border(sampler) || addressing(sampler) == SAMPLER_ADDRESS_REPEAT)
+        return (Pair){fetch(image, shape, sampler, at), fetch(image, shape, sampler, (int3)(right_x, at.yz))};
+    global char *address = pixel_address(image, at);
+    uint4 words = UNLIKELY(image->width == 1) ? load_words(address, bytes) : load_words(address, 2 * bytes);
+    return (Pair){words.xxxx, bytes == 4 ? words.y : words.x >> 8 * bytes};
 }
 
 HELPER float4 interpolate(Image image, Shape shape, Sampler sampler, float4 coordinates) {
-    Neighbours pairs[3];
+#pragma OPENCL FP_CONTRACT ON
+    Neighbours x = neighbours(sampler, coordinates.x, image->width);
+    Neighbours y = neighbours(sampler, coordinates.y, image->height);
+    Neighbours z = neighbours(sampler, coordinates.z, image->depth);
+    int slice = shape.layered ? layer(image, coordinates[shape.axes]) : 0;
+    float4 sum = -0.0f;
 #pragma unroll
-    for (int axis = 0; axis < 3; axis++) pairs[axis] = neighbours(sampler, coordinates[axis], extent(image)[axis]);
-    float4 sum = 0;
-#pragma unroll
-    for (int corner = 0; corner < 8; corner++) {
-        if (corner >> shape.axes) continue;
-        int3 at = (int3)(0, 0, shape.layered ? layer(image, coordinates[shape.axes]) : 0);
-        float weight = 1;
-#pragma unroll
-        for (int axis = 0; axis < 3; axis++) {
-            if (axis >= shape.axes) continue;
-            at[axis] = pairs[axis].index[corner >> axis & 1];
-            weight *= pairs[axis].weight[corner >> axis & 1];
-        }
-        float4 value = real_channels(image, fetch(image, shape, sampler, at));
-        sum = corner ? accumulate(sum, weight, value) : weight * value;
+    for (int row = 0; row < 4; row++) {
+        if (row >> (shape.axes - 1)) continue;
+        int3 at = (int3)(x.index[0], shape.axes > 1 ? y.index[row & 1] : 0, shape.axes > 2 ? z.index[row >> 1] : slice);
+        float weight = (shape.axes > 1 ? y.weight[row & 1] : 1) * (shape.axes > 2 ? z.weight[row >> 1] : 1);
+        Pair pair = fetch_pair(image, shape, sampler, at, x.index[1]);
+        sum += weight * x.weight[0] * real_channels(image, pair.left);
+        sum += weight * x.weight[1] * real_channels(image, pair.right);
     }
     return sum;
 }
@@ -150,7 +159,7 @@ HELPER float4 read_f(Image image, Shape shape, Sampler sampler, float4 coordinat
         return as_int4(to_colour(image, integer_channels(image, NEAREST_WORDS), 1));                                   \
     }                                                                                                                  \
     HELPER uint4 read_ui(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                         \
-        return to_colour(image, unsigned_channels(image, NEAREST_WORDS), 1);                                           \
+        return as_uint4(read_i(image, shape, sampler, coordinates));                                                   \
     }
 OTHER_READS(int4)
 OTHER_READS(float4)

@@ -88,8 +88,7 @@ HELPER global char *pixel_address(Image image, int3 at) {
 }
 
 // A pixel moves in as few words as it can, since a gather costs as much for a byte as for a word.
-HELPER uint4 load_words(Image image, global char *address) {
-    uint bytes = pixel_bytes(image);
+HELPER uint4 load_words(global char *address, uint bytes) {
     if (bytes == 1) return (uchar)*address;
     if (bytes == 2) return ((Unaligned16)address)->bits;
     if (bytes == 4) return ((Unaligned32)address)->bits;
