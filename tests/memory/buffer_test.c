@@ -1,6 +1,7 @@
 // Making buffers, their storage and lifetime, and maps.
 #include "memory/fixtures.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -159,6 +160,36 @@ TEST(buffers_cannot_exceed_the_memory_of_the_device) {
     assert_ok(clReleaseMemObject(bare_buffer(0, size)));
 }
 
+static cl_mem mapped_by_all;
+static atomic_uint churn_faults;
+
+// cmocka's assertions are for the main thread only.
+static void *churn(void *argument) {
+    char mark = *(char *)argument, seen = 0;
+    for (size_t i = 0; i < 300; i++) {
+        size_t size = (1 + i % 5) * 40000;
+        char *shared = clSVMAlloc(cl.context, 0, size, 0);
+        shared[size - 1] = mark;
+        cl_mem buffer = clCreateBuffer(cl.context, CL_MEM_COPY_HOST_PTR, size, shared, NULL);
+        void *map = clEnqueueMapBuffer(cl.queue, mapped_by_all, CL_FALSE, CL_MAP_READ, i % 2, 1, NO_EVENTS, NULL);
+        clSVMFree(cl.context, shared);
+        churn_faults += clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, size - 1, 1, &seen, NO_EVENTS) || seen != mark ||
+                        clEnqueueUnmapMemObject(cl.queue, mapped_by_all, map, NO_EVENTS) || clReleaseMemObject(buffer);
+    }
+    return NULL;
+}
+
+TEST(threads_share_the_reserve_and_the_mappings) {
+    char marks[] = {1, 2, 3, 4};
+    pthread_t threads[sizeof marks];
+    mapped_by_all = bare_buffer(0, 2);
+    for (size_t i = 0; i < sizeof marks; i++) assert_int_equal(pthread_create(&threads[i], NULL, churn, &marks[i]), 0);
+    for (size_t i = 0; i < sizeof marks; i++) pthread_join(threads[i], NULL);
+    assert_int_equal(churn_faults, 0);
+    assert_int_equal(MEM_INFO(cl_uint, mapped_by_all, CL_MEM_MAP_COUNT), 0);
+    assert_ok(clReleaseMemObject(mapped_by_all));
+}
+
 TEST(maps_are_counted_by_pointer) {
     cl_event event;
     cl_mem buffer = bare_buffer(0, 64);
@@ -233,6 +264,7 @@ int main(void) {
         cmocka_unit_test(storage_of_every_size_is_aligned_and_whole),
         cmocka_unit_test(large_buffers_are_staggered_and_reused),
         cmocka_unit_test(buffers_cannot_exceed_the_memory_of_the_device),
+        cmocka_unit_test(threads_share_the_reserve_and_the_mappings),
         cmocka_unit_test(maps_are_counted_by_pointer),
         cmocka_unit_test(maps_check_their_arguments),
         cmocka_unit_test(migration_only_orders),
