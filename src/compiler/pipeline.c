@@ -63,6 +63,9 @@ static bool run_timed(Unit *unit, const char *name, bool (*run)(Unit *)) {
     return done;
 }
 
+// The one-lane form is better if it is known for one from the start.
+static bool wants_another_start(const Unit *unit) { return unit->gang.lanes == 1 && !unit->one_lane; }
+
 static bool run_pipeline(Unit *unit) {
     const char *last = unit->request->dump_after;
     // Between passes, a kernel's debug information is shared by several functions, which the verifier refuses.
@@ -70,20 +73,31 @@ static bool run_pipeline(Unit *unit) {
     for (size_t i = 0; i < COUNT_OF(passes); i++) {
         if (!run_timed(unit, passes[i].name, passes[i].run)) return false;
         if (last && strcmp(last, passes[i].name) == 0) return print_module(unit);
+        if (wants_another_start(unit)) return true;
         if (verifies && !verify(unit, passes[i].name)) return false;
     }
     if (last) return refuse(unit, "there is no pass named '%s'", last);
     return unit->request->output == OUTPUT_IR ? print_module(unit) : run_timed(unit, "emit", emit_code);
 }
 
-bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
+static bool run_unit(Unit *unit, LLVMModuleRef module) {
     Arena arena = {0};
-    const VariantKey *key = &request->variant.key;
-    Unit unit = {
-        .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
-    ir_open(&unit.ir, &arena, module);
-    bool done = run_pipeline(&unit);
-    ir_close(&unit.ir);
+    ir_open(&unit->ir, &arena, module);
+    bool done = run_pipeline(unit);
+    ir_close(&unit->ir);
     arena_free(&arena);
+    return done;
+}
+
+bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
+    const VariantKey *key = &request->variant.key;
+    Unit first = {
+        .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
+    Unit second = first;
+    second.one_lane = true;
+    LLVMModuleRef copy = key->tier > 1 ? LLVMCloneModule(module) : NULL;
+    bool done =
+        run_unit(&first, module) && (!wants_another_start(&first) || code->output.size || run_unit(&second, copy));
+    if (copy) LLVMDisposeModule(copy);
     return done;
 }

@@ -67,6 +67,7 @@ typedef struct {
     LIST(Root) roots;
     bool has_barriers, has_sub_groups, has_local_memory;
     bool one_lane;          // vector types stay whole, and nothing is widened
+    unsigned widest_vector; // of the kernel's own types, before they were split
     uint64_t extent[3];     // of the coordinates, or 0 where it is unknown
     uint64_t local_bytes;   // of scratch memory, at its start
     uint64_t private_bytes; // for each work-item

@@ -10,12 +10,37 @@ void retarget_module(Unit *unit) {
     LLVMDisposeMessage(triple);
 }
 
+// LLVM hoists constant offsets out of loops, and only for plain loads and stores does it fold them back in.
+static void sink_offsets(const Unit *unit) {
+    const Ir *ir = &unit->ir;
+    EACH_INSTRUCTION(inst, unit->run) {
+        const char *callee = callee_name(inst);
+        if (!is_intrinsic(callee, "llvm.masked.load") && !is_intrinsic(callee, "llvm.masked.store")) continue;
+        unsigned index = is_intrinsic(callee, "llvm.masked.store");
+        int64_t total = 0, offset;
+        Value base = operand(inst, index);
+        while (LLVMIsAGetElementPtrInst(base) && LLVMGetGEPSourceElementType(base) == ir->i8 &&
+               is_constant_int(operand(base, 1), &offset)) {
+            total += offset;
+            base = operand(base, 0);
+        }
+        build_before(ir, inst);
+        LLVMSetOperand(inst, index, build_offset(ir, base, constant_int(ir->i64, total)));
+    }
+}
+
 bool optimise_vector_code(Unit *unit) {
-    const char *quick = "mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce";
+    const char *quick = "mem2reg,early-cse,simplifycfg,loop-mssa(licm)";
     const char *thorough = "mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,"
-                           "loop-mssa(licm),simplifycfg,adce";
-    return run_stock_passes(unit, unit->run, unit->key->tier > 1 ? thorough : quick) &&
-           run_stock_passes(unit, NULL, "globaldce");
+                           "loop-mssa(licm),simplifycfg";
+    // One lane leaves the vector units to the kernel's own loops.
+    const char *serial =
+        "mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(indvars),"
+        "loop-vectorize,instcombine<no-verify-fixpoint>,loop-unroll<O2>,early-cse<memssa>,simplifycfg";
+    if (!run_stock_passes(unit, unit->run, unit->key->tier < 2 ? quick : unit->one_lane ? serial : thorough))
+        return false;
+    sink_offsets(unit);
+    return run_stock_passes(unit, unit->run, "adce") && run_stock_passes(unit, NULL, "globaldce");
 }
 
 // At worst, every value has a place of its own on the stack.

@@ -2,7 +2,8 @@
 //
 // In an object below SMALL_OBJECT_BYTES, an offset is right if it is right modulo 2^32. So it is computed in 32 bits,
 // whatever the extensions and wrap-arounds of the source, and neighbouring lanes provably get neighbouring addresses.
-// The vectoriser relies on this: it takes a GEP with a 32-bit index not to wrap. Other offsets keep 64 bits.
+// The vectoriser relies on this: it takes a GEP with a 32-bit index not to wrap. Other offsets keep 64 bits,
+// and the one-lane form keeps its addresses as they are.
 //
 // A private variable whose address does not escape is interleaved: the same element of all lanes lies side by side.
 #include "compiler/analysis/pointers.h"
@@ -338,8 +339,9 @@ bool lower_addresses(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item) {
         int64_t count;
         map_put(ir->arena, &l.ranks, inst, (void *)++rank);
-        if (address_operand(inst) >= 0) PUSH(ir->arena, accesses, inst);
-        if (LLVMIsAGetElementPtrInst(inst) && is_pointer(LLVMTypeOf(inst))) PUSH(ir->arena, geps, inst);
+        if (address_operand(inst) >= 0 && !unit->one_lane) PUSH(ir->arena, accesses, inst);
+        if (LLVMIsAGetElementPtrInst(inst) && is_pointer(LLVMTypeOf(inst)) && !unit->one_lane)
+            PUSH(ir->arena, geps, inst);
         if (!LLVMIsAAllocaInst(inst)) continue;
         if (!is_constant_int(operand(inst, 0), &count)) return refuse(unit, "an array has a variable length");
         place_variable(&l, inst, (uint64_t)count);

@@ -28,7 +28,7 @@ static bool runs_in_one_lane(const Unit *unit) {
 }
 
 bool optimise_item(Unit *unit) {
-    unit->one_lane = runs_in_one_lane(unit);
+    unit->one_lane |= runs_in_one_lane(unit);
     if (unit->key->tier < 2) return run_stock_passes(unit, unit->item, COMBINE ",simplifycfg");
     if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE))
         return false;

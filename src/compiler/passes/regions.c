@@ -8,7 +8,7 @@
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
-enum { MAX_RECOMPUTED = 24 };
+enum { MAX_RECOMPUTED = 32 };
 
 typedef LIST(unsigned) SlotList;
 
@@ -38,7 +38,7 @@ static unsigned region_after(const Cutter *c, LLVMBasicBlockRef block) {
 
 static void isolate_barriers(Cutter *c) {
     EACH_INSTRUCTION(inst, c->unit->item)
-    if (has_prefix(callee_name(inst), BARRIER_FUNCTION)) PUSH(c->ir->arena, c->barriers, inst);
+        if (has_prefix(callee_name(inst), BARRIER_FUNCTION)) PUSH(c->ir->arena, c->barriers, inst);
     for (unsigned i = 0; i < c->barriers.count; i++) split_before(c->ir, c->barriers.items[i]);
     for (unsigned i = 0; i < c->barriers.count; i++)
         map_put(c->ir->arena, &c->region_after, LLVMGetInstructionParent(c->barriers.items[i]),
@@ -73,10 +73,14 @@ static SlotList crossed_barriers(Cutter *c, Value value) {
     return crossed;
 }
 
+static bool is_integer_intrinsic(Value value) {
+    return LLVMIsAIntrinsicInst(value) && is_integer(LLVMTypeOf(value)) && LLVMGetNumArgOperands(value) == 2;
+}
+
 static bool is_recomputable(Value value, int *budget) {
     if (!LLVMIsAInstruction(value)) return true;
     bool cheap = LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsACmpInst(value) ||
-                 LLVMIsAGetElementPtrInst(value) || LLVMIsASelectInst(value) ||
+                 LLVMIsAGetElementPtrInst(value) || LLVMIsASelectInst(value) || is_integer_intrinsic(value) ||
                  (LLVMIsALoadInst(value) && is_launch_data(operand(value, 0)));
     bool divides = opcode_of(value) >= LLVMUDiv && opcode_of(value) <= LLVMFRem;
     if (!cheap || (divides && !LLVMIsAConstant(operand(value, 1))) || --*budget < 0) return false;
@@ -117,7 +121,7 @@ static void find_live_values(Cutter *c) {
     for (unsigned b = c->cfg->blocks.count; b-- > 0;) {
         ValueList values = {0};
         EACH_IN_BLOCK(inst, c->cfg->blocks.items[b]->ref)
-        if (LLVMGetFirstUse(inst) && !LLVMIsAAllocaInst(inst)) PUSH(c->ir->arena, values, inst);
+            if (LLVMGetFirstUse(inst) && !LLVMIsAAllocaInst(inst)) PUSH(c->ir->arena, values, inst);
         while (values.count) {
             Value value = values.items[--values.count];
             SlotList crossed = crossed_barriers(c, value);

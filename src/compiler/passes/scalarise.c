@@ -63,17 +63,22 @@ static bool expand_bit_casts(Unit *unit) {
     return found;
 }
 
-static bool has_vectors(const Unit *unit) {
-    EACH_INSTRUCTION(inst, unit->item)
-    if (is_vector(LLVMTypeOf(inst)) || (LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(operand(inst, 0)))))
-        return true;
-    return false;
+static unsigned widest_vector(const Unit *unit) {
+    unsigned widest = 0;
+    EACH_INSTRUCTION(inst, unit->item) {
+        Type types[] = {LLVMTypeOf(inst), LLVMTypeOf(LLVMGetNumOperands(inst) ? operand(inst, 0) : inst)};
+        for (size_t i = 0; i < COUNT_OF(types); i++)
+            if (is_vector(types[i]) && LLVMGetVectorSize(types[i]) > widest) widest = LLVMGetVectorSize(types[i]);
+    }
+    return widest;
 }
 
 bool scalarise(Unit *unit) {
-    EACH_INSTRUCTION(inst, unit->item) if (is_hint(callee_name(inst))) replace(inst, LLVMGetPoison(LLVMTypeOf(inst)));
+    EACH_INSTRUCTION(inst, unit->item)
+        if (is_hint(callee_name(inst))) replace(inst, LLVMGetPoison(LLVMTypeOf(inst)));
     if (!expand_memory_intrinsics(unit)) return false;
-    if (unit->one_lane || !has_vectors(unit)) return true;
+    unit->widest_vector = widest_vector(unit);
+    if (unit->one_lane || !unit->widest_vector) return true;
     if (!run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
     if (expand_bit_casts(unit) && !run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
     return run_stock_passes(unit, unit->item, "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce");

@@ -12,8 +12,14 @@
 // In cycles, for a core with four vector pipes.
 static const double VECTOR_OP = 0.4, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5, DIVIDE = 4, GUESS = 4,
                     PER_LANE = 3;
-static const double NEW_STREAM = 0.5, NEW_STREAM_IN_LOOP = 3, SPILL = 0.6, BRANCH = 1, BARRIER = 6;
-static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 4000;
+static const double NEW_STREAM = 0.1, NEW_STREAM_IN_LOOP = 1.5, CROWDED_ROW = 0.04, SPILLED_MASK = 0.6, SPILL = 0.6,
+                    BRANCH = 1, BARRIER = 3;
+static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
+
+// The model misses the branches that one lane mispredicts, and what LLVM folds once all local ids are constants.
+static const double ONE_LANE_DOUBT = 1.6, WHOLE_GROUP_HOPE = 0.85;
+
+enum { MASK_REGISTERS = 4 };
 
 // The work of one iteration of a loop, without its inner loops.
 typedef struct {
@@ -91,6 +97,7 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     int64_t span = (int64_t)size * gang->lanes;
     unsigned runs = count_runs(layout, gang->size, span, &streams), siblings = count_siblings(inst, span);
     int64_t step = walk_step(c->plan->cfg, inst);
+    bool walks = step;
     if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)(span / step));
     if (flat->widest == 1) {
         time = flat->class_count * each;
@@ -109,8 +116,12 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     }
     work->memory += weight * time;
     c->code_size += fmin(time / each, 4 * parts);
-    if (!is_unshared(unit, pointer))
-        work->stalls += weight * streams * (block->loop ? NEW_STREAM_IN_LOOP : NEW_STREAM) / siblings;
+    if (is_unshared(unit, pointer) || !streams) return;
+    // Many rows that are walked at once evict each other, and outnumber the prefetchers.
+    if (walks)
+        work->stalls += weight * CROWDED_ROW * streams * fmax(0, (double)streams / 16 - 1);
+    else
+        work->stalls += weight * (block->loop ? NEW_STREAM_IN_LOOP * streams : NEW_STREAM * (streams - 1)) / siblings;
 }
 
 static bool is_slow(Value inst) {
@@ -153,7 +164,7 @@ static Timing *timing_of(Estimate *c, Value value) {
 static void add_dependences(Estimate *c, Work *work, const Block *block, Value inst) {
     Timing *own = timing_of(c, inst);
     bool carried = LLVMIsAPHINode(inst) && is_header(block);
-    own->recurrence = carried ? 1e-9 : 0;
+    own->recurrence = carried && (vector_registers(c->plan, inst) || is_floating(LLVMTypeOf(inst))) ? 1e-9 : 0;
     for (int i = 0; !carried && i < LLVMGetNumOperands(inst); i++) {
         Value input = operand(inst, i);
         if (!LLVMIsAInstruction(input)) continue;
@@ -176,8 +187,7 @@ static void add_dependences(Estimate *c, Work *work, const Block *block, Value i
         const Block *where = block_of(c->plan->cfg, user);
         own->uses_left++;
         bool goes_round = LLVMIsAPHINode(user) && is_header(where) && where->loop == block->loop;
-        if (goes_round && vector_registers(c->plan, user) + (c->gang->size == 1) > 0)
-            work->recurrence = fmax(work->recurrence, own->recurrence);
+        if (goes_round) work->recurrence = fmax(work->recurrence, own->recurrence);
     }
     own->registers = own->uses_left ? vector_registers(c->plan, inst) * (is_temporary(inst) ? c->batch_share : 1) : 0;
     work->live += own->registers;
@@ -192,11 +202,25 @@ static double divergence(const Estimate *c) {
     return 0.08 * log2(c->gang->size) + 0.02 * log2(fmax(tile[0], fmax(tile[1], tile[2])));
 }
 
+// What lanes that have left a loop keep for after it.
+static double exit_registers(const Estimate *c, const Loop *loop) {
+    const BlockList *pending = &flow_of(c->plan, loop->header)->pending;
+    double registers = 0;
+    for (unsigned i = 0; i < pending->count; i++)
+        if (loop_contains(loop, pending->items[i]->predecessors.items[0]))
+            EACH_PHI(phi, pending->items[i]->ref) registers += vector_registers(c->plan, phi);
+    return registers;
+}
+
 static void add_block(Estimate *c, const Block *block) {
     const Flow *flow = flow_of(c->plan, block);
     Work *work = &c->works[block->loop ? block->loop->header->index + 1 : 0];
     double weight = block->cold ? COLD : flow->guarded ? fmin(1, 0.3 + divergence(c)) : 1;
     work->scalar += weight * BRANCH * (flow->guarded + (block->successors.count > 1));
+    unsigned masks = flow->mask_layout == c->gang->uniform ? 0 : distinct_parts(c->gang, flow->edge_layout);
+    if (masks > MASK_REGISTERS)
+        work->memory += weight * SPILLED_MASK * (masks - MASK_REGISTERS) * (flow->divergent ? 4 : 2);
+    if (flow->loses_lanes) work->live += exit_registers(c, block->loop);
     if (flow->divergent) work->vector += weight * 2 * VECTOR_OP * distinct_parts(c->gang, flow->edge_layout);
     c->batch_share = (double)batch_size(c->plan, block) / c->gang->parts;
     EACH_IN_BLOCK(inst, block->ref) {
@@ -206,7 +230,7 @@ static void add_block(Estimate *c, const Block *block) {
         else if (address_operand(inst) >= 0)
             add_access(c, work, block, inst, weight);
         else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
-            work->barriers += weight * (BARRIER + work->live * (LOAD + STORE));
+            work->barriers += weight * (BARRIER + work->live * LOAD);
         else if (LLVMTypeOf(inst) != c->plan->unit->ir.none)
             add_operation(c, work, inst, weight);
         add_dependences(c, work, block, inst);
@@ -221,21 +245,22 @@ static double time_of(const Estimate *c, const Work *work) {
     double memory = work->memory + spilled * work->vector_ops * 2 * SPILL + fmax(0, reloaded) * LOAD;
     double issue = (work->vector + memory) * 0.6 + work->scalar;
     double overlap = 1 + REORDER_WINDOW / ((work->vector_ops + work->memory / LOAD) * work->batch_share + 1);
-    double busiest =
-        fmax(fmax(work->vector, memory), fmax(issue, fmax(work->recurrence, work->path / overlap / work->batch_share)));
+    double busiest = fmax(fmax(work->vector, memory),
+                          fmax(issue, fmax(work->recurrence, work->path / overlap / sqrt(work->batch_share))));
+    // A spilled value that a loop carries waits for its own store.
+    if (spilled > 0 && work->recurrence > 0) busiest *= 1.25;
     return busiest + 0.1 * issue + work->stalls + (gang_is_group(unit, &c->gang->form) ? 0 : work->barriers);
 }
 
 // The share of lanes that lie beyond the range, and the cores that too few gangs leave idle.
 static double waste(const Unit *unit, const GangForm *form) {
-    enum { ENOUGH_GANGS = 8 };
-    double factor = 1, gangs = 1;
+    double factor = 1, gangs = 1, enough = 4 * fmax(2, unit->key->units);
     for (unsigned d = 0; d < 3; d++) {
         uint64_t extent = unit->extent[d] ? unit->extent[d] : d ? 1 : 1000;
         factor *= (double)round_up(extent, form->tile[d]) / (double)extent;
         gangs *= ceil((double)extent / form->tile[d]);
     }
-    return unit->code->info.merges_groups && gangs < ENOUGH_GANGS ? factor * sqrt(ENOUGH_GANGS / gangs) : factor;
+    return unit->code->info.merges_groups && gangs < enough ? factor * sqrt(enough / gangs) : factor;
 }
 
 double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
@@ -251,12 +276,13 @@ double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
         if (!is_header(block)) continue;
         double trips = block->cold ? COLD : 1;
         for (const Loop *loop = block->loop; loop; loop = loop->parent)
-            trips *= TRIPS * (flow_of(c.plan, loop->header)->loses_lanes ? 1 + divergence(&c) : 1);
+            trips *= TRIPS * (flow_of(c.plan, loop->header)->loses_lanes ? 1 + 2 * divergence(&c) : 1);
         total += trips * time_of(&c, &c.works[i + 1]);
     }
     // Larger code takes longer to compile and to fetch.
-    total *=
-        (1 + pow(c.code_size / CODE_BUDGET, 2) * 0.2) * (1 + 0.015 * log2(form.parts)) * waste(unit, &form) / gang.size;
+    total *= (1 + 0.1 * c.code_size / CODE_BUDGET + pow(c.code_size / CODE_BUDGET / 4, 4)) *
+             (1 + 0.04 * log2(form.parts)) * waste(unit, &form) / gang.size;
     arena_free(&arena);
-    return total;
+    if (gang.size == 1) return total * ONE_LANE_DOUBT;
+    return unit->has_barriers && gang_is_group(unit, &form) ? total * WHOLE_GROUP_HOPE : total;
 }

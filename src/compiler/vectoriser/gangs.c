@@ -1,20 +1,39 @@
 // Chooses the gang. The first tier takes one vector, which compiles quickest. The second climbs from there, doubling
-// the dimension that the cost model likes best, and keeps the cheapest form that it meets.
+// the dimension that the cost model likes best. The cheapest form that it meets is the first choice; some that are
+// unlike it are the others, for the runtime to time.
 #include "compiler/vectoriser/shape.h"
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MIN_LANES = 4, MAX_LANES = 64, MAX_GANG_PRIVATE_BYTES = 64 << 20, MAX_WEIGHED_INSTRUCTIONS = 8000 };
+enum {
+    MIN_LANES = 4,
+    MAX_LANES = 64,
+    MAX_GANG_PRIVATE_BYTES = 64 << 20,
+    MAX_WEIGHED_INSTRUCTIONS = 8000,
+    MAX_CHOICES = 5
+};
+
+// How many times the best cost a form may have and still be worth timing.
+static const double PLAUSIBLE = 2.2;
+
+typedef struct {
+    GangForm form;
+    double cost;
+} Candidate;
 
 typedef struct {
     Unit *unit;
     const Cfg *cfg;
-    GangForm best;
-    double least;
+    LIST(Candidate) seen;
+    Candidate best;
+    LIST(GangForm) choices;
 } Search;
+
+static const GangForm ONE_LANE = {1, 1, {1, 1, 1}, 0, 0};
 
 static unsigned size_of_form(const GangForm *form) { return form->tile[0] * form->tile[1] * form->tile[2]; }
 
@@ -32,22 +51,30 @@ static GangForm filled_form(const Unit *unit, unsigned lanes, unsigned parts, un
     return form;
 }
 
+static bool is_possible(const Unit *unit, const GangForm *form) {
+    unsigned size = size_of_form(form), width = form->tile[form->fastest], lanes = form->lanes;
+    return size && size == lanes * form->parts && size <= MAX_GANG_SIZE && form->parts <= MAX_PARTS &&
+           lanes <= MAX_LANES && !(lanes & (lanes - 1)) && !(width % lanes && lanes % width) &&
+           (lanes > 1 || size == 1) &&
+           size * unit->private_bytes <= (form->parts > 1 ? MAX_GANG_PRIVATE_BYTES : SMALL_OBJECT_BYTES);
+}
+
 static double consider(Search *s, GangForm form) {
-    unsigned size = size_of_form(&form), width = form.tile[form.fastest];
-    form.parts = size / form.lanes;
-    if (size % form.lanes || size > MAX_GANG_SIZE || form.parts > MAX_PARTS) return INFINITY;
-    if ((width % form.lanes && form.lanes % width) || size * s->unit->private_bytes > MAX_GANG_PRIVATE_BYTES)
-        return INFINITY;
-    double cost = estimate_cost(s->unit, s->cfg, form);
+    form.parts = size_of_form(&form) / form.lanes;
+    if (!is_possible(s->unit, &form)) return INFINITY;
+    for (unsigned i = 0; i < s->seen.count; i++)
+        if (!memcmp(&s->seen.items[i].form, &form, sizeof form)) return s->seen.items[i].cost;
+    Candidate candidate = {form, estimate_cost(s->unit, s->cfg, form)};
     if (getenv("WEFT_SHOW_GANGS"))
         fprintf(stderr, "%ux%u lanes, tile %ux%ux%u along %u: cost %.3f\n", form.lanes, form.parts, form.tile[0],
-                form.tile[1], form.tile[2], form.fastest, cost);
-    if (cost < s->least) s->least = cost, s->best = form;
-    return cost;
+                form.tile[1], form.tile[2], form.fastest, candidate.cost);
+    PUSH(s->unit->ir.arena, s->seen, candidate);
+    if (candidate.cost < s->best.cost) s->best = candidate;
+    return candidate.cost;
 }
 
 static void climb(Search *s, GangForm form) {
-    for (double last = s->least;;) {
+    for (double last = consider(s, form); last < INFINITY;) {
         GangForm next = form;
         double least = INFINITY;
         for (unsigned d = 0; d < 3; d++) {
@@ -65,12 +92,12 @@ static void climb(Search *s, GangForm form) {
 // Forms that fit the range exactly, or hold a whole group.
 static void consider_fits(Search *s) {
     const Unit *unit = s->unit;
-    GangForm form = s->best;
+    GangForm form = s->best.form;
     uint64_t width = unit->extent[form.fastest];
-    for (unsigned parts = 3; width && width % form.tile[form.fastest] && parts <= 7; parts += 2) {
-        GangForm odd = filled_form(unit, form.lanes, 1, form.fastest, form.lanes);
-        odd.tile[form.fastest] *= parts;
-        if (width % odd.tile[form.fastest] == 0 && consider(s, odd) < INFINITY) climb(s, odd);
+    for (unsigned parts = 3; width && width % (4 * form.lanes) && parts <= 7; parts += 2) {
+        GangForm odd = {form.lanes, parts, {1, 1, 1}, form.fastest, form.fastest};
+        odd.tile[form.fastest] = parts * form.lanes;
+        if (round_up(width, form.lanes) == odd.tile[form.fastest] || width % odd.tile[form.fastest] == 0) climb(s, odd);
     }
     if (!unit->has_barriers || !unit->extent[0] || !unit->extent[1] || !unit->extent[2]) return;
     for (unsigned d = 0; d < 3; d++)
@@ -79,12 +106,11 @@ static void consider_fits(Search *s) {
 }
 
 // The size of element that most of the work is done on.
-static unsigned commonest_size(const Unit *unit, const Cfg *cfg, unsigned *instructions) {
+static unsigned commonest_size(const Unit *unit, const Cfg *cfg) {
     double votes[9] = {0};
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const Block *block = cfg->blocks.items[b];
         EACH_IN_BLOCK(inst, block->ref) {
-            ++*instructions;
             Type type = address_operand(inst) >= 0 ? accessed_type(inst) : LLVMTypeOf(inst);
             if (!is_element(type) || is_pointer(type) || type == unit->ir.i1 || size_of(&unit->ir, type) > 8) continue;
             // Integers of 32 and 64 bits are mostly indices.
@@ -98,51 +124,81 @@ static unsigned commonest_size(const Unit *unit, const Cfg *cfg, unsigned *instr
     return size;
 }
 
-static GangForm search(Unit *unit, unsigned lanes) {
-    Search s = {unit, analyse_cfg(unit->ir.arena, unit->item), filled_form(unit, lanes, 1, 0, lanes), INFINITY};
-    unsigned instructions = 0,
-             fitting = cpu_vector_bytes(unit->key->level) / commonest_size(unit, s.cfg, &instructions);
-    if (instructions > MAX_WEIGHED_INSTRUCTIONS) return s.best;
+static void explore(Search *s, unsigned lanes) {
+    Unit *unit = s->unit;
+    unsigned fitting = unit->has_sub_groups ? lanes : cpu_vector_bytes(unit->key->level) / commonest_size(unit, s->cfg);
+    // Two narrow vectors do the work of one wide one, and can be told apart.
+    if (fitting < lanes && fitting >= MIN_LANES) lanes = fitting;
     for (unsigned d = 0; d < 3; d++)
         for (unsigned width = lanes; width >= MIN_LANES && (d == 0 || unit->extent[d] != 1); width /= 2) {
-            consider(&s, filled_form(unit, lanes, 1, d, width));
+            consider(s, filled_form(unit, lanes, 1, d, width));
             if (unit->extent[d] % width == 0) break;
         }
-    if (!unit->has_sub_groups && fitting != lanes && fitting >= MIN_LANES && fitting <= MAX_LANES) {
-        // Two narrow vectors do the work of one wide one, and can be told apart.
-        if (fitting < lanes) s.least = INFINITY;
-        consider(&s, filled_form(unit, fitting, 1, s.best.fastest,
-                                 smaller(fitting, fitting * s.best.tile[s.best.fastest] / lanes)));
-    }
-    climb(&s, s.best);
-    consider_fits(&s);
-    if (!unit->has_sub_groups) consider(&s, (GangForm){1, 1, {1, 1, 1}, s.best.fastest, s.best.fastest});
-    return s.best;
+    unsigned fastest = s->best.form.fastest;
+    climb(s, s->best.form);
+    if (fitting > lanes) climb(s, filled_form(unit, fitting, 1, fastest, fitting));
+    consider_fits(s);
+    if (!unit->has_sub_groups) consider(s, ONE_LANE);
 }
 
-static void read_form(const char *text, GangForm *form) {
-    unsigned *fields[] = {&form->lanes, &form->tile[0], &form->tile[1], &form->tile[2], &form->fastest, &form->inner};
+// Adds the cheapest plausible form of a size between two others that is no choice yet.
+static void offer(Search *s, unsigned smallest, unsigned largest) {
+    const Candidate *found = NULL;
+    for (const Candidate *c = s->seen.items; c < s->seen.items + s->seen.count; c++) {
+        bool suits = smallest <= size_of_form(&c->form) && size_of_form(&c->form) <= largest;
+        for (unsigned i = 0; i < s->choices.count; i++)
+            suits &= memcmp(&s->choices.items[i], &c->form, sizeof c->form) != 0;
+        // The model cannot know that one lane keeps vector types whole.
+        suits &= c->cost < PLAUSIBLE * s->best.cost * (c->form.lanes == 1 ? fmax(1, s->unit->widest_vector) : 1);
+        if (suits && (!found || c->cost < found->cost)) found = c;
+    }
+    if (found && s->choices.count < MAX_CHOICES) PUSH(s->unit->ir.arena, s->choices, found->form);
+}
+
+static GangForm search(Unit *unit, unsigned lanes) {
+    Search s = {.unit = unit, .best = {filled_form(unit, lanes, 1, 0, lanes), INFINITY}};
+    unsigned instructions = 0;
+    EACH_INSTRUCTION(inst, unit->item) instructions++;
+    if (instructions > MAX_WEIGHED_INSTRUCTIONS) return s.best.form;
+    s.cfg = analyse_cfg(unit->ir.arena, unit->item);
+    explore(&s, lanes);
+    unsigned size = size_of_form(&s.best.form);
+    PUSH(unit->ir.arena, s.choices, s.best.form);
+    offer(&s, size + 1, MAX_GANG_SIZE);
+    offer(&s, 2, size - 1);
+    offer(&s, 1, 1);
+    offer(&s, size, size);
+    offer(&s, 2, size / 4);
+    offer(&s, 4 * size, MAX_GANG_SIZE);
+    unit->code->info.choice_count = s.choices.count;
+    return s.choices.items[unit->key->choice % s.choices.count];
+}
+
+// For tuning the cost model: the lanes, the tile, and the fastest and the inner dimension.
+static GangForm read_form(Unit *unit, const char *text) {
+    GangForm form = ONE_LANE;
+    unsigned *fields[] = {&form.lanes, &form.tile[0], &form.tile[1], &form.tile[2], &form.fastest, &form.inner};
     char *rest = (char *)text;
     for (size_t i = 0; i < COUNT_OF(fields) && *rest; i++) *fields[i] = (unsigned)strtoul(rest + (i > 0), &rest, 10);
-    form->parts = size_of_form(form) / form->lanes;
+    if (!form.lanes || form.fastest > 2 || form.inner > 2) return ONE_LANE;
+    form.parts = size_of_form(&form) / form.lanes;
+    consider(&(Search){.unit = unit, .cfg = analyse_cfg(unit->ir.arena, unit->item)}, form);
+    return form;
 }
 
 bool choose_gang(Unit *unit) {
     const VariantKey *key = unit->key;
-    unsigned lanes = unit->has_sub_groups ? unit->request->kernel->sub_group_size
-                     : key->lanes         ? key->lanes
-                                          : cpu_vector_bytes(key->level) / sizeof(float);
-    unsigned parts = key->parts ? smaller(key->parts, MAX_GANG_SIZE / lanes) : 1;
-    if (unit->one_lane) lanes = parts = 1;
-    if (lanes & (lanes - 1) || parts & (parts - 1) || lanes > MAX_LANES || !parts || parts > MAX_PARTS)
-        return refuse(unit, "there is no gang of %u vectors of %u lanes", key->parts, key->lanes);
-    if (unit->private_bytes * lanes * parts >= SMALL_OBJECT_BYTES)
-        return refuse(unit, "a gang of %u work-items needs too much private memory", lanes * parts);
-    bool free = key->tier > 1 && !key->lanes && !unit->one_lane;
-    unit->gang = free ? search(unit, lanes) : filled_form(unit, lanes, parts, 0, lanes * parts);
-    // For tuning the cost model: the lanes, the tile, and the fastest and the inner dimension.
-    const char *forced = free ? getenv("WEFT_TILE") : NULL;
-    if (forced) read_form(forced, &unit->gang);
-    if (forced) consider(&(Search){.unit = unit, .cfg = analyse_cfg(unit->ir.arena, unit->item)}, unit->gang);
-    return true;
+    unsigned lanes = key->lanes ? key->lanes : cpu_vector_bytes(key->level) / sizeof(float);
+    if (unit->has_sub_groups) lanes = unit->request->kernel->sub_group_size;
+    if (unit->one_lane) {
+        unit->gang = ONE_LANE;
+    } else if (key->tier < 2 || key->lanes) {
+        unsigned parts = key->parts ? smaller(key->parts, MAX_GANG_SIZE / lanes) : 1;
+        while (parts > 1 && lanes * parts * unit->private_bytes > MAX_GANG_PRIVATE_BYTES) parts /= 2;
+        unit->gang = filled_form(unit, lanes, parts, 0, lanes * parts);
+    } else {
+        unit->gang = getenv("WEFT_TILE") ? read_form(unit, getenv("WEFT_TILE")) : search(unit, lanes);
+    }
+    return is_possible(unit, &unit->gang) ||
+           refuse(unit, "it cannot run in %u vectors of %u lanes", unit->gang.parts, unit->gang.lanes);
 }

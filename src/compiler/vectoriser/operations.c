@@ -62,7 +62,9 @@ static Value build_elementwise(Emitter *e, Value inst, Value *in, Value scalar_d
 
 Value build_scalar(Emitter *e, Value inst, Value *in) {
     if (address_operand(inst) >= 0) return build_atomic(e, inst, in);
-    Value result = build_elementwise(e, inst, in, NULL);
+    // With no idle lanes, all that the instruction promises holds.
+    bool keeps_flags = e->gang->size == 1 && !is_division(opcode_of(inst)) && !LLVMIsACallInst(inst);
+    Value result = keeps_flags ? NULL : build_elementwise(e, inst, in, NULL);
     if (result) return result;
     if (has_prefix(callee_name(inst), "llvm."))
         return build_call(e->ir, LLVMGetCalledValue(inst), in, input_count(inst));
