@@ -3,7 +3,7 @@ find_path(OPENCL_HEADERS CL/cl_layer.h REQUIRED)
 # The tools link to libc alone, so that `weft doctor` starts on a broken machine and the layer fits any process.
 find_library(JANSSON libjansson.a REQUIRED)
 
-set(tables api_constants.inc api_functions.inc api_wrappers.inc)
+set(tables api_constants.inc api_forwards.inc api_functions.inc api_wrappers.inc)
 add_custom_command(OUTPUT ${tables}
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/api_tables.py ${OPENCL_HEADERS}/CL .
   DEPENDS api_tables.py ${OPENCL_HEADERS}/CL/cl.h VERBATIM)
@@ -11,7 +11,7 @@ add_custom_command(OUTPUT ${tables}
 weft_sources(layer_sources layer)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "_main\\.c$")
-list(REMOVE_ITEM sources ${layer_sources})
+list(REMOVE_ITEM sources ${layer_sources} ${CMAKE_CURRENT_SOURCE_DIR}/relay/relay.c)
 add_library(weft_tools STATIC ${sources} ${tables} ../runtime/cpu.c)
 target_include_directories(weft_tools PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(weft_tools PRIVATE TOOLS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -25,6 +25,11 @@ target_link_libraries(weft-layer PRIVATE weft_tools)
 # Exit handlers and signal handlers point into it.
 target_link_options(weft-layer PRIVATE -Wl,--exclude-libs=ALL,-z,nodelete)
 set_target_properties(weft-layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WEFT_LIB_DIR})
+
+add_library(weft-relay SHARED relay/relay.c)
+target_link_libraries(weft-relay PRIVATE weft_tools)
+target_link_options(weft-relay PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/relay/versions.map)
+set_target_properties(weft-relay PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${WEFT_LIB_DIR}/relay)
 
 foreach(program weft ioc64)
   add_executable(${program}-program ${program}_main.c)

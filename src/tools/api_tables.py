@@ -65,8 +65,8 @@ def parse_parameter(text: str) -> Parameter:
     return Parameter(text, name, base, text.count("*") + text.count("["), not text.startswith("const"))
 
 
-def functions(headers: Path) -> Iterator[tuple[str, str, list[Parameter]]]:
-    text = " ".join(re.sub(r"/\*.*?\*/", "", (headers / "cl.h").read_text(), flags=re.S).split())
+def functions(header: Path) -> Iterator[tuple[str, str, list[Parameter]]]:
+    text = " ".join(re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S).split())
     pattern = r"CL_API_ENTRY (?:CL_\w+ )?([\w* ]+?) CL_API_CALL (cl\w+) ?\(([^;]*?)\) ?CL_\w+ ?;"
     for result, name, parameters in re.findall(pattern, text):
         parts = re.findall(r"(?:[^,(]|\([^)]*\))+", parameters)
@@ -150,12 +150,18 @@ def wrapper(result: str, name: str, parameters: list[Parameter]) -> Iterator[str
     yield "}\n"
 
 
+def forward(result: str, name: str, parameters: list[Parameter]) -> str:
+    declarations = ", ".join(p.declaration for p in parameters) or "void"
+    return f"FORWARD({result}, {name}, ({declarations}), ({', '.join(p.name for p in parameters)}))"
+
+
 def main() -> None:
     headers, output = map(Path, sys.argv[1:])
-    api = list(functions(headers))
+    api = list(functions(headers / "cl.h"))
     files = {
         "api_constants.inc": [f'CONSTANT("{group}", {name})' for group, name in constants(headers)],
         "api_functions.inc": [f"FUNCTION({name})" for _, name, _ in api],
+        "api_forwards.inc": [forward(*function) for function in [*api, *functions(headers / "cl_gl.h")]],
         "api_wrappers.inc": [line for function in api for line in wrapper(*function)],
     }
     for file, lines in files.items():

@@ -101,16 +101,16 @@ def test_files_as_people_save_them(run, start, device):
 @pytest.mark.parametrize(
     "contents, message",
     [
-        (b"kernel void work() {\n  oops; // \xe9\n}", "bad.cl:2:3: error"),
+        (b"kernel void work() {\n  oops; // \xe9\n}", ":2:3: error"),
         ("kernel void work() {}".encode("utf-16"), "UTF-16"),
-        (b"\x7fELF\0\0\0\1", "bad.cl"),
+        (b"\x7fELF\0\0\0\1", "error"),
     ],
 )
 def test_a_failure_names_its_cause_and_keeps_the_old_output(run, contents, message, device):
     Path("bad.cl").write_bytes(contents)
     Path("out.bin").write_text("old")
     report = json.loads(run("weft", "compile", *device, "--json", "bad.cl", "-o", "out.bin", status=1).stdout)
-    assert not report["ok"] and message in report["log"]
+    assert not report["ok"] and message in report["log"] and "bad.cl" in report["log"]
     assert Path("out.bin").read_text() == "old"
 
 

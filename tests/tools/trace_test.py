@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -59,6 +60,15 @@ def test_a_signal_reaches_the_program(run):
         tool.stdout.readline()
         tool.terminate()
         assert tool.wait(30) == 128 + signal.SIGTERM
+
+
+def test_a_loader_without_layers(run, build):
+    loader = re.search(r"libOpenCL.so.1 => (\S+)", run("ldd", build / "tests/tools/tools_subject").stdout)[1]
+    Path("libOpenCL.so.1").write_bytes(Path(loader).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_UNUSED"))
+    done = run("weft", "trace", "--errors", *WORK, "misuse", env={"LD_LIBRARY_PATH": str(Path.cwd())})
+    error, verdict = done.stderr.splitlines()
+    assert done.stdout.endswith("last 7\n")
+    assert "CL_INVALID_BUFFER_SIZE" in error and verdict == "Every object was released."
 
 
 def test_the_layer_has_both_entry_points(run, build):

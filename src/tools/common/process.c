@@ -1,8 +1,10 @@
 #include "tools/common/process.h"
 
 #include "tools/common/files.h"
+#include "tools/common/loader.h"
 #include "tools/layer/settings.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -62,6 +64,21 @@ int run_program(char **command_line) {
     return EXIT_SIGNALLED + WTERMSIG(status);
 }
 
+// The loader that programs find first, if it does not know of layers; otherwise NULL.
+static const char *loader_without_layers(void) {
+    Dl_info loader;
+    if (open_loader(LOADER_NAME) || !dladdr((void *)cl.clGetPlatformIDs, &loader)) return NULL;
+    Span file = read_file(loader.dli_fname);
+    return memmem(file.data, file.size, "OPENCL_LAYERS", strlen("OPENCL_LAYERS")) ? NULL : loader.dli_fname;
+}
+
+static void enable_relay(const char *loader, const char *layer) {
+    const char *folder = installed_path("lib/weft/relay"), *others = getenv("LD_LIBRARY_PATH");
+    setenv(RELAY_LOADER_VARIABLE, loader, true);
+    setenv(RELAY_LAYER_VARIABLE, layer, true);
+    setenv("LD_LIBRARY_PATH", others && *others ? TEXT("%s:%s", folder, others) : folder, true);
+}
+
 void enable_layer(void) {
     const char *layer = installed_path("lib/weft/libweft-layer.so"), *others = getenv("OPENCL_LAYERS");
     if (access(layer, R_OK)) fail("cannot read %s: %s", layer, strerror(errno));
@@ -70,13 +87,15 @@ void enable_layer(void) {
         setenv("OPENCL_LAYERS", layer, true);
     else if (!strstr(others, layer))
         setenv("OPENCL_LAYERS", TEXT("%s:%s", others, layer), true);
+    const char *loader = getenv(RELAY_LOADER_VARIABLE) ? NULL : loader_without_layers();
+    if (loader) enable_relay(loader, layer);
     setenv(LAYER_LOADED_VARIABLE, TEXT("%s/loaded", temporary_folder()), true);
 }
 
 bool check_layer_was_loaded(const char *program) {
     if (!access(TEXT("%s/loaded", temporary_folder()), F_OK)) return true;
-    complain("saw no OpenCL call. Either %s made none, it found no platform (see 'weft doctor'), or its libOpenCL.so.1 "
-             "has no support for layers (it needs ocl-icd 2.3 or Khronos's loader of 2021, or later).",
+    complain("saw no OpenCL call. Either %s made none, it found no platform (see 'weft doctor'), or it brings "
+             "its own libOpenCL.so.1, which has no support for layers.",
              program);
     return false;
 }

@@ -31,11 +31,9 @@ static bool succeeded(const Builder *builder, const char *what, cl_int status) {
 }
 
 static cl_program create_from_source(const Builder *builder, const Input *input, cl_int *status) {
-    // The directive puts the file's name in the log. After it, a byte order mark would be an error.
-    const char *parts[] = {
-        TEXT("#line 1 \"%s\"\n", replaced(replaced(replaced(input->path, "\\", "\\\\"), "\"", "\\\""), "\n", " ")),
-        input->data.data + (strncmp(input->data.data, "\xef\xbb\xbf", 3) ? 0 : 3)};
-    return cl.clCreateProgramWithSource(builder->context, 2, parts, NULL, status);
+    // Not every driver accepts a byte order mark.
+    const char *text = input->data.data + (strncmp(input->data.data, "\xef\xbb\xbf", 3) ? 0 : 3);
+    return cl.clCreateProgramWithSource(builder->context, 1, &text, NULL, status);
 }
 
 static cl_program create_program(const Builder *builder, const Input *input) {
@@ -80,18 +78,21 @@ static cl_program make_program(const Builder *builder) {
         if (!(parts[i] = create_program(builder, input))) return NULL;
         if (alone && job->goal == MAKE_EXECUTABLE) {
             status = cl.clBuildProgram(parts[i], 1, &builder->device, options, NULL, NULL);
-            if (!finish_step(builder, parts[i], "clBuildProgram", status)) return NULL;
+            if (!finish_step(builder, parts[i], TEXT("building %s", input->path), status)) return NULL;
         } else if (input->kind != INPUT_BINARY) {
             status = cl.clCompileProgram(parts[i], 1, &builder->device, options, 0, NULL, NULL, NULL, NULL);
-            if (!finish_step(builder, parts[i], "clCompileProgram", status)) return NULL;
+            if (!finish_step(builder, parts[i], TEXT("compiling %s", input->path), status)) return NULL;
         }
     }
     if (alone) return parts[0];
     cl_program linked =
         cl.clLinkProgram(builder->context, 1, &builder->device, job->goal == MAKE_LIBRARY ? "-create-library" : "",
                          count, parts, NULL, NULL, &status);
-    return finish_step(builder, linked, "clLinkProgram", status) ? linked : NULL;
+    return finish_step(builder, linked, "linking", status) ? linked : NULL;
 }
+
+// Some drivers' binaries are lines of text, such as PTX, with padding after them. Others start with a short magic word.
+static bool starts_with_assembly(const char *binary) { return strlen(binary) > 64 && strchr(binary, '\n'); }
 
 static bool fetch_binary(const Builder *builder, cl_program program) {
     size_t size = 0;
@@ -99,8 +100,7 @@ static bool fetch_binary(const Builder *builder, cl_program program) {
     char *data = NEW(&tool_arena, char, size + 1);
     if (status == CL_SUCCESS) status = cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, NULL);
     builder->job->products[EMIT_BINARY] = (Span){data, size};
-    // A binary that is text, such as PTX, is the driver's assembly.
-    if (strlen(data) + 1 >= size) builder->job->products[EMIT_ASM] = (Span){data, strlen(data)};
+    if (starts_with_assembly(data)) builder->job->products[EMIT_ASM] = (Span){data, strlen(data)};
     return succeeded(builder, "clGetProgramInfo", status);
 }
 

@@ -168,7 +168,10 @@ static void check_driver(Doctor *doctor, Entry entry) {
     json_array_foreach(platforms, index, platform) {
         if (!json_integer_value(json_object_get(platform, "devices"))) continue;
         PUSH(&tool_arena, doctor->offers, {text_of(platform, "name"), entry_name(entry), entry.variable});
-        report(doctor, FINE, "driver", TEXT("%s gives the platform %s", entry_name(entry), text_of(platform, "name")),
+        report(doctor, FINE, "driver",
+               TEXT("%s gives the platform %s",
+                    entry.file ? entry.file : TEXT("%s in %s", entry.library, entry.variable),
+                    text_of(platform, "name")),
                NULL);
     }
     if (platforms && offered == doctor->offers.count) report_no_devices(doctor, entry);

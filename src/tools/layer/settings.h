@@ -15,3 +15,7 @@
 
 // The journal of a profile.
 #define LAYER_PROFILE_VARIABLE "WEFT_PROFILE_JOURNAL"
+
+// For the relay: the paths of the real loader and of the layer.
+#define RELAY_LOADER_VARIABLE "WEFT_RELAY_LOADER"
+#define RELAY_LAYER_VARIABLE "WEFT_RELAY_LAYER"
