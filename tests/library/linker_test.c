@@ -43,6 +43,7 @@ static void spellings_agree(void **state) {
     static const char *const pairs[][2] = {
         {"_Z5fractDv4_fPU3AS1S_", "_Z5fractDv4_fPDv4_f"},
         {"_Z6vload4mPKU3AS2f", "_Z6vload4mPU3AS1Kf"},
+        {"_Z12write_imagei16ocl_image2darrayDv4_iS_", "_Z12write_imagei20ocl_image2d_array_woDv4_iS0_"},
         {"_Z11read_imagef16ocl_image2darray11ocl_samplerDv4_f",
          "_Z11read_imagef20ocl_image2d_array_ro11ocl_samplerDv4_f"},
         {"_Z1fPU3AS4VU7_AtomiciPU3AS4ii12memory_orderS4_12memory_scope", "_Z1fPiPiiiii"},

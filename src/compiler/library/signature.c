@@ -151,6 +151,8 @@ static bool read_vector(Reader *reader, ParamType *type) {
 
 static bool read_substitution(Reader *reader, ParamType *type) {
     unsigned long index = *reader->next == '_' ? 0 : read_number(reader, 36) + 1;
+    // No built-in takes two images, and some producers of SPIR do not count the one that it takes.
+    if (index < reader->seen_count && is_image(reader->seen[index].kind)) index++;
     if (index >= reader->seen_count) return false;
     *type = reader->seen[index];
     return skip(reader, "_");
