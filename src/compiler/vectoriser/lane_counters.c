@@ -1,15 +1,22 @@
-// For the profiler: counts how many lanes are off. Only a block that has a mask of its own counts, so a uniform loop
-// has no counter inside it. abi/profiler.h describes the counters, and the table that ties them to source lines.
+// For the profiler: counts how many lanes are off. To keep that cheap, only a random share of the gangs count, and
+// only in blocks that have a mask of their own. abi/profiler.h describes the counters, and the table that ties them to
+// source lines.
 #include "compiler/vectoriser/lane_counters.h"
 
 #include "abi/profiler.h"
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MAX_COUNTERS = 1024, COUNTER_BYTES = MAX_COUNTERS * sizeof(LaneCounter), ITERATIONS_GUESS = 16 };
+enum {
+    MAX_COUNTERS = 1024,
+    COUNTER_BYTES = MAX_COUNTERS * sizeof(LaneCounter),
+    ITERATIONS_GUESS = 16,
+    GANGS_PER_SAMPLE = 32
+};
 
 struct LaneCounters {
-    Map counter_of; // from a block of the version being emitted, or the counters themselves for its entry
+    Map counter_of;   // from a block of the version being emitted, or the counters themselves for its entry
+    Value is_counted; // whether the present gang counts
     LIST(const char *) rows;
 };
 
@@ -17,15 +24,23 @@ void reserve_lane_counters(Unit *unit) {
     if (!assumes(unit, COUNT_LANES) || !LLVMGetSubprogram(unit->item)) return;
     unit->lane_counters = NEW(unit->ir.arena, struct LaneCounters, 1);
     unit->code->info.lane_counter_offset = unit->local_bytes;
+    unit->code->info.lane_counter_count = FIRST_LANE_COUNTER;
     unit->local_bytes += COUNTER_BYTES;
 }
 
 // The counters lie just before private memory. Reaching them through its pointer shows that nothing aliases them.
-static void add_to_counter(const Emitter *e, unsigned counter, size_t field, Value amount) {
+static Value add_to_counter(const Emitter *e, unsigned counter, size_t field, Value amount) {
     int64_t offset = (int64_t)(counter * sizeof(LaneCounter) + field) - COUNTER_BYTES;
     Value address = build_offset(e->ir, LLVMGetParam(e->unit->run, PARAM_PRIVATE), constant_int(e->ir->i64, offset));
     Value total = LLVMBuildAdd(e->builder, LLVMBuildLoad2(e->builder, e->ir->i64, address, ""), amount, "");
     LLVMBuildStore(e->builder, total, address);
+    return total;
+}
+
+// Steps of the golden ratio spread evenly, and fall in step with no pattern of the gangs.
+static Value draw_lot(const Emitter *e) {
+    Value lot = add_to_counter(e, 0, 0, LLVMConstInt(e->ir->i64, UINT64_C(0x9e3779b97f4a7c15), false));
+    return LLVMBuildICmp(e->builder, LLVMIntULT, lot, constant_int(e->ir->i64, UINT64_MAX / GANGS_PER_SAMPLE), "");
 }
 
 static Value count_active(const Emitter *e) {
@@ -46,9 +61,14 @@ static Value count_active(const Emitter *e) {
 static uintptr_t start_counter(const Emitter *e) {
     uint32_t *count = &e->unit->code->info.lane_counter_count;
     if (*count == MAX_COUNTERS) return 0;
+    LLVMBasicBlockRef counting = new_block(e->ir, "count"), after = new_block(e->ir, "counted");
+    expect_branch(e->ir, LLVMBuildCondBr(e->builder, e->unit->lane_counters->is_counted, counting, after), false);
+    LLVMPositionBuilderAtEnd(e->builder, counting);
     Value idle = LLVMBuildSub(e->builder, constant_int(e->ir->i64, e->gang->size), count_active(e), "");
     add_to_counter(e, *count, offsetof(LaneCounter, offered), constant_int(e->ir->i64, e->gang->size));
     if (!LLVMIsNull(idle)) add_to_counter(e, *count, offsetof(LaneCounter, idle), idle);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
     return ++*count;
 }
 
@@ -85,6 +105,7 @@ void count_lanes(const Emitter *e) {
     const Flow *flow = flow_of(e->plan, e->block);
     const Block *owner = flow->mask_source != MASK_SHARED ? e->block : flow->mask_owner;
     const void *key = owner ? (const void *)owner : counters;
+    if (!e->block->index) counters->is_counted = draw_lot(e);
     if (owner == e->block || !e->block->index)
         map_put(e->ir->arena, &counters->counter_of, key, (void *)(e->block->cold ? 0 : start_counter(e)));
     uintptr_t counter = (uintptr_t)map_get(&counters->counter_of, key);

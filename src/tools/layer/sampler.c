@@ -21,6 +21,7 @@ typedef struct {
     const char *volatile kernel; // NULL outside kernels
     const LaneCounter *counters;
     uint32_t counter_count;
+    uint64_t seed;
     struct Totals *totals;
     bool has_timer;
     timer_t timer;
@@ -79,6 +80,8 @@ static void start_timer(void) {
 static void enter(const void *program, const char *kernel, LaneCounter *counters, uint32_t count) {
     if (!self.has_timer) start_timer();
     self.counters = memset(counters, 0, count * sizeof *counters);
+    self.seed = self.seed * UINT64_C(6364136223846793005) + 1;
+    if (count) counters->offered = self.seed;
     self.counter_count = count;
     self.program = program;
     self.kernel = kernel;
@@ -100,7 +103,7 @@ static LaneCounter *totals_for(const void *entry_point) {
 
 static void leave(const void *entry_point) {
     LaneCounter *totals = self.counter_count ? totals_for(entry_point) : NULL;
-    for (uint32_t i = 0; totals && i < self.counter_count; i++) {
+    for (uint32_t i = FIRST_LANE_COUNTER; totals && i < self.counter_count; i++) {
         totals[i].offered += self.counters[i].offered;
         totals[i].idle += self.counters[i].idle;
     }
