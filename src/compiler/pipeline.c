@@ -33,6 +33,7 @@ static const struct {
     {"regions", split_regions},
     {"vectorise", vectorise},
     {"clean", optimise_vector_code},
+    {"prepare", prepare_for_selection},
 };
 
 static bool print_module(const Unit *unit) {

@@ -18,6 +18,8 @@ double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, b
 
 // The machine is kept for the life of the process.
 LLVMTargetMachineRef target_machine(CpuLevel level, bool quick);
+// Leaves out the optimisations of the code generator that take more than linear time.
+void expect_huge_function(bool is_huge);
 void set_target_attributes(const Unit *unit, Value function);
 // One of the library's arithmetic primitives, on scalars or vectors of any length; NULL for any other name.
 Value build_target_operation(Unit *unit, const char *name, Value *in);
@@ -29,6 +31,9 @@ void build_streaming_fence(Unit *unit);
 
 // spills.c: remarks on the lines that spill most in the deepest loops.
 void remark_on_spills(Unit *unit, const char *assembly);
+
+// prepare.c
+bool prepare_for_selection(Unit *unit);
 
 // emit.c
 void retarget_module(Unit *unit);

@@ -1,6 +1,8 @@
 // Cleans up the vector code and hands it to LLVM's code generator.
 #include "compiler/backend/backend.h"
 
+enum { HUGE_FUNCTION_SIZE = 8000 };
+
 void retarget_module(Unit *unit) {
     char *triple = LLVMGetTargetMachineTriple(unit->machine);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
@@ -8,25 +10,6 @@ void retarget_module(Unit *unit) {
     LLVMSetModuleDataLayout(unit->ir.module, layout);
     LLVMDisposeTargetData(layout);
     LLVMDisposeMessage(triple);
-}
-
-// LLVM hoists constant offsets out of loops, and only for plain loads and stores does it fold them back in.
-static void sink_offsets(const Unit *unit) {
-    const Ir *ir = &unit->ir;
-    EACH_INSTRUCTION(inst, unit->run) {
-        const char *callee = callee_name(inst);
-        if (!is_intrinsic(callee, "llvm.masked.load") && !is_intrinsic(callee, "llvm.masked.store")) continue;
-        unsigned index = is_intrinsic(callee, "llvm.masked.store");
-        int64_t total = 0, offset;
-        Value base = operand(inst, index);
-        while (LLVMIsAGetElementPtrInst(base) && LLVMGetGEPSourceElementType(base) == ir->i8 &&
-               is_constant_int(operand(base, 1), &offset)) {
-            total += offset;
-            base = operand(base, 0);
-        }
-        build_before(ir, inst);
-        LLVMSetOperand(inst, index, build_offset(ir, base, constant_int(ir->i64, total)));
-    }
 }
 
 bool optimise_vector_code(Unit *unit) {
@@ -39,8 +22,7 @@ bool optimise_vector_code(Unit *unit) {
         "loop-vectorize,instcombine<no-verify-fixpoint>,loop-unroll<O2>,early-cse<memssa>,simplifycfg";
     if (!run_stock_passes(unit, unit->run, unit->key->tier < 2 ? quick : unit->one_lane ? serial : thorough))
         return false;
-    sink_offsets(unit);
-    return run_stock_passes(unit, unit->run, "adce") && run_stock_passes(unit, NULL, "globaldce");
+    return run_stock_passes(unit, NULL, "globaldce");
 }
 
 // At worst, every value has a place of its own on the stack.
@@ -61,6 +43,9 @@ bool emit_code(Unit *unit) {
     char *error;
     LLVMMemoryBufferRef buffer;
     unit->code->info.stack_bytes = bound_stack(unit);
+    unsigned size = 0;
+    EACH_INSTRUCTION(inst, unit->run) size++;
+    expect_huge_function(size > HUGE_FUNCTION_SIZE);
     LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
     LLVMSetTargetMachineAsmVerbosity(unit->machine, kind == LLVMAssemblyFile);
     if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {

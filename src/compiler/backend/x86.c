@@ -49,6 +49,14 @@ LLVMTargetMachineRef target_machine(CpuLevel level, bool quick) {
     return machines[level][quick];
 }
 
+void expect_huge_function(bool is_huge) {
+    static const char *const options[2][3] = {{"weft", "-disable-machine-licm=0", "-disable-machine-sink=0"},
+                                              {"weft", "-disable-machine-licm=1", "-disable-machine-sink=1"}};
+    static bool was_huge;
+    if (is_huge != was_huge) LLVMParseCommandLineOptions(COUNT_OF(options[0]), options[is_huge], NULL);
+    was_huge = is_huge;
+}
+
 void set_target_attributes(const Unit *unit, Value function) {
     static const char *const dropped[] = {"target-cpu", "target-features", "frame-pointer", "min-legal-vector-width"};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)

@@ -93,6 +93,14 @@ static bool has_element_operands(Value inst) {
     return input_count(inst) <= MAX_OPERANDS;
 }
 
+// LLVM would branch on a select of masks.
+static Value select_masks(Emitter *e, Value inst, unsigned part) {
+    Value choice = vector_value(e, operand(inst, 0), part);
+    Value a = vector_value(e, operand(inst, 1), part), b = vector_value(e, operand(inst, 2), part);
+    if (is_full(a)) return mask_or(e->ir, choice, b);
+    return mask_or(e->ir, mask_and(e->ir, choice, a), mask_and(e->ir, LLVMBuildNot(e->builder, choice, ""), b));
+}
+
 static Value build_for_part(Emitter *e, Value inst, unsigned part) {
     unsigned first = part * e->gang->lanes;
     if (!has_element_operands(inst)) {
@@ -102,6 +110,7 @@ static Value build_for_part(Emitter *e, Value inst, unsigned part) {
                                             constant_int(e->ir->i32, i), "");
         return vector;
     }
+    if (LLVMIsASelectInst(inst) && LLVMTypeOf(inst) == e->ir->i1) return select_masks(e, inst, part);
     Value in[MAX_OPERANDS], divisor = NULL;
     for (unsigned i = 0; i < input_count(inst); i++) {
         bool same_in_part = is_contiguous(e->gang, shape_of(e->plan, operand(inst, i)).layout, part, 0);

@@ -1,0 +1,108 @@
+// Last touches to the vector code, each for a weakness of LLVM's code generator. No IR pass may follow them.
+#include "compiler/backend/backend.h"
+
+enum { MAX_BLOCK_SIZE = 400 };
+
+// LLVM hoists constant offsets out of loops, and only for plain loads and stores does it fold them back in.
+static void sink_offset(const Ir *ir, Value inst) {
+    const char *callee = callee_name(inst);
+    if (!is_intrinsic(callee, "llvm.masked.load") && !is_intrinsic(callee, "llvm.masked.store")) return;
+    unsigned index = is_intrinsic(callee, "llvm.masked.store");
+    int64_t total = 0, offset;
+    Value base = operand(inst, index);
+    while (LLVMIsAGetElementPtrInst(base) && LLVMGetGEPSourceElementType(base) == ir->i8 &&
+           is_constant_int(operand(base, 1), &offset)) {
+        total += offset;
+        base = operand(base, 0);
+    }
+    build_before(ir, inst);
+    LLVMSetOperand(inst, index, build_offset(ir, base, constant_int(ir->i64, total)));
+}
+
+// Instruction selection and scheduling take quadratic time in a block. One whose address is taken is not merged again.
+static void split_long_blocks(const Unit *unit) {
+    EACH_BLOCK(block, unit->run) {
+        unsigned size = 0;
+        bool is_split = false;
+        EACH_IN_BLOCK(inst, block) {
+            size += !LLVMIsAPHINode(inst) && !LLVMIsAGetElementPtrInst(inst) && !LLVMIsAAllocaInst(inst);
+            if (size < MAX_BLOCK_SIZE) continue;
+            LLVMBasicBlockRef head = split_before(&unit->ir, inst);
+            if (is_split) LLVMBlockAddress(unit->run, head);
+            is_split = true;
+            size = 0;
+        }
+        if (is_split) LLVMBlockAddress(unit->run, block);
+    }
+}
+
+// ---- Masks without mask registers ----
+// Between blocks LLVM packs a vector of i1 into narrow integers, and unpacks it for every use. So masks cross blocks
+// as the full-width vectors that comparisons make.
+
+typedef struct {
+    const Unit *unit;
+    Map wide;
+} Widening;
+
+static bool is_mask(const Ir *ir, Value value) {
+    return is_vector(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) == ir->i1;
+}
+
+static Type wide_type(const Unit *unit, Value mask) {
+    unsigned bits = 8 * cpu_vector_bytes(unit->key->level) / LLVMGetVectorSize(LLVMTypeOf(mask));
+    return shaped_like(LLVMTypeOf(mask), LLVMIntTypeInContext(unit->ir.context, bits >= 64   ? 64
+                                                                                : bits >= 32 ? 32
+                                                                                : bits >= 16 ? 16
+                                                                                             : 8));
+}
+
+static Value widened(Widening *w, Value mask) {
+    const Ir *ir = &w->unit->ir;
+    Value wide = map_get(&w->wide, mask);
+    if (wide) return wide;
+    LLVMOpcode opcode = LLVMIsAInstruction(mask) ? opcode_of(mask) : 0;
+    bool is_logic = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
+    Value in[2] = {is_logic ? widened(w, operand(mask, 0)) : NULL, is_logic ? widened(w, operand(mask, 1)) : NULL};
+    if (opcode) build_before(ir, LLVMGetNextInstruction(mask));
+    wide = is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
+    map_put(ir->arena, &w->wide, mask, wide);
+    return wide;
+}
+
+static void widen_masks(const Unit *unit) {
+    const Ir *ir = &unit->ir;
+    Widening w = {.unit = unit};
+    ValueList masks = {0};
+    EACH_INSTRUCTION(inst, unit->run)
+        if (is_mask(ir, inst)) PUSH(ir->arena, masks, inst);
+    for (Value *mask = masks.items; mask && mask < masks.items + masks.count; mask++) {
+        build_before(ir, *mask);
+        if (LLVMIsAPHINode(*mask))
+            map_put(ir->arena, &w.wide, *mask, LLVMBuildPhi(ir->builder, wide_type(unit, *mask), ""));
+    }
+    for (Value *mask = masks.items; mask && mask < masks.items + masks.count; mask++)
+        for (unsigned i = 0; LLVMIsAPHINode(*mask) && i < LLVMCountIncoming(*mask); i++)
+            LLVMAddIncoming(widened(&w, *mask), (Value[]){widened(&w, operand(*mask, i))},
+                            (LLVMBasicBlockRef[]){LLVMGetIncomingBlock(*mask, i)}, 1);
+    EACH_INSTRUCTION(inst, unit->run) {
+        for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++) {
+            Value mask = operand(inst, i);
+            if (!LLVMIsAInstruction(mask) || !is_mask(ir, mask)) continue;
+            if (LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(inst) && !LLVMIsAPHINode(mask) &&
+                !LLVMIsABinaryOperator(mask))
+                continue;
+            Value wide = widened(&w, mask);
+            build_before(ir, inst);
+            LLVMSetOperand(inst, i, LLVMBuildICmp(ir->builder, LLVMIntSLT, wide, LLVMConstNull(LLVMTypeOf(wide)), ""));
+        }
+    }
+}
+
+bool prepare_for_selection(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->run) sink_offset(&unit->ir, inst);
+    if (!has_cheap_masks(unit->key->level) && !unit->one_lane) widen_masks(unit);
+    if (!run_stock_passes(unit, unit->run, "adce")) return false;
+    split_long_blocks(unit);
+    return true;
+}
