@@ -50,7 +50,7 @@ cl_int describe_launch(cl_command_queue queue, cl_kernel kernel, cl_uint work_di
     storage->objects = kernel->objects;
     storage->facts.block = kernel->block;
     storage->launch.local_bytes = kernel->local_bytes;
-    range_facts(&storage->launch, &storage->facts.key);
+    range_facts(&storage->launch, queue->device->unit_count, &storage->facts.key);
     bool may_wait = kernel_add_facts(kernel, storage);
     if (volume(storage->launch.global_size) && (status = launch_choose_code(storage))) return status;
     *command = launch_command(storage, may_wait);

@@ -16,6 +16,7 @@ void assume_nothing(Assumptions *assumptions, const KernelCode *code, uint32_t t
     const Module *module = code->module;
     assumptions->key =
         (VariantKey){.level = module->level, .tier = tier, .lanes = module->lanes, .parts = module->parts};
+    if (tier == 2) assumptions->key.choice = module->choice;
     forget(assumptions, 0, argument_block_bytes(code->info));
 }
 
@@ -49,6 +50,7 @@ void assume_all(Assumptions *assumptions, const CodeVariant *forerunner, const L
     const KernelInfo *info = code->info;
     VariantKey *key = &assumptions->key;
     assume_basics(assumptions, code, facts, 2);
+    key->units = facts->key.units;
     key->work_dim = facts->key.work_dim;
     memcpy(key->global_size, facts->key.global_size, sizeof key->global_size);
     if (forerunner->info.observes_groups || forerunner->assumed.key.local_size[0])
@@ -78,6 +80,7 @@ static void keep_equal_bytes(Assumptions *common, const Assumptions *other, cons
 
 void assume_common(Assumptions *common, const Assumptions *other, const KernelCode *code, const LaunchFacts *facts) {
     const KernelInfo *info = code->info;
+    keep_if_equal(&common->key.units, other->key.units);
     keep_if_equal(&common->key.work_dim, other->key.work_dim);
     for (int d = 0; d < 3; d++) {
         keep_if_equal(&common->key.local_size[d], other->key.local_size[d]);

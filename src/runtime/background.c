@@ -8,7 +8,7 @@ enum { MAX_THREADS = 4 };
 
 static struct Jobs {
     BackgroundJob *first, *last;
-    unsigned threads;
+    atomic_uint threads;
 } jobs;
 
 FORK_SAFE_LOCK(lock, jobs = (struct Jobs){0})
@@ -24,6 +24,8 @@ static void *serve(void *first) {
     }
     return NULL;
 }
+
+bool background_is_busy(void) { return jobs.threads; }
 
 bool background_submit(BackgroundJob *job) {
     job->next = NULL;

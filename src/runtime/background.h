@@ -10,3 +10,5 @@ typedef struct BackgroundJob {
 
 // Jobs start in order, on at most half of the compute units. False if there is no thread to run it.
 bool background_submit(BackgroundJob *job);
+
+bool background_is_busy(void);

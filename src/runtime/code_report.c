@@ -96,7 +96,7 @@ void report_to_perf(const char *name, const void *code, size_t size) {
     }
     // perf learns of a dump by seeing it mapped as code.
     if (file >= 0 && !record.failed && file_write_all(file, record.data, record.size) && is_dump && is_new)
-        (void)mmap(NULL, OS_PAGE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
+        (void)!mmap(NULL, OS_PAGE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
     if (file >= 0) close(file);
     lock_give();
     bytes_free(&record);

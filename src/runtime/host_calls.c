@@ -96,7 +96,7 @@ static int describe_block(KernelLaunch *launch, char *block, cl_command_queue qu
     if (range->work_dim < 1 || range->work_dim > 3 ||
         range_resolve(range, launch->code->info, queue->device->unit_count, &launch->launch))
         return KERNEL_INVALID_NDRANGE;
-    range_facts(&launch->launch, &launch->facts.key);
+    range_facts(&launch->launch, queue->device->unit_count, &launch->facts.key);
     launch->facts.block = block;
     return lay_out_locals(launch, block, local_count, local_sizes);
 }

@@ -3,6 +3,7 @@
 #include "runtime/code_report.h"
 #include "runtime/event.h"
 #include "runtime/log.h"
+#include "runtime/os.h"
 #include "runtime/pool.h"
 #include "runtime/program.h"
 #include "runtime/range.h"
@@ -10,6 +11,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     // A launch that is expected to be too short to share runs a few cells first, in case the expectation is wrong.
@@ -18,9 +20,11 @@ enum {
     // So does the first launch of a variant, if it has cells to spare, to learn whether tier 2 could come in time.
     FIRST_PROBE_SHARE = 16,
     SLAB_CELLS_PER_UNIT = 4,
-    // These two are times on the clock, for all compute units together.
+    TURN_CELLS_PER_UNIT = 16, // so that the last cell of a turn adds little to its time
+    // These are times on the clock, for all compute units together.
     LONG_NS = 20000000,
     SLAB_NS = 4000000,
+    TURN_NS = 1000000,
     GROUP_MEMORY_BYTES_PER_ITEM = 8,
 };
 
@@ -32,9 +36,10 @@ typedef struct {
     unsigned unit_count;
     size_t local_bytes;
     Grid slab;
+    uint64_t total_ns;
     uint64_t spent_ns; // by the present choice
     float spent_items;
-    bool is_observed; // the tuner has heard of the present choice
+    bool is_observed; // the tuner has heard of this launch
 } Progress;
 
 static size_t align_to(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }
@@ -67,6 +72,11 @@ static uint64_t cost_of(const CodeVariant *variant, float items) {
     return rate > 0 && rate * items < 0x1p62f ? (uint64_t)(rate * items) : COST_UNKNOWN;
 }
 
+static bool is_timed(const Progress *progress) {
+    const CodeVariant *leader = progress->choice.leader;
+    return leader && atomic_load_explicit(&leader->contest.is_timing, memory_order_relaxed);
+}
+
 static cl_int run_slab(Progress *progress) {
     CodeVariant *variant = progress->choice.variant;
     float items = items_in(&progress->slab.items);
@@ -78,12 +88,17 @@ static cl_int run_slab(Progress *progress) {
                          .memory_bytes = progress->local_bytes + scratch_bytes(&variant->info, &progress->launch),
                          .stack_bytes = variant->info.stack_bytes,
                          .spent_ns = &spent_ns};
+    CodeVariant *leader = progress->choice.leader;
+    uint64_t start_ns = is_timed(progress) ? os_now_ns() : 0;
     cl_int status = pool_run(progress->run.execution, &loop);
     if (status) return status;
+    uint64_t clock_ns = start_ns ? os_now_ns() - start_ns : 0;
+    progress->total_ns += spent_ns;
     progress->spent_ns += spent_ns;
     progress->spent_items += items;
     atomic_store_explicit(&variant->ns_per_item, (progress->spent_ns + 1) / progress->spent_items,
                           memory_order_relaxed);
+    if (leader) contest_report(leader, &(Lap){variant, items, spent_ns, clock_ns});
     return CL_SUCCESS;
 }
 
@@ -91,6 +106,16 @@ static void observe(Progress *progress, uint64_t ns) {
     const KernelLaunch *launch = progress->run.launch;
     if (!progress->is_observed) tuner_observe(launch->code, &launch->facts, &progress->choice, ns);
     progress->is_observed = true;
+}
+
+// A long launch gives a contest many turns. While a challenger is being built, it only looks up now and then.
+static uint64_t plan_turn(const Progress *progress, uint64_t cells, uint64_t cost) {
+    uint64_t clock_ns = cost / progress->unit_count, fewest = TURN_CELLS_PER_UNIT * progress->unit_count;
+    bool is_timing = is_timed(progress);
+    if (cost == COST_UNKNOWN || clock_ns < 3 * TURN_NS) return cells;
+    if (!is_timing && (clock_ns < LONG_NS || !contest_is_searching(&progress->choice.leader->contest))) return cells;
+    uint64_t slab = MAX(cells / (clock_ns / (is_timing ? TURN_NS : 2 * SLAB_NS)), fewest);
+    return 2 * slab <= cells ? slab : cells;
 }
 
 // How many of the cells that are left should run next.
@@ -102,7 +127,8 @@ static uint64_t plan_slab(Progress *progress, const Grid *rest) {
         bool probes = !progress->spent_items && units > 1 && cells >= SHORT_PROBE_SHARE / 2;
         return probes ? (cells + SHORT_PROBE_SHARE - 1) / SHORT_PROBE_SHARE : cells;
     }
-    if (variant->assumed.key.tier == 2 || progress->choice.rival || cells < 4 * fewest) return cells;
+    if (progress->choice.leader) return plan_turn(progress, cells, cost);
+    if (variant->assumed.key.tier == 2 || cells < 4 * fewest) return cells;
     if (cost != COST_UNKNOWN) {
         if (cost > LONG_NS * units) observe(progress, cost);
         if (cost < 2 * SLAB_NS * units || !tuner_is_compiling(variant->code)) return cells;
@@ -119,13 +145,13 @@ static const CodeInfo *take_better_code(Progress *progress, Grid *rest) {
     Choice choice = progress->choice;
     variants_improve(launch->code, &launch->facts, &choice);
     const CodeInfo *code = &choice.variant->info, *present = &progress->choice.variant->info;
+    if (code == present) progress->choice = choice;
     if (code == present || (!is_uniform(launch) && code->merges_groups != present->merges_groups)) return NULL;
     if (!box_suits(&rest->items, &progress->launch, code)) return code;
     *rest = grid_over(&rest->items, &progress->launch, code, progress->unit_count);
-    log_note("%s: a running launch changes to tier 2", launch->code->info->name);
+    if (!progress->choice.leader) log_note("%s: a running launch changes to tier 2", launch->code->info->name);
     progress->choice = choice;
     progress->spent_items = progress->spent_ns = 0;
-    progress->is_observed = false;
     return NULL;
 }
 
@@ -133,7 +159,7 @@ static cl_int run_part(Progress *progress, const WorkBox *items) {
     Grid rest = grid_over(items, &progress->launch, &progress->choice.variant->info, progress->unit_count);
     cl_int status = CL_SUCCESS;
     while (!status && volume(rest.count)) {
-        const CodeInfo *next_code = progress->spent_ns > SHORT_NS ? take_better_code(progress, &rest) : NULL;
+        const CodeInfo *next_code = progress->total_ns > SHORT_NS ? take_better_code(progress, &rest) : NULL;
         progress->slab = grid_take_slab(&rest, plan_slab(progress, &rest), &progress->launch, next_code);
         status = run_slab(progress);
     }
@@ -181,7 +207,7 @@ static cl_int run_launch(void *data, const Execution *execution) {
     cl_int status = progress.choice.variant ? CL_SUCCESS : choose_code(launch, &progress.choice);
     if (status) return status;
     variants_improve(launch->code, &launch->facts, &progress.choice);
-    if (!(status = run_range(&progress))) observe(&progress, progress.spent_ns);
+    if (!(status = run_range(&progress))) observe(&progress, progress.total_ns);
     if (run->has_printed) fflush(stdout);
     if (run->finished) {
         event_set_user_status(run->finished, status);

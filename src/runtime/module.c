@@ -9,6 +9,9 @@
 static void read_test_settings(Module *module) {
     const char *tier = secure_getenv("WEFT_TIER"), *gang = secure_getenv("WEFT_GANG");
     if (tier && (!strcmp(tier, "1") || !strcmp(tier, "2"))) module->forced_tier = tier[0] - '0';
+    const char *choice = secure_getenv("WEFT_CHOICE");
+    module->forces_choice = choice && *choice;
+    if (choice) module->choice = strtoul(choice, NULL, 10);
     if (!gang) return;
     char *rest;
     module->lanes = strtoul(gang, &rest, 10);

@@ -29,7 +29,9 @@ struct Module {
     _Atomic(LoadedObject *) data; // the program-scope variables, once a kernel has needed them
     CpuLevel level;
     uint32_t forced_tier, lanes, parts; // from WEFT_TIER and WEFT_GANG, or 0
-    bool is_fresh;                      // the compiler has just made it, so the cache has none of its code
+    uint32_t choice;                    // from WEFT_CHOICE, if `forces_choice`
+    bool forces_choice;
+    bool is_fresh; // the compiler has just made it, so the cache has none of its code
 };
 
 // Copies `binary`. After a failure `why` says what is wrong with it, or is NULL if memory is short.

@@ -19,8 +19,8 @@
 #include <unistd.h>
 
 // glibc's other name for clone. Sanitizers take a call under the usual name for a fork.
-int __clone(int (*function)(void *), void *stack, int flags, void *argument,
-            ...); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
 typedef struct {
     char *arguments[3];

@@ -76,8 +76,9 @@ cl_int range_resolve(const DeviceRange *range, const KernelInfo *kernel, unsigne
     return CL_SUCCESS;
 }
 
-void range_facts(const Launch *launch, VariantKey *facts) {
+void range_facts(const Launch *launch, unsigned unit_count, VariantKey *facts) {
     *facts = (VariantKey){.assumptions = ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS,
+                          .units = unit_count > 1 ? 2u << (31 - __builtin_clz(unit_count - 1)) : 1,
                           .work_dim = launch->work_dim};
     for (int d = 0; d < 3; d++) {
         uint64_t size = launch->global_size[d];

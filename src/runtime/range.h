@@ -12,8 +12,8 @@ cl_int range_resolve(const DeviceRange *range, const KernelInfo *kernel, unsigne
 
 static inline uint64_t volume(const uint64_t size[3]) { return size[0] * size[1] * size[2]; }
 
-// Sets what the sizes and offsets show, and clears the rest.
-void range_facts(const Launch *launch, VariantKey *facts);
+// Sets what the sizes, the offsets and the device show, and clears the rest.
+void range_facts(const Launch *launch, unsigned unit_count, VariantKey *facts);
 
 // Part 0 has the whole groups. Bit d of a part's number stands for the smaller groups at the end of dimension d.
 enum { RANGE_PARTS = 8 };

@@ -3,7 +3,6 @@
 #include "runtime/tuner.h"
 
 #include "runtime/assumptions.h"
-#include "runtime/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,10 +21,7 @@ enum {
     // Shorter launches are sampled, at a period that is prime so that it seldom beats with the program's own.
     SHORT_LAUNCH_NS = 5000,
     SAMPLING_PERIOD = 7,
-    LOSSES_TO_REJECT = 3,
 };
-
-static const float CLEARLY_SLOWER = 1.25f;
 
 typedef struct {
     uint64_t hash, ns;
@@ -33,7 +29,7 @@ typedef struct {
 } Shape;
 
 typedef struct Tuner {
-    atomic_bool is_busy; // guards all that is not atomic, here and in the variants
+    atomic_bool is_busy; // guards all that is not atomic
     atomic_uint short_launches;
     _Atomic(CodeVariant *) latest;
     unsigned exact_compiles, common_compiles, shapes_seen;
@@ -60,23 +56,6 @@ bool tuner_is_compiling(const KernelCode *code) {
     return latest && latest->state != VARIANT_READY && latest->state != VARIANT_LOST;
 }
 
-// The work may have changed since tier 1 was timed, so the tiers take turns, and tier 2 must lose several times.
-static void judge(const Choice *choice) {
-    CodeVariant *suspect = choice->rival ? choice->rival : choice->variant;
-    float rate = choice->variant->ns_per_item;
-    if (!choice->rival && suspect->verdict == VERDICT_OPEN && suspect->runs++) {
-        suspect->own_rate = rate;
-        suspect->verdict = rate > CLEARLY_SLOWER * suspect->tier1_rate ? VERDICT_SUSPECT : VERDICT_KEPT;
-    } else if (choice->rival && suspect->verdict == VERDICT_SUSPECT) {
-        suspect->tier1_rate = rate;
-        suspect->losses = suspect->own_rate > CLEARLY_SLOWER * rate ? suspect->losses + 1 : 0;
-        suspect->verdict = suspect->losses < LOSSES_TO_REJECT ? VERDICT_OPEN : VERDICT_REJECTED;
-        if (suspect->verdict != VERDICT_REJECTED) return;
-        log_note("%s: tier 2 is slower, so tier 1 is back", suspect->code->info->name);
-        variants_write_index(suspect->code);
-    }
-}
-
 static Shape *note_shape(Tuner *tuner, const KernelCode *code, const LaunchFacts *facts, const CodeVariant *variant) {
     size_t size = argument_block_bytes(code->info);
     assume_all(&tuner->current, variant, facts);
@@ -91,7 +70,7 @@ static Shape *note_shape(Tuner *tuner, const KernelCode *code, const LaunchFacts
     return oldest;
 }
 
-static void compile(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *forerunner, bool is_exact) {
+static void compile(Tuner *tuner, const LaunchFacts *facts, CodeVariant *forerunner, bool is_exact) {
     KernelCode *code = forerunner->code;
     // The last variant must serve whatever else comes.
     if (!is_exact && ++tuner->common_compiles == MAX_COMMON_COMPILES) assume_basics(&tuner->common, code, facts, 2);
@@ -101,7 +80,7 @@ static void compile(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *f
     tuner->tier1_ns = 0;
 }
 
-static void consider(Tuner *tuner, const LaunchFacts *facts, const CodeVariant *variant, uint64_t ns) {
+static void consider(Tuner *tuner, const LaunchFacts *facts, CodeVariant *variant, uint64_t ns) {
     uint64_t repays_ns = REPAYS_NS + variant->object_bytes * REPAYS_NS_PER_BYTE;
     if (!variant->code->module->is_fresh && !tuner->latest) repays_ns += COMPILER_START_NS;
     bool is_tier1 = variant->assumed.key.tier == 1;
@@ -127,16 +106,11 @@ static bool is_sampled(Tuner *tuner) {
 }
 
 void tuner_observe(KernelCode *code, const LaunchFacts *facts, const Choice *choice, uint64_t ns) {
-    const CodeVariant *variant = choice->variant, *suspect = choice->rival ? choice->rival : variant;
-    bool is_on_trial = suspect->verdict == VERDICT_SUSPECT || suspect->verdict == VERDICT_OPEN;
-    bool may_improve = !variant->is_exact && !choice->rival;
-    if ((!is_on_trial && !may_improve) || code->module->forced_tier ||
-        (code->module->binary.flags & BINARY_UNOPTIMISED))
-        return;
+    CodeVariant *variant = choice->leader ? choice->leader : choice->variant;
+    if (variant->is_exact || code->module->forced_tier || (code->module->binary.flags & BINARY_UNOPTIMISED)) return;
     Tuner *tuner = tuner_of(code);
-    if (!tuner || (ns < SHORT_LAUNCH_NS && !is_on_trial && !is_sampled(tuner))) return;
+    if (!tuner || (ns < SHORT_LAUNCH_NS && !is_sampled(tuner))) return;
     if (atomic_exchange_explicit(&tuner->is_busy, true, memory_order_acquire)) return;
-    if (is_on_trial) judge(choice);
-    if (may_improve) consider(tuner, facts, variant, ns < SHORT_LAUNCH_NS ? ns * SAMPLING_PERIOD : ns);
+    consider(tuner, facts, variant, ns < SHORT_LAUNCH_NS ? ns * SAMPLING_PERIOD : ns);
     atomic_store_explicit(&tuner->is_busy, false, memory_order_release);
 }

@@ -1,4 +1,4 @@
-// Decides which variants of tier 2 a kernel's run time repays, and whether they were worth having.
+// Decides which variants of tier 2 a kernel's run time repays.
 #pragma once
 
 #include "runtime/variants.h"

@@ -31,7 +31,8 @@ static bool matches(const CodeVariant *variant, const LaunchFacts *facts) {
     const VariantKey *key = &variant->assumed.key, *actual = &facts->key;
     if ((key->assumptions & ~actual->assumptions) ||
         (key->distinct_args && (key->distinct_args & ~distinct_args(facts, &variant->effects))) ||
-        (key->large_args & ~actual->large_args) || !allows(key->work_dim, actual->work_dim))
+        (key->large_args & ~actual->large_args) || !allows(key->work_dim, actual->work_dim) ||
+        !allows(key->units, actual->units))
         return false;
     for (int d = 0; d < 3; d++)
         if (!allows(key->global_size[d], actual->global_size[d]) || !allows(key->local_size[d], actual->local_size[d]))
@@ -60,7 +61,9 @@ static CodeVariant *new_variant(KernelCode *code, const Variant *assumed, unsign
 }
 
 static bool assume_the_same(const CodeVariant *a, const CodeVariant *b) {
-    return !memcmp(&a->assumed.key, &b->assumed.key, sizeof(VariantKey)) &&
+    VariantKey key = a->assumed.key;
+    key.choice = b->assumed.key.choice;
+    return !memcmp(&key, &b->assumed.key, sizeof(VariantKey)) &&
            !memcmp(a->assumed.known, b->assumed.known, 2 * argument_block_bytes(a->code->info));
 }
 
@@ -105,11 +108,12 @@ static bool load_code(CodeVariant *variant, const Reply *reply, Bytes *log) {
     return true;
 }
 
-static void note_code(const CodeVariant *variant, bool is_cached, uint64_t ns) {
+static void note_code(const CodeVariant *variant, bool is_cached) {
     const CodeInfo *info = &variant->info;
     log_note("%s: tier %u%s, %s in %.1f ms; %ux%u lanes, tile %ux%ux%u, %zu bytes", variant->code->info->name,
              variant->assumed.key.tier, variant->is_exact ? " (exact)" : "", is_cached ? "loaded" : "compiled",
-             ns * 1e-6, info->lanes, info->parts, info->tile[0], info->tile[1], info->tile[2], variant->object_bytes);
+             variant->build_ns * 1e-6, info->lanes, info->parts, info->tile[0], info->tile[1], info->tile[2],
+             variant->object_bytes);
 }
 
 static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
@@ -128,7 +132,8 @@ static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
     }
     bool made = answer.reply.status == REPLY_OK && load_code(variant, &answer.reply, log);
     if (answer.reply.status != REPLY_OK) bytes_append(log, answer.reply.log.data, answer.reply.log.size);
-    if (made) note_code(variant, answer.is_cached, os_now_ns() - start);
+    variant->build_ns = os_now_ns() - start;
+    if (made) note_code(variant, answer.is_cached);
     answer_free(&answer);
     return made;
 }
@@ -160,7 +165,7 @@ static void run_job(BackgroundJob *job) {
     CodeVariant *variant = (CodeVariant *)job;
     Module *module = variant->code->module;
     bool is_in_use = module->references > 1;
-    if (is_in_use && variant->state == VARIANT_WANTED && build_quietly(variant, true) && variant->assumed.key.tier == 2)
+    if (is_in_use && variant->state == VARIANT_WANTED && build_quietly(variant, true) && variant->contest.champion)
         variants_write_index(variant->code);
     module_release(module);
 }
@@ -179,13 +184,14 @@ static void build_in_background(CodeVariant *variant) {
 typedef struct {
     VariantKey key;
     Effects effects;
-    uint64_t is_exact;
+    uint32_t is_exact, next_choice;
 } IndexRecord;
 
 static bool index_key(const KernelCode *code, CacheKey *key) {
     const Module *module = code->module;
     Request request = code_request(code);
     request.key = (VariantKey){.level = module->level, .lanes = module->lanes, .parts = module->parts};
+    if (module->forces_choice) request.key.choice = module->choice + 1;
     return request_cache_key(&request, &module->digest, "index", key);
 }
 
@@ -199,8 +205,9 @@ void variants_write_index(KernelCode *code) {
     CacheKey key;
     FOR_VARIANTS(variant, code, 2) {
         unsigned state = variant->state;
-        if ((state != VARIANT_READY && state != VARIANT_STORED) || variant->verdict == VERDICT_REJECTED) continue;
-        IndexRecord record = {variant->assumed.key, variant->effects, variant->is_exact};
+        const CodeVariant *champion = variant->contest.champion;
+        if ((state != VARIANT_READY && state != VARIANT_STORED) || champion->assumed.key.tier == 1) continue;
+        IndexRecord record = {champion->assumed.key, variant->effects, variant->is_exact, variant->contest.next_choice};
         bytes_append(&index, &record, sizeof record);
         bytes_append(&index, variant->assumed.known, 2 * argument_block_bytes(code->info));
     }
@@ -223,6 +230,8 @@ static void read_index(KernelCode *code) {
         if (!variant) continue;
         variant->effects = record.effects;
         variant->is_exact = record.is_exact;
+        variant->is_from_index = true;
+        contest_begin(variant, NULL, record.next_choice);
         add_variant(variant);
     }
     bytes_free(&index);
@@ -281,20 +290,18 @@ static CodeVariant *obtain(KernelCode *code, const LaunchFacts *facts, const Cod
 bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice, Bytes *log) {
     uint32_t forced_tier = code->module->forced_tier;
     if (!forced_tier && !code->has_read_index && !atomic_exchange(&code->has_read_index, true)) read_index(code);
-    CodeVariant *tier2 = forced_tier ? NULL : find_tier2(code, facts);
-    if (tier2 && tier2->verdict < VERDICT_SUSPECT) {
-        *choice = (Choice){tier2, NULL};
-        return true;
-    }
-    *choice = (Choice){obtain(code, facts, NULL, log), tier2};
+    *choice = (Choice){0};
+    variants_improve(code, facts, choice);
+    if (choice->variant) return true;
+    choice->variant = obtain(code, facts, NULL, log);
     if (choice->variant && forced_tier == 2) choice->variant = obtain(code, facts, choice->variant, log);
     return choice->variant;
 }
 
 void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice) {
-    if (code->module->forced_tier || choice->variant->is_exact) return;
-    CodeVariant *tier2 = find_tier2(code, facts);
-    if (tier2 && tier2->verdict < VERDICT_SUSPECT) *choice = (Choice){tier2, NULL};
+    if (code->module->forced_tier) return;
+    if (!choice->leader || !choice->leader->is_exact) choice->leader = find_tier2(code, facts);
+    if (choice->leader) choice->variant = choice->leader->contest.serving;
 }
 
 void variants_anticipate(KernelCode *code) {
@@ -309,28 +316,42 @@ void variants_anticipate(KernelCode *code) {
     free(zeros);
 }
 
-CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, const CodeVariant *forerunner) {
+CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *forerunner) {
     CodeVariant *fresh = new_variant(code, assumed, VARIANT_LOST);
     if (!fresh) return NULL;
     fresh->is_exact = is_exact;
     fresh->effects = forerunner->effects;
     fresh->ns_per_item = forerunner->ns_per_item;
-    if (forerunner->assumed.key.tier == 1) {
-        fresh->tier1_rate = forerunner->ns_per_item;
-        fresh->verdict = VERDICT_OPEN;
-    }
+    contest_begin(fresh, forerunner->assumed.key.tier == 1 ? forerunner : NULL, 0);
     CodeVariant *variant = add_variant(fresh);
     if (!atomic_compare_exchange_strong(&variant->state, &(unsigned){VARIANT_LOST}, VARIANT_WANTED)) return NULL;
     build_in_background(variant);
     return variant;
 }
 
+CodeVariant *variants_request_choice(const CodeVariant *leader, uint32_t choice) {
+    Variant assumed = leader->assumed;
+    assumed.key.choice = choice;
+    CodeVariant *variant = new_variant(leader->code, &assumed, VARIANT_WANTED);
+    if (!variant) return NULL;
+    variant->ns_per_item = leader->contest.champion->ns_per_item;
+    build_in_background(variant);
+    return variant;
+}
+
+static void free_variant(CodeVariant *variant) {
+    for (CodeVariant **member = variant->contest.members; member < variant->contest.members + MAX_GANG_CHOICES;
+         member++)
+        if (*member && *member != variant) free_variant(*member);
+    object_unload(variant->object);
+    free(variant);
+}
+
 void variants_free(KernelCode *code) {
     for (int tier = 0; tier < 2; tier++) {
         for (CodeVariant *variant = code->variants[tier], *next; variant; variant = next) {
             next = variant->next;
-            object_unload(variant->object);
-            free(variant);
+            free_variant(variant);
         }
     }
 }

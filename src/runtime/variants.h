@@ -4,7 +4,7 @@
 #include "abi/launch.h"
 #include "abi/variant.h"
 #include "runtime/background.h"
-#include "runtime/module.h"
+#include "runtime/contest.h"
 
 // All that a launch shows.
 typedef struct {
@@ -35,9 +35,6 @@ enum {
     VARIANT_BUILDING // plus the builder's os_fork_count, which lets a forked child take over
 };
 
-// How a variant of tier 2 has fared against tier 1.
-typedef enum { VERDICT_KEPT, VERDICT_OPEN, VERDICT_SUSPECT, VERDICT_REJECTED } Verdict;
-
 typedef struct {
     uint64_t mask, value;
     uint32_t offset;
@@ -50,8 +47,8 @@ struct CodeVariant {
     Variant assumed;
     Effects effects;
     bool is_exact; // it assumes all that its launches show, so no variant could be better
+    bool is_from_index;
     atomic_uint state;
-    _Atomic(Verdict) verdict;
     _Atomic float ns_per_item; // on one core, as last measured; 0 if unknown
 
     // These are set once it is ready.
@@ -59,10 +56,9 @@ struct CodeVariant {
     CodeInfo info;
     LoadedObject *object;
     size_t object_bytes;
+    uint64_t build_ns;
 
-    // These belong to the tuner.
-    float tier1_rate, own_rate;
-    unsigned runs, losses;
+    Contest contest; // of a listed variant of tier 2
 
     uint32_t test_count;
     WordTest tests[]; // the known bytes, a word at a time
@@ -70,20 +66,23 @@ struct CodeVariant {
 
 typedef struct {
     CodeVariant *variant; // ready to run
-    CodeVariant *rival;   // one of tier 2 that matches too, but is suspected or known to be slower
+    CodeVariant *leader;  // the variant of tier 2 whose contest chose it, or NULL
 } Choice;
 
 // Compiles if no variant serves the launch yet. After a failure `log` says why.
 bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice, Bytes *log);
 
-// Takes a variant of tier 2 in place of the choice, if one has become ready.
+// Brings a choice up to date: tier 2 may have become ready, or its contest may have moved on.
 void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice);
 
 // Starts to build, in the background, the variant that most launches need.
 void variants_anticipate(KernelCode *code);
 
 // Has a variant of tier 2 built in the background. NULL if it exists already or memory is short.
-CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, const CodeVariant *forerunner);
+CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *forerunner);
+
+// Has another gang built in the background, as a variant that is in no list. NULL if memory is short.
+CodeVariant *variants_request_choice(const CodeVariant *leader, uint32_t choice);
 
 // Records in the cache which variants of tier 2 later processes should use.
 void variants_write_index(KernelCode *code);

@@ -8,7 +8,8 @@ static _Thread_local int allocation_count;
 
 static bool may_allocate(void) {
     allocation_count++;
-    return allocations_left < 0 || allocations_left--;
+    if (allocations_left < 0) return true;
+    return allocations_left--;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -112,6 +112,7 @@ static void the_host_sees_no_child(void) {
     assert_working(1);
     assert_int_equal(wait(NULL), -1);
     assert_int_equal(errno, ECHILD);
+    signal(SIGCHLD, SIG_DFL); // LeakSanitizer has a child
 }
 
 static void a_bare_host_can_build(void) {

@@ -11,6 +11,12 @@
 
 static void (*child_body)(void);
 
+// ThreadSanitizer would sleep for a second in each of the many processes.
+__attribute__((visibility("default"))) const char *
+__tsan_default_options(void) { // NOLINT(bugprone-reserved-identifier)
+    return "atexit_sleep_ms=0";
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
     (void)status, (void)type, (void)walk;
     return remove(path);

@@ -2,6 +2,7 @@
 #include "runtime/tuner.h"
 
 #include "runtime/cache.h"
+#include "runtime/code_report.h"
 #include "runtime/compiler.h"
 #include "runtime/os.h"
 #include "support/support.h"
@@ -33,8 +34,10 @@ static unsigned compiles[3];
 static bool compiler_fails;
 static uint64_t overlapping;
 static CodeInfo code_info;
+static const unsigned *percent_of_choice;
 static Bytes stored_index;
 
+_Atomic(const Profiler *) active_profiler;
 unsigned os_fork_count;
 uint64_t os_now_ns(void) { return 0; }
 bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns) { return *word != expected && timeout_ns; }
@@ -49,6 +52,7 @@ LoadedObject *object_load(Span elf, const LoadedObject *imports, const char *nam
 void *object_symbol(const LoadedObject *object, const char *name) { return name ? (void *)object : NULL; }
 void object_unload(LoadedObject *object) { free(object); }
 bool background_submit(BackgroundJob *job) { return job->run(job), true; }
+bool background_is_busy(void) { return false; }
 void answer_free(Answer *answer) { (void)answer; }
 
 bool compiler_recall(const Request *request, const CacheKey *input_digest, Answer *answer) {
@@ -93,6 +97,8 @@ static int reset(void **state) {
     bytes_free(&stored_index);
     arguments = (Arguments){0};
     overlapping = 0;
+    static const unsigned only_one[] = {100};
+    percent_of_choice = only_one;
     code_info = (CodeInfo){.tile = {16, 1, 1}, .written_args = 1};
     return 0;
 }
@@ -109,8 +115,9 @@ static const CodeVariant *launch_taking(uint64_t tier1_ns, uint64_t tier2_ns) {
     const Variant *assumed = &choice.variant->assumed;
     for (size_t i = 0; i < sizeof arguments; i++)
         if (assumed->known[i]) assert_int_equal(assumed->values[i], (uint8_t)facts.block[i]);
-    uint64_t ns = assumed->key.tier == 1 ? tier1_ns : tier2_ns;
+    uint64_t ns = assumed->key.tier == 1 ? tier1_ns : tier2_ns * percent_of_choice[assumed->key.choice] / 100;
     choice.variant->ns_per_item = (float)ns / ITEMS;
+    if (choice.leader) contest_report(choice.leader, &(Lap){choice.variant, ITEMS, ns, ns});
     tuner_observe(&code, &facts, &choice, ns);
     return choice.variant;
 }
@@ -208,6 +215,9 @@ static void slower_code_is_given_up(void **state) {
     for (int i = 0; i < 20; i++) assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 1);
     assert_int_equal(compiles[2], 1);
     assert_int_equal(stored_index.size, 0);
+    // The verdict is not for ever.
+    for (int i = 0; i < 2000; i++) launch_of(MILLISECOND);
+    assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 2);
 }
 
 static void more_work_is_not_taken_for_slower_code(void **state) {
@@ -219,8 +229,48 @@ static void more_work_is_not_taken_for_slower_code(void **state) {
 
 static void interruptions_are_not_taken_for_slower_code(void **state) {
     (void)state;
-    for (int i = 0; i < 10000; i++) launch_taking(1000, i % 50 ? 900 : MILLISECOND);
+    for (int i = 0; i < 10000; i++) launch_taking(i % 173 ? 1000 : MILLISECOND, i % 173 ? 900 : MILLISECOND);
     assert_int_equal(launch_of(1000)->assumed.key.tier, 2);
+}
+
+static uint32_t choice_after(int launches, uint64_t ns) {
+    for (int i = 0; i < launches; i++) launch_of(ns);
+    return launch_of(ns)->assumed.key.choice;
+}
+
+static void the_fastest_gang_wins_and_is_remembered(void **state) {
+    static const unsigned times[] = {100, 98, 80, 120, 90};
+    for (uint64_t ns = 2000; ns < 100 * MILLISECOND; ns *= 100) {
+        reset(state);
+        percent_of_choice = times;
+        code_info.choice_count = COUNT_OF(times);
+        assert_int_equal(choice_after(50 + 200 * MILLISECOND / ns, ns), 2);
+        assert_int_equal(compiles[2], COUNT_OF(times));
+        start_process();
+        assert_int_equal(choice_after(0, ns), 2);
+        assert_int_equal(choice_after(1000 * MILLISECOND / ns, ns), 2);
+        assert_int_equal(compiles[1] + compiles[2], 0);
+    }
+}
+
+static void a_search_stops_after_two_clear_losses(void **state) {
+    (void)state;
+    percent_of_choice = (const unsigned[]){100, 150, 200, 50};
+    code_info.choice_count = 4;
+    assert_int_equal(choice_after(500, MILLISECOND), 0);
+    assert_int_equal(compiles[2], 3);
+}
+
+static void a_cycle_of_unequal_launches_does_not_sway_a_trial(void **state) {
+    static const unsigned times[][2] = {{100, 130}, {130, 100}};
+    for (int round = 0; round < 8; round++) {
+        reset(state);
+        percent_of_choice = times[round % 2];
+        code_info.choice_count = 2;
+        for (arguments.step = 0; arguments.step < 2000; arguments.step++)
+            launch_of(MILLISECOND / 4 + arguments.step % (2 + round / 2) * MILLISECOND / 10);
+        assert_int_equal(choice_after(0, MILLISECOND), round % 2);
+    }
 }
 
 static void a_failed_tier_2_leaves_tier_1(void **state) {
@@ -244,6 +294,9 @@ int main(void) {
         cmocka_unit_test_teardown(only_harmless_overlap_is_distinct, reset),
         cmocka_unit_test_teardown(slower_code_is_given_up, reset),
         cmocka_unit_test_teardown(more_work_is_not_taken_for_slower_code, reset),
+        cmocka_unit_test_teardown(the_fastest_gang_wins_and_is_remembered, reset),
+        cmocka_unit_test_teardown(a_search_stops_after_two_clear_losses, reset),
+        cmocka_unit_test_teardown(a_cycle_of_unequal_launches_does_not_sway_a_trial, reset),
         cmocka_unit_test_teardown(a_failed_tier_2_leaves_tier_1, reset),
     };
     return cmocka_run_group_tests(tests, reset, NULL);
