@@ -64,8 +64,8 @@ static bool run_timed(Unit *unit, const char *name, bool (*run)(Unit *)) {
     return done;
 }
 
-// The one-lane form is better if it is known for one from the start.
-static bool wants_another_start(const Unit *unit) { return unit->gang.lanes == 1 && !unit->one_lane; }
+// With one lane to a part, the kernel's vector types should not have been split.
+static bool wants_another_start(const Unit *unit) { return unit->gang.lanes == 1 && !unit->keeps_vectors; }
 
 static bool run_pipeline(Unit *unit) {
     const char *last = unit->request->dump_after;
@@ -95,10 +95,14 @@ bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code
     Unit first = {
         .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
     Unit second = first;
-    second.one_lane = true;
+
     LLVMModuleRef copy = key->tier > 1 ? LLVMCloneModule(module) : NULL;
-    bool done =
-        run_unit(&first, module) && (!wants_another_start(&first) || code->output.size || run_unit(&second, copy));
+    bool done = run_unit(&first, module);
+    if (done && wants_another_start(&first) && !code->output.size) {
+        second.keeps_vectors = true;
+        second.one_lane = !first.vector_bytes;
+        done = run_unit(&second, copy);
+    }
     if (copy) LLVMDisposeModule(copy);
     return done;
 }

@@ -66,8 +66,9 @@ typedef struct {
     Value item; // the kernel, until the item function is built
     LIST(Root) roots;
     bool has_barriers, has_sub_groups, has_local_memory;
-    bool one_lane;          // vector types stay whole, and nothing is widened
-    unsigned widest_vector; // of the kernel's own types, before they were split
+    bool one_lane;          // a gang is one work-item, and the code stays as the kernel has it
+    bool keeps_vectors;     // the kernel's vector types stay whole, so a part is one work-item
+    unsigned vector_bytes;  // of the vector type that the kernel mostly works on, or 0
     uint64_t extent[3];     // of the coordinates, or 0 where it is unknown
     uint64_t local_bytes;   // of scratch memory, at its start
     uint64_t private_bytes; // for each work-item

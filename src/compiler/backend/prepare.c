@@ -101,7 +101,7 @@ static void widen_masks(const Unit *unit) {
 
 bool prepare_for_selection(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->run) sink_offset(&unit->ir, inst);
-    if (!has_cheap_masks(unit->key->level) && !unit->one_lane) widen_masks(unit);
+    if (!has_cheap_masks(unit->key->level) && !unit->keeps_vectors) widen_masks(unit);
     if (!run_stock_passes(unit, unit->run, "adce")) return false;
     split_long_blocks(unit);
     return true;

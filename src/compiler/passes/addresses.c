@@ -296,7 +296,7 @@ static void place_variable(Lowering *l, Value variable, uint64_t count) {
     Placement *placement = NEW(l->ir->arena, Placement, 1);
     uint64_t alignment =
         LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
-    placement->grain = unit->one_lane ? 0 : choose_grain(l->ir, variable);
+    placement->grain = unit->keeps_vectors ? 0 : choose_grain(l->ir, variable);
     placement->used = count * LLVMABISizeOfType(l->ir->data_layout, LLVMGetAllocatedType(variable));
     placement->size = round_up(placement->used, alignment);
     placement->offset = round_up(unit->private_bytes, alignment);

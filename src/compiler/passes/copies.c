@@ -75,8 +75,9 @@ static bool expand(const Ir *ir, Value call) {
 }
 
 bool expand_memory_intrinsics(Unit *unit) {
-    if (unit->one_lane) return true;
+    if (unit->keeps_vectors) return true;
     bool changed = false;
-    EACH_INSTRUCTION(inst, unit->item) if (LLVMIsAMemIntrinsic(inst)) changed |= expand(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, unit->item)
+        if (LLVMIsAMemIntrinsic(inst)) changed |= expand(&unit->ir, inst);
     return !changed || run_stock_passes(unit, unit->item, "early-cse");
 }

@@ -91,7 +91,7 @@ static void join(const Ir *ir, Value *pieces, unsigned size, Value position) {
 }
 
 bool merge_narrow_accesses(Unit *unit) {
-    if (unit->one_lane) return true;
+    if (unit->keeps_vectors) return true;
     for (Value inst = first_instruction(unit->item); inst; inst = next_instruction(inst)) {
         Place place = address_operand(inst) >= 0 ? place_of(&unit->ir, inst) : (Place){0};
         Value pieces[WORD_BYTES] = {0};

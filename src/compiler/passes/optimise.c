@@ -29,10 +29,11 @@ static bool runs_in_one_lane(const Unit *unit) {
 
 bool optimise_item(Unit *unit) {
     unit->one_lane |= runs_in_one_lane(unit);
+    unit->keeps_vectors |= unit->one_lane;
     if (unit->key->tier < 2) return run_stock_passes(unit, unit->item, COMBINE ",simplifycfg");
     if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE))
         return false;
-    if (!unit->one_lane && !unroll_steps(unit)) return false;
+    if (!unit->keeps_vectors && !unroll_steps(unit)) return false;
     // Unrolling an outer loop often gives the inner ones constant bounds, hence two rounds.
     return run_stock_passes(unit, unit->item,
                             UNROLL ",sroa,early-cse<memssa>," COMBINE ",simplifycfg," UNROLL

@@ -63,7 +63,7 @@ static void move_to_plane(const Ir *ir, Value access, Value root, int64_t elemen
 
 bool split_planes(Unit *unit) {
     const Ir *ir = &unit->ir;
-    for (unsigned r = 0; !unit->one_lane && r < unit->roots.count; r++) {
+    for (unsigned r = 0; !unit->keeps_vectors && r < unit->roots.count; r++) {
         const Root *root = &unit->roots.items[r];
         Value param = item_param(unit, PARAM_ROOTS + r);
         ValueList accesses = {0};

@@ -63,22 +63,29 @@ static bool expand_bit_casts(Unit *unit) {
     return found;
 }
 
-static unsigned widest_vector(const Unit *unit) {
-    unsigned widest = 0;
+// Returns whether there are any vectors.
+static bool weigh_vectors(Unit *unit) {
+    unsigned votes[MAX_ARGUMENT_ALIGNMENT + 1] = {0}, scalars = 0, commonest = 0;
+    bool found = false;
     EACH_INSTRUCTION(inst, unit->item) {
-        Type types[] = {LLVMTypeOf(inst), LLVMTypeOf(LLVMGetNumOperands(inst) ? operand(inst, 0) : inst)};
-        for (size_t i = 0; i < COUNT_OF(types); i++)
-            if (is_vector(types[i]) && LLVMGetVectorSize(types[i]) > widest) widest = LLVMGetVectorSize(types[i]);
+        Type type = LLVMIsAStoreInst(inst) ? accessed_type(inst) : LLVMTypeOf(inst);
+        found |= is_vector(type) || (LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(operand(inst, 0))));
+        if (address_operand(inst) < 0 && !LLVMIsABinaryOperator(inst) && !LLVMIsACallInst(inst)) continue;
+        unsigned size = is_vector(type) ? (unsigned)size_of(&unit->ir, type) : 0;
+        scalars += is_element(type);
+        if (size >= COUNT_OF(votes) || !size) continue;
+        votes[size] += LLVMGetVectorSize(type);
+        if (votes[size] > votes[commonest]) commonest = size;
     }
-    return widest;
+    unit->vector_bytes = votes[commonest] > 2 * scalars ? commonest : 0;
+    return found;
 }
 
 bool scalarise(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
         if (is_hint(callee_name(inst))) replace(inst, LLVMGetPoison(LLVMTypeOf(inst)));
     if (!expand_memory_intrinsics(unit)) return false;
-    unit->widest_vector = widest_vector(unit);
-    if (unit->one_lane || !unit->widest_vector) return true;
+    if (!weigh_vectors(unit) || unit->keeps_vectors) return true;
     if (!run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
     if (expand_bit_casts(unit) && !run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
     return run_stock_passes(unit, unit->item, "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce");

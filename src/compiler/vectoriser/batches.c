@@ -15,12 +15,13 @@ unsigned distinct_parts(const Gang *gang, const Layout *layout) {
 unsigned registers_per_part(const Plan *plan, Type type) {
     const Unit *unit = plan->unit;
     unsigned bytes = cpu_vector_bytes(unit->key->level);
-    if (!is_element(type)) return 1;
+    if (!is_element(type) && !is_vector(type)) return 1;
     return (unsigned)round_up((is_pointer(type) ? 4 : size_of(&unit->ir, type)) * plan->gang->lanes, bytes) / bytes;
 }
 
 unsigned vector_registers(const Plan *plan, Value value) {
     Type type = LLVMTypeOf(value);
+    if (is_vector(type)) return shape_of(plan, value).layout->class_count * registers_per_part(plan, type);
     if (type == plan->unit->ir.none || is_held_as_scalars(plan, value)) return 0;
     if (type == plan->unit->ir.i1 && has_cheap_masks(plan->unit->key->level)) return 0;
     return distinct_parts(plan->gang, shape_of(plan, value).layout) * registers_per_part(plan, type);
@@ -83,8 +84,8 @@ static unsigned shared_registers(const Emitter *e, Value inst, unsigned batch) {
     unsigned parts = distinct_parts(e->gang, layout), later = 0;
     for (unsigned part = batch; part < e->gang->parts; part++) later += layout->twin[part] < batch;
     if (!later) return 0;
-    return is_held_as_scalars(e->plan, inst) ? LLVMIsALoadInst(inst) != NULL
-                                             : smaller(parts, batch) * registers_per_part(e->plan, LLVMTypeOf(inst));
+    return !vector_registers(e->plan, inst) ? LLVMIsALoadInst(inst) != NULL
+                                            : smaller(parts, batch) * registers_per_part(e->plan, LLVMTypeOf(inst));
 }
 
 // An access that lanes share is made by the first batch, ahead of the earlier accesses of the other batches.

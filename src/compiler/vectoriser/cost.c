@@ -10,8 +10,8 @@
 #include <stdlib.h>
 
 // In cycles, for a core with four vector pipes.
-static const double VECTOR_OP = 0.4, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5, DIVIDE = 4, GUESS = 4,
-                    PER_LANE = 3;
+static const double VECTOR_OP = 0.35, MULTIPLY = 0.5, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5,
+                    DIVIDE = 4, GUESS = 4, PER_LANE = 3;
 static const double NEW_STREAM = 0.1, NEW_STREAM_IN_LOOP = 1.5, CROWDED_ROW = 0.04, SPILLED_MASK = 0.6, SPILL = 0.6,
                     BRANCH = 1, BARRIER = 3;
 static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
@@ -100,7 +100,7 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     bool walks = step;
     if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)(span / step));
     if (flat->widest == 1) {
-        time = flat->class_count * each;
+        time = flat->class_count * each * (is_vector(type) ? registers_per_part(c->plan, type) : 1);
         streams = 0;
     } else if (likely_stride(c->plan, base_of(inst), size * siblings, false, &step)) {
         time = parts * (GUESS + registers_per_part(c->plan, type) * each);
@@ -133,7 +133,7 @@ static double latency_of(const Estimate *c, Value inst) {
     if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst)) return 0;
     if (is_slow(inst)) return 14;
     if (LLVMIsALoadInst(inst)) return is_held_as_scalars(c->plan, operand(inst, 0)) ? 8 : 40;
-    if (is_floating(LLVMTypeOf(inst)) || LLVMIsAFCmpInst(inst) || opcode_of(inst) == LLVMMul) return 4;
+    if (is_floating(element_type(LLVMTypeOf(inst))) || LLVMIsAFCmpInst(inst) || opcode_of(inst) == LLVMMul) return 4;
     return vector_registers(c->plan, inst) > 0 ? 2 : 1;
 }
 
@@ -143,14 +143,15 @@ static void add_operation(Estimate *c, Work *work, Value inst, double weight) {
     if (is_constant_shape(shape) || LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst)) return;
     Type type = LLVMIsACmpInst(inst) ? LLVMTypeOf(operand(inst, 0)) : LLVMTypeOf(inst);
     bool scalar = is_held_as_scalars(c->plan, inst);
-    double count =
-        scalar ? shape.layout->class_count : distinct_parts(gang, shape.layout) * registers_per_part(c->plan, type);
+    double count = scalar && !is_vector(type) ? shape.layout->class_count
+                                              : distinct_parts(gang, shape.layout) * registers_per_part(c->plan, type);
     c->code_size += count;
-    if (scalar && !is_floating(type)) {
+    if (scalar && !is_floating(type) && !is_vector(type)) {
         work->scalar += weight * count * (is_slow(inst) ? DIVIDE : SCALAR_OP);
         return;
     }
-    work->vector += weight * count * (is_slow(inst) ? DIVIDE : VECTOR_OP);
+    bool multiplies = is_intrinsic(callee_name(inst), "llvm.fma") || opcode_of(inst) == LLVMMul;
+    work->vector += weight * count * (is_slow(inst) ? DIVIDE : multiplies ? MULTIPLY : VECTOR_OP);
     work->vector_ops += weight * count;
 }
 
@@ -245,8 +246,10 @@ static double time_of(const Estimate *c, const Work *work) {
     double memory = work->memory + spilled * work->vector_ops * 2 * SPILL + fmax(0, reloaded) * LOAD;
     double issue = (work->vector + memory) * 0.6 + work->scalar;
     double overlap = 1 + REORDER_WINDOW / ((work->vector_ops + work->memory / LOAD) * work->batch_share + 1);
-    double busiest = fmax(fmax(work->vector, memory),
-                          fmax(issue, fmax(work->recurrence, work->path / overlap / sqrt(work->batch_share))));
+    double throughput = fmax(fmax(work->vector, memory), issue),
+           latency = fmax(work->recurrence, work->path / overlap / sqrt(work->batch_share));
+    // Two limits that are both near are not both met.
+    double busiest = pow(pow(throughput, 3) + pow(latency, 3), 1.0 / 3);
     // A spilled value that a loop carries waits for its own store.
     if (spilled > 0 && work->recurrence > 0) busiest *= 1.25;
     return busiest + 0.1 * issue + work->stalls + (gang_is_group(unit, &c->gang->form) ? 0 : work->barriers);
@@ -283,6 +286,6 @@ double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
     total *= (1 + 0.1 * c.code_size / CODE_BUDGET + pow(c.code_size / CODE_BUDGET / 4, 4)) *
              (1 + 0.04 * log2(form.parts)) * waste(unit, &form) / gang.size;
     arena_free(&arena);
-    if (gang.size == 1) return total * ONE_LANE_DOUBT;
+    if (gang.size == 1 && !unit->keeps_vectors) return total * ONE_LANE_DOUBT;
     return unit->has_barriers && gang_is_group(unit, &form) ? total * WHOLE_GROUP_HOPE : total;
 }

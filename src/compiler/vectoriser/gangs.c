@@ -14,7 +14,8 @@ enum {
     MAX_LANES = 64,
     MAX_GANG_PRIVATE_BYTES = 64 << 20,
     MAX_WEIGHED_INSTRUCTIONS = 8000,
-    MAX_CHOICES = 5
+    MAX_CHOICES = 5,
+    SHORTEST_VECTOR_BYTES = 16
 };
 
 // How many times the best cost a form may have and still be worth timing.
@@ -55,7 +56,7 @@ static bool is_possible(const Unit *unit, const GangForm *form) {
     unsigned size = size_of_form(form), width = form->tile[form->fastest], lanes = form->lanes;
     return size && size == lanes * form->parts && size <= MAX_GANG_SIZE && form->parts <= MAX_PARTS &&
            lanes <= MAX_LANES && !(lanes & (lanes - 1)) && !(width % lanes && lanes % width) &&
-           (lanes > 1 || size == 1) &&
+           (lanes > 1 || size == 1 || unit->keeps_vectors) &&
            size * unit->private_bytes <= (form->parts > 1 ? MAX_GANG_PRIVATE_BYTES : SMALL_OBJECT_BYTES);
 }
 
@@ -83,7 +84,12 @@ static void climb(Search *s, GangForm form) {
             double cost = can_grow(s->unit, &form, d) ? consider(s, wider) : INFINITY;
             if (cost < least) least = cost, next = wider;
         }
-        if (least >= last) return;
+        if (least >= last) {
+            GangForm between = form;
+            between.tile[form.fastest] += form.tile[form.fastest] / 2;
+            if (!s->unit->has_barriers && form.tile[form.fastest] > form.lanes) consider(s, between);
+            return;
+        }
         form = next;
         last = least;
     }
@@ -148,21 +154,29 @@ static void offer(Search *s, unsigned smallest, unsigned largest) {
         bool suits = smallest <= size_of_form(&c->form) && size_of_form(&c->form) <= largest;
         for (unsigned i = 0; i < s->choices.count; i++)
             suits &= memcmp(&s->choices.items[i], &c->form, sizeof c->form) != 0;
-        // The model cannot know that one lane keeps vector types whole.
-        suits &= c->cost < PLAUSIBLE * s->best.cost * (c->form.lanes == 1 ? fmax(1, s->unit->widest_vector) : 1);
+        // The model cannot know what one lane gains by keeping vector types whole.
+        suits &= c->cost < PLAUSIBLE * s->best.cost ||
+                 (c->form.lanes == 1 && s->unit->vector_bytes >= SHORTEST_VECTOR_BYTES);
         if (suits && (!found || c->cost < found->cost)) found = c;
     }
     if (found && s->choices.count < MAX_CHOICES) PUSH(s->unit->ir.arena, s->choices, found->form);
 }
 
 static GangForm search(Unit *unit, unsigned lanes) {
+    if (unit->keeps_vectors) lanes = 1;
     Search s = {.unit = unit, .best = {filled_form(unit, lanes, 1, 0, lanes), INFINITY}};
     unsigned instructions = 0;
     EACH_INSTRUCTION(inst, unit->item) instructions++;
     if (instructions > MAX_WEIGHED_INSTRUCTIONS) return s.best.form;
     s.cfg = analyse_cfg(unit->ir.arena, unit->item);
+    if (unit->keeps_vectors) {
+        climb(&s, ONE_LANE);
+        return s.best.form;
+    }
     explore(&s, lanes);
     unsigned size = size_of_form(&s.best.form);
+    // A kernel whose own vectors fill the registers needs no lanes, and so no transposition.
+    if (unit->vector_bytes >= cpu_vector_bytes(unit->key->level) && s.best.form.lanes > 1) offer(&s, 1, 1);
     PUSH(unit->ir.arena, s.choices, s.best.form);
     offer(&s, size + 1, MAX_GANG_SIZE);
     offer(&s, 2, size - 1);
@@ -197,7 +211,8 @@ bool choose_gang(Unit *unit) {
         while (parts > 1 && lanes * parts * unit->private_bytes > MAX_GANG_PRIVATE_BYTES) parts /= 2;
         unit->gang = filled_form(unit, lanes, parts, 0, lanes * parts);
     } else {
-        unit->gang = getenv("WEFT_TILE") ? read_form(unit, getenv("WEFT_TILE")) : search(unit, lanes);
+        unit->gang =
+            getenv("WEFT_TILE") && !unit->keeps_vectors ? read_form(unit, getenv("WEFT_TILE")) : search(unit, lanes);
     }
     return is_possible(unit, &unit->gang) ||
            refuse(unit, "it cannot run in %u vectors of %u lanes", unit->gang.parts, unit->gang.lanes);

@@ -46,7 +46,8 @@ static Source *spill(Emitter *e, Value value) {
         unsigned step = is_stored_as_vector(e, source->type) ? e->gang->lanes : 1;
         for (unsigned lane = 0; lane < e->gang->size; lane += step) {
             Value piece = step > 1 ? vector_value(e, value, lane / step) : lane_value(e, value, lane);
-            if (source->type == e->ir->i1) piece = LLVMBuildZExt(e->builder, piece, vector_of(e, e->ir->i8), "");
+            if (source->type == e->ir->i1)
+                piece = LLVMBuildZExt(e->builder, piece, shaped_like(LLVMTypeOf(piece), e->ir->i8), "");
             LLVMSetAlignment(LLVMBuildStore(e->builder, piece, element_of(e, source->array, lane)), 1);
         }
     }
