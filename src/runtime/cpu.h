@@ -17,6 +17,9 @@ void cpu_name(char name[CPU_NAME_BYTES]);
 // The size of one data cache of level 1 to 3; for a level that the CPU lacks, of the one below.
 uint64_t cpu_cache_bytes(unsigned level);
 
+// A counter that runs at a steady rate.
+static inline uint64_t cpu_ticks(void) { return __builtin_ia32_rdtsc(); }
+
 static inline void cpu_relax(void) { _mm_pause(); }
 
 // The floating-point mode, with the exception flags.

@@ -7,6 +7,7 @@
 #include "runtime/log.h"
 #include "runtime/os.h"
 #include "runtime/os_machine.h"
+#include "runtime/stopwatch.h"
 #include "runtime/workspace.h"
 
 #include <stdlib.h>
@@ -164,13 +165,13 @@ static void do_part(void *argument, char *memory) {
     const Member *member = argument;
     Job *job = member->job;
     const ParallelLoop *loop = &job->loop;
-    uint64_t start = loop->spent_ns ? os_now_ns() : 0;
+    Stopwatch watch = stopwatch_start();
     for (unsigned i = 0; i < member->team.size && (i < 2 || is_open(job)); i++) {
         Share *share = &job->shares[(member->place + i) % member->team.size];
         for (Range bite; take_bite(job, share, i == 0, &bite);)
             loop->run(loop->data, bite.begin * job->step, MIN(bite.end * job->step, loop->count), memory);
     }
-    if (start) atomic_fetch_add_explicit(&job->spent_ns, os_now_ns() - start, memory_order_relaxed);
+    if (loop->spent_ns) atomic_fetch_add_explicit(&job->spent_ns, stopwatch_ns(watch), memory_order_relaxed);
     bool closes = is_open(job) && atomic_fetch_and(&job->state, ~JOB_OPEN) & JOB_OPEN;
     if (closes && member->team.size > SMALL_TEAM) atomic_fetch_and(&listed_jobs, ~job_bit(job));
 }
@@ -209,9 +210,9 @@ static void lead(void *argument, char *memory) {
 
 static void run_alone(void *argument, char *memory) {
     const ParallelLoop *loop = argument;
-    uint64_t start = loop->spent_ns ? os_now_ns() : 0;
+    Stopwatch watch = stopwatch_start();
     if (loop->count) loop->run(loop->data, 0, loop->count, memory);
-    if (start) *loop->spent_ns = os_now_ns() - start;
+    if (loop->spent_ns) *loop->spent_ns = stopwatch_ns(watch);
 }
 
 cl_int pool_run(const Execution *execution, const ParallelLoop *loop) {
