@@ -17,6 +17,9 @@ enum {
     // A launch that is expected to be too short to share runs a few cells first, in case the expectation is wrong.
     SHORT_NS = 2 * POOL_MIN_SHARE_NS,
     SHORT_PROBE_SHARE = 8,
+    // After this many in a row with the same arguments, that is left out, and only some are timed.
+    TRUSTED_STREAK = 256,
+    TIMING_PERIOD = 7,
     // So does the first launch of a variant, if it has cells to spare, to learn whether tier 2 could come in time.
     FIRST_PROBE_SHARE = 16,
     SLAB_CELLS_PER_UNIT = 4,
@@ -196,8 +199,50 @@ static size_t local_memory_bytes(const KernelLaunch *launch) {
     return align_to(variables + group_memory, WORKER_MEMORY_ALIGNMENT) + WORKER_MEMORY_ALIGNMENT;
 }
 
-static cl_int run_launch(void *data, const Execution *execution) {
+static void run_whole(void *data, uint64_t begin, uint64_t end, char *memory) {
+    (void)begin, (void)end;
     const KernelLaunch *launch = data;
+    const uint64_t *size = launch->launch.global_size;
+    WorkBox box = {.end = {size[0], size[1], size[2]}};
+    launch->choice.variant->entry(&launch->launch, launch->facts.block, &box, memory,
+                                  memory + local_memory_bytes(launch));
+}
+
+static unsigned streak_of(const CodeVariant *variant) {
+    return atomic_load_explicit(&variant->short_streak, memory_order_relaxed);
+}
+
+// A lost count does no harm, so this avoids a locked instruction.
+static void note_streak(CodeVariant *variant, uint64_t ns) {
+    atomic_store_explicit(&variant->short_streak, ns < SHORT_NS ? streak_of(variant) + 1 : 0, memory_order_relaxed);
+}
+
+static bool is_routine(const KernelLaunch *launch) {
+    const CodeVariant *leader = launch->choice.leader, *variant = launch->choice.variant;
+    return leader && leader->is_exact && variant == leader->contest.serving && streak_of(variant) >= TRUSTED_STREAK &&
+           !leader->contest.is_timing && is_uniform(launch) && !launch->code->info->calls_host && !active_profiler;
+}
+
+// Planning and timing would cost such a launch as much as all the rest of its way.
+static cl_int run_routine(const KernelLaunch *launch, const Execution *execution) {
+    CodeVariant *variant = launch->choice.variant;
+    float items = volume(launch->launch.global_size);
+    uint64_t spent_ns = 0;
+    ParallelLoop loop = {.run = run_whole,
+                         .data = (void *)launch,
+                         .count = 1,
+                         .memory_bytes = local_memory_bytes(launch) + scratch_bytes(&variant->info, &launch->launch),
+                         .stack_bytes = variant->info.stack_bytes,
+                         .spent_ns = streak_of(variant) % TIMING_PERIOD ? NULL : &spent_ns};
+    cl_int status = pool_run(execution, &loop);
+    note_streak(variant, spent_ns);
+    if (!spent_ns) return status;
+    atomic_store_explicit(&variant->ns_per_item, spent_ns / items, memory_order_relaxed);
+    contest_report(launch->choice.leader, &(Lap){variant, items, spent_ns * TIMING_PERIOD, 0});
+    return status;
+}
+
+static cl_int run_planned(const KernelLaunch *launch, const Execution *execution) {
     Progress progress = {.run = {.launch = launch, .execution = execution},
                          .launch = launch->launch,
                          .choice = launch->choice,
@@ -208,12 +253,17 @@ static cl_int run_launch(void *data, const Execution *execution) {
     if (status) return status;
     variants_improve(launch->code, &launch->facts, &progress.choice);
     if (!(status = run_range(&progress))) observe(&progress, progress.total_ns);
+    note_streak(progress.choice.variant, progress.total_ns);
     if (run->has_printed) fflush(stdout);
     if (run->finished) {
         event_set_user_status(run->finished, status);
         object_release(run->finished);
     }
     return status;
+}
+
+static cl_int run_launch(void *data, const Execution *execution) {
+    return is_routine(data) ? run_routine(data, execution) : run_planned(data, execution);
 }
 
 // A kept copy is the record, the argument block, the objects and the literal.

@@ -50,6 +50,7 @@ struct CodeVariant {
     bool is_from_index;
     atomic_uint state;
     _Atomic float ns_per_item; // on one core, as last measured; 0 if unknown
+    atomic_uint short_streak;  // how many of its latest launches were too short to share
 
     // These are set once it is ready.
     KernelEntry *entry;
