@@ -24,6 +24,11 @@ static void choose_local_size(const uint64_t global[3], unsigned unit_count, uin
         limit /= 4;
     uint64_t step = global[0] % WIDE_GROUP == 0 ? WIDE_GROUP : global[0] % NARROW_GROUP == 0 ? NARROW_GROUP : 1;
     local[0] = largest_divisor(global[0], limit, smaller(step, limit));
+    // A large prime factor makes a better group than the few work-items that are left beside it.
+    uint64_t rest = global[0] / local[0];
+    if (local[0] < NARROW_GROUP && rest > LARGEST_CHOSEN_GROUP && rest <= MAX_GROUP_SIZE &&
+        volume(global) / rest * NARROW_GROUP >= unit_count * local[0])
+        local[0] = rest;
     local[1] = local[2] = 1;
     for (int d = 1; d < 3 && 2 * volume(local) <= smaller(limit, WIDE_GROUP); d++)
         local[d] = largest_divisor(global[d], smaller(limit, WIDE_GROUP) / volume(local), 1);

@@ -194,6 +194,10 @@ static void binaries_of_every_type_load(void **state) {
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         assert_ok(clBuildProgram(programs[i], 0, NULL, "-D UNUSED", NULL, NULL));
         assert_int_equal(result_of(programs[i]), 7);
+        cl_kernel kernel = clCreateKernel(programs[i], "k", NULL);
+        assert_status(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
+                      CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+        assert_ok(clReleaseKernel(kernel));
         Bytes binary = binary_of(programs[i]);
         from_binary(binary.data, binary.size - 1, CL_INVALID_BINARY);
         binary.data[binary.size / 2] ^= 1;
