@@ -41,11 +41,10 @@ WIDENING(ushort, ushort, uint, uint)
 WIDENING(int, uint, long, ulong)
 WIDENING(uint, uint, ulong, ulong)
 
-// Vector units multiply 32 bits by 32.
+// Vector units multiply 32 bits by 32. LLVM would turn the usual sum of carries into a scalar 128-bit product.
 BUILTIN ulong mul_hi(ulong x, ulong y) {
     ulong x0 = (uint)x, x1 = x >> 32, y0 = (uint)y, y1 = y >> 32;
-    ulong middle = x1 * y0 + (x0 * y0 >> 32), other = x0 * y1 + (uint)middle;
-    return x1 * y1 + (middle >> 32) + (other >> 32);
+    return x1 * y1 + (hadd(x1 * y0 + (x0 * y0 >> 32), x0 * y1) >> 31);
 }
 
 BUILTIN long mul_hi(long x, long y) { return mul_hi((ulong)x, (ulong)y) - (x >> 63 & y) - (y >> 63 & x); }

@@ -243,11 +243,39 @@ static void wild_coordinates_touch_nothing(void **state) {
     assert_ok(clReleaseMemObject(image));
 }
 
+static void block_reads_repeat_the_edges(void **state) {
+    (void)state;
+    enum { WIDTH = 10, HEIGHT = 6, LANES = 16 };
+    uint32_t pixels[HEIGHT][WIDTH], out[LANES][4] = {0};
+    for (int i = 0; i < PIXELS; i++) pixels[i / WIDTH][i % WIDTH] = random_bits() >> 32;
+    cl_image_desc desc = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = HEIGHT};
+    cl_mem image = new_image((cl_image_format){CL_RGBA, CL_UNORM_INT8}, desc, pixels);
+    const char *source = SOURCE(
+        __attribute__((reqd_work_group_size(16, 1, 1))) kernel void k(read_write image2d_t image, global uint4 * out) {
+            out[get_global_id(0)] = intel_sub_group_block_read4(image, (int2)(-8, 3));
+            intel_sub_group_block_write_us2(image, (int2)(16, -1), (ushort2)(1, 0x707));
+        });
+    cl_kernel kernel = build_kernel(source, "-cl-std=CL2.0");
+    run_on_image(kernel, image, LANES, out, sizeof out);
+    for (int i = 0; i < 4 * LANES; i++) {
+        int x = address(CL_ADDRESS_CLAMP_TO_EDGE, i / 4 - 2, WIDTH);
+        assert_int_equal(out[i / 4][i % 4], pixels[address(CL_ADDRESS_CLAMP_TO_EDGE, 3 + i % 4, HEIGHT)][x]);
+    }
+    uint32_t written[HEIGHT][WIDTH];
+    assert_ok(clEnqueueReadImage(cl.queue, image, true, (size_t[3]){0}, (size_t[]){WIDTH, HEIGHT, 1}, 0, 0, written, 0,
+                                 NULL, NULL));
+    memset(&pixels[0][4], 7, (WIDTH - 4) * sizeof **pixels);
+    assert_memory_equal(written, pixels, sizeof pixels);
+    assert_ok(clReleaseKernel(kernel));
+    assert_ok(clReleaseMemObject(image));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formats_convert),
         cmocka_unit_test(samplers_address_and_filter),
         cmocka_unit_test(wild_coordinates_touch_nothing),
+        cmocka_unit_test(block_reads_repeat_the_edges),
     };
     return RUN_TESTS(tests);
 }
