@@ -14,7 +14,8 @@ static bool cannot_be_repeated(const Plan *plan, Value inst) {
     if (LLVMIsAStoreInst(inst))
         return plan->unit->has_barriers || param_index(strip_offsets(operand(inst, 1))) != PARAM_PRIVATE;
     if (LLVMIsACallInst(inst) && !LLVMGetIntrinsicID(LLVMGetCalledValue(inst)))
-        return LLVMTypeOf(inst) == plan->unit->ir.none || has_prefix(callee_name(inst), "__weft_host");
+        return LLVMTypeOf(inst) == plan->unit->ir.none || has_prefix(callee_name(inst), "__weft_host") ||
+               (!LLVMIsDeclaration(LLVMGetCalledValue(inst)) && !is_pure_call(inst));
     return LLVMIsAMemIntrinsic(inst) || (address_operand(inst) >= 0 && !is_plain_access(inst));
 }
 

@@ -23,7 +23,7 @@ bool is_sub_group_call(const char *callee) {
 
 unsigned slot_of(Value call) { return (unsigned)LLVMConstIntGetZExtValue(operand(call, 0)); }
 
-static bool is_pure_call(Value call) {
+bool is_pure_call(Value call) {
     LLVMAttributeRef memory = LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex,
                                                           LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
     return memory && LLVMGetEnumAttributeValue(memory) == 0;
