@@ -1,8 +1,6 @@
 // Renders 488 spheres at 1200x800 in groups of 8x8, with buffers and accessors.
+#include "queue.hpp"
 #include "scene.hpp"
-
-#include <cstdio>
-#include <sycl/sycl.hpp>
 
 struct Render {
     sycl::accessor<uint32_t, 1, sycl::access_mode::write> picture;
@@ -18,7 +16,7 @@ struct Render {
 int main() {
     std::vector<Sphere> spheres = make_scene();
     std::vector<uint32_t> picture(WIDTH * HEIGHT);
-    sycl::queue queue;
+    sycl::queue queue = open_queue();
     {
         sycl::buffer<uint32_t> picture_buffer(picture.data(), picture.size());
         sycl::buffer<Sphere> sphere_buffer(spheres.data(), spheres.size());
@@ -28,6 +26,5 @@ int main() {
         });
     }
     size_t wrong = count_wrong_pixels(picture.data(), spheres);
-    std::printf("%s: %zu wrong\n", queue.get_device().get_info<sycl::info::device::name>().c_str(), wrong);
-    return wrong != 0;
+    return verdict(wrong);
 }

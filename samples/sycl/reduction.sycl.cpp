@@ -1,8 +1,6 @@
 // Reduces integers three ways: by a tree in local memory, over the group, and over sub-groups.
 #include "data.hpp"
-
-#include <cstdio>
-#include <sycl/sycl.hpp>
+#include "queue.hpp"
 
 template <typename T> using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device>;
 
@@ -33,7 +31,7 @@ struct Reduce {
 };
 
 int main() {
-    sycl::queue queue;
+    sycl::queue queue = open_queue();
     auto *values = sycl::malloc_shared<int32_t>(VALUES, queue);
     auto *totals = sycl::malloc_shared<Totals>(1, queue);
     fill_values(values);
@@ -44,8 +42,7 @@ int main() {
     });
     queue.wait();
     size_t wrong = count_wrong_totals(*totals, values);
-    std::printf("%s: %zu wrong\n", queue.get_device().get_info<sycl::info::device::name>().c_str(), wrong);
     sycl::free(values, queue);
     sycl::free(totals, queue);
-    return wrong != 0;
+    return verdict(wrong);
 }

@@ -1,8 +1,6 @@
 // Sums the weights from each node of a tree to its root, through pointers in unified shared memory.
 #include "data.hpp"
-
-#include <cstdio>
-#include <sycl/sycl.hpp>
+#include "queue.hpp"
 
 struct Climb {
     Node *nodes;
@@ -15,12 +13,11 @@ struct Climb {
 };
 
 int main() {
-    sycl::queue queue;
+    sycl::queue queue = open_queue();
     auto *nodes = sycl::malloc_shared<Node>(NODES, queue);
     link_nodes(nodes);
     queue.parallel_for(sycl::range<1>(NODES), Climb{nodes}).wait();
     size_t wrong = count_wrong_nodes(nodes);
-    std::printf("%s: %zu wrong\n", queue.get_device().get_info<sycl::info::device::name>().c_str(), wrong);
     sycl::free(nodes, queue);
-    return wrong != 0;
+    return verdict(wrong);
 }
