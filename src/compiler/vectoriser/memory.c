@@ -39,6 +39,7 @@ static bool is_vector_element(const Emitter *e, Type type) {
 }
 
 static bool is_scalar_access(const Emitter *e, const Access *access) {
+    if (!access->stores && is_held_as_scalars(e->plan, access->members.items[0].inst)) return true;
     return !is_vector_element(e, access->type) || refine(e->gang, access->layout, e->gang->uniform)->widest == 1;
 }
 

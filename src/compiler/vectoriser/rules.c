@@ -274,6 +274,12 @@ static Shape visit_select(Plan *plan, Value inst) {
     return finish_draft(gang, &draft, LLVMTypeOf(inst), ALIGN_CONSTANT);
 }
 
+// Lanes of a class must be equal even where they are idle, and a vector load leaves idle lanes out.
+static Shape visit_load(Plan *plan, Value load) {
+    const Layout *layout = unknown_function_of_operands(plan, load).layout;
+    return plain_shape(is_scalar(plan->gang, layout, LLVMTypeOf(load)) ? layout : twins_only(plan->gang, layout));
+}
+
 // Each part is one sub-group.
 static Shape visit_sub_group_call(Plan *plan, Value call, const char *callee) {
     Gang *gang = plan->gang;
@@ -309,6 +315,7 @@ Shape derive_shape(Plan *plan, Value inst) {
     }
     if (is_sub_group_call(callee)) return visit_sub_group_call(plan, inst, callee);
     if (runs_per_lane(plan, inst)) return plain_shape(gang->varying);
+    if (opcode == LLVMLoad) return visit_load(plan, inst);
     if (opcode == LLVMSelect) return visit_select(plan, inst);
     bool keeps_bits = opcode == LLVMAddrSpaceCast || opcode == LLVMPtrToInt || opcode == LLVMIntToPtr;
     if (keeps_bits && offset_bits(LLVMTypeOf(inst)) == 64 && offset_bits(LLVMTypeOf(operand(inst, 0))) == 64)

@@ -134,6 +134,17 @@ const Layout *refine(Gang *gang, const Layout *a, const Layout *b) {
     return result;
 }
 
+const Layout *twins_only(Gang *gang, const Layout *layout) {
+    if (layout->twinned) return layout->twinned;
+    Draft draft;
+    int64_t places[MAX_GANG_SIZE];
+    for (unsigned lane = 0; lane < gang->size; lane++)
+        places[lane] = layout->twin[lane / gang->lanes] * gang->lanes + lane % gang->lanes;
+    start_draft(&draft, gang->size);
+    split_by(&draft, places);
+    return ((Layout *)layout)->twinned = intern(gang, &draft);
+}
+
 unsigned offset_bits(Type type) {
     if (is_pointer(type)) return 64;
     return is_integer(type) && LLVMGetIntTypeWidth(type) <= 64 ? LLVMGetIntTypeWidth(type) : 0;

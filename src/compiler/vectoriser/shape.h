@@ -17,7 +17,7 @@ typedef struct Layout {
     uint16_t *leader;        // the first lane of each class
     int64_t *offset;         // of each lane
     uint8_t twin[MAX_PARTS]; // the first part that holds the same values
-    const struct Layout *flattened, *next_in_bucket;
+    const struct Layout *flattened, *twinned, *next_in_bucket;
     Map refinements;
 } Layout;
 
@@ -57,6 +57,8 @@ Shape finish_draft(Gang *gang, Draft *draft, Type type, unsigned align);
 
 // Lanes share a class of the result if they are equal in both layouts. It is flat.
 const Layout *refine(Gang *gang, const Layout *a, const Layout *b);
+// Only lanes at the same place in twin parts share a class of the result.
+const Layout *twins_only(Gang *gang, const Layout *layout);
 // A shape that describes both; `a` itself if it does. Lanes that differ in `choice` may take different ones.
 Shape join_shapes(Gang *gang, Shape a, Shape b, const Layout *choice, Type type);
 
