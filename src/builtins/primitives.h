@@ -66,6 +66,9 @@ SUB_GROUP_PRIMITIVES(double)
 PURE int __weft_has_fma(void);       // llvm.fma is one instruction, and llvm.fmuladd is fused
 PURE int __weft_estimate_bits(void); // 14 or 11: the relative error of the estimates is below 2^-bits
 
+// Whether x is a constant of the source, once all calls are inlined. Every tier gets the same answer.
+PURE int __weft_is_literal(double x);
+
 // With 11 bits, a denormal argument counts as 0 and a denormal result becomes 0. With 14 bits, both are kept.
 PURE float __weft_reciprocal_estimate(float x);
 PURE float __weft_rsqrt_estimate(float x);
@@ -77,3 +80,5 @@ PURE float __weft_mantissa_float(float x);       // |x| scaled into [1, 2); 1 fo
 PURE double __weft_scale_double(double x, double n);
 PURE double __weft_exponent_double(double x);
 PURE double __weft_mantissa_double(double x);
+// The entry that the low 4 bits of `key` select, from a table of 16 that is named in the call.
+PURE double __weft_pick(double key, constant double *table);

@@ -12,7 +12,26 @@ void retarget_module(Unit *unit) {
     LLVMDisposeMessage(triple);
 }
 
+// The vectoriser has done this for all but the cold functions.
+static bool lower_arithmetic_primitives(Unit *unit, Value function) {
+    // Branches for other instruction levels go first.
+    if (!run_stock_passes(unit, function, "instsimplify,simplifycfg")) return false;
+    EACH_INSTRUCTION(inst, function) {
+        if (!has_prefix(callee_name(inst), "__weft_")) continue;
+        Value in[2] = {0};
+        for (unsigned i = 0; i < COUNT_OF(in) && i < LLVMGetNumArgOperands(inst); i++) in[i] = operand(inst, i);
+        build_before(&unit->ir, inst);
+        Value lowered = build_target_operation(unit, callee_name(inst), in);
+        if (lowered) replace(inst, lowered);
+    }
+    return true;
+}
+
 bool optimise_vector_code(Unit *unit) {
+    EACH_FUNCTION(function, unit->ir.module) {
+        bool is_cold = !LLVMIsDeclaration(function) && has_attribute(function, LLVMAttributeFunctionIndex, "cold");
+        if (is_cold && !lower_arithmetic_primitives(unit, function)) return false;
+    }
     const char *quick = "mem2reg,early-cse,simplifycfg,loop-mssa(licm)";
     const char *thorough = "mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,"
                            "loop-mssa(licm),simplifycfg";

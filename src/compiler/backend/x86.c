@@ -127,7 +127,31 @@ static Value build_any_length(Unit *unit, const Operation *op, Value *in) {
     return slice(ir, low, count < shortest ? NULL : build_any_length(unit, op, pieces[1]), 0, count);
 }
 
+// Sixteen doubles fill two registers, which one permutation reads.
+static Value build_pick(const Ir *ir, Value keys, Value table) {
+    enum { LANES = 8 };
+    Type type = LLVMTypeOf(keys), row = LLVMVectorType(ir->f64, LANES);
+    Value zero = constant_int(ir->i32, 0);
+    if (!is_vector(type))
+        return LLVMBuildExtractElement(ir->builder, build_pick(ir, splat(ir, keys, LANES), table), zero, "");
+    unsigned count = LLVMGetVectorSize(type);
+    if (count != LANES) {
+        Value low = build_pick(ir, slice(ir, keys, NULL, 0, count < LANES ? LANES : count / 2), table);
+        Value high = count < LANES ? NULL : build_pick(ir, slice(ir, keys, NULL, count / 2, count / 2), table);
+        return slice(ir, low, high, 0, count);
+    }
+    if (is_vector(LLVMTypeOf(table))) table = LLVMBuildExtractElement(ir->builder, table, zero, "");
+    Value args[3] = {NULL, LLVMBuildBitCast(ir->builder, keys, LLVMVectorType(ir->i64, LANES), ""), NULL};
+    for (unsigned half = 0; half < 2; half++) {
+        Value address = build_offset(ir, table, constant_int(ir->i64, half * size_of(ir, row)));
+        args[2 * half] = LLVMBuildLoad2(ir->builder, row, address, "");
+        LLVMSetAlignment(args[2 * half], sizeof(double));
+    }
+    return build_intrinsic(ir, "llvm.x86.avx512.vpermi2var.pd.512", NULL, 0, args, 3);
+}
+
 Value build_target_operation(Unit *unit, const char *name, Value *in) {
+    if (has_prefix(name, "__weft_pick")) return build_pick(&unit->ir, in[0], in[1]);
     for (size_t i = 0; has_prefix(name, "__weft_") && i < COUNT_OF(operations); i++)
         if (has_prefix(name, operations[i].name)) return build_any_length(unit, &operations[i], in);
     return NULL;

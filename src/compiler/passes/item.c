@@ -189,7 +189,13 @@ bool build_item(Unit *unit) {
     if (!run_stock_passes(unit, NULL, "always-inline")) return false;
     EACH_INSTRUCTION(inst, unit->item)
         if (!bind_instruction(unit, &roots, inst)) return false;
-    return run_stock_passes(unit, unit->item, "sroa,instsimplify");
+    if (!run_stock_passes(unit, unit->item, "sroa,instsimplify")) return false;
+    // Nothing about the launch is known yet, so all variants get the same answers.
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (strcmp(callee_name(inst), "__weft_is_literal") == 0)
+            replace(inst, constant_int(unit->ir.i32, LLVMIsAConstantFP(operand(inst, 0)) != NULL));
+    }
+    return true;
 }
 
 Value known_argument(const Unit *unit, Value load) {
