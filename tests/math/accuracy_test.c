@@ -82,6 +82,10 @@ static Arguments choose_arguments(const Function *function, const Format *format
         a.x = special_argument(format, index);
         a.y = special_argument(format, index / SPECIAL_COUNT);
         a.n = special_integers[index / SPECIAL_COUNT];
+    } else if (function->of_xy && index % 16 == 1) {
+        // Denormals of a few bits.
+        a.x = ldexp(uniform(-20, 20), ulp_exponent(format, 0));
+        a.y = ldexp(uniform(-20, 20), ulp_exponent(format, 0));
     } else if (!function->of_x && index % 3 == 0) {
         // Powers lose most accuracy just short of overflow, and fma where it cancels.
         a.x = narrow(format, fabs(a.x));
@@ -155,9 +159,10 @@ static void run(const Function *function, Type type, const Arguments *arguments,
     char source[512];
     snprintf(source, sizeof source,
              "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+             "typedef %s T;"
              "kernel void k(global const double4 *arguments, global double *results) {"
              "    double4 a = arguments[get_global_id(0)];"
-             "    %s x = a.x, y = a.y, z = a.z, t;"
+             "    T x = a.x, y = a.y, z = a.z, t;"
              "    int n = a.w, i;"
              "    results[get_global_id(0)] = (%s);"
              "}",

@@ -14,8 +14,8 @@ static char **selection;
 // Each work-item takes 2^16 inputs. Neighbours take neighbouring inputs, so they mostly take the same path.
 // clang-format off
 static const char kernel_source[] = SOURCE(
-    float narrow(float x) { float t; int i; return CALL; }
-    double wide(double x) { double t; int i; return REFERENCE; }
+    float narrow(float x) { typedef float T; T t; int i; return CALL; }
+    double wide(double x) { typedef double T; T t; int i; return REFERENCE; }
 
     float error_of(float x) {
         if (LIMITED && !(x >= LOW && x <= HIGH)) return 0;

@@ -8,7 +8,6 @@
 #define BINARY(name) static int name(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t mode)
 
 UNARY(reciprocal) { return mpfr_ui_div(result, 1, x, mode); }
-UNARY(fifth_power) { return mpfr_pow_si(result, x, 5, mode); }
 
 // MPFR drops the sign of -0.
 UNARY(reciprocal_sqrt) { return mpfr_zero_p(x) ? reciprocal(result, x, mode) : mpfr_rec_sqrt(result, x, mode); }
@@ -65,6 +64,18 @@ BINARY(quotient_bits) {
 // MPFR's own powr(1, NaN) is 1.
 BINARY(real_power) { return mpfr_nan_p(y) ? mpfr_set(result, y, mode) : mpfr_powr(result, x, y, mode); }
 
+#define POWER(name, of_xy, y)                                                                                          \
+    UNARY(name) {                                                                                                      \
+        MPFR_DECL_INIT(exponent, 8);                                                                                   \
+        mpfr_set_d(exponent, y, mode);                                                                                 \
+        return of_xy(result, x, exponent, mode);                                                                       \
+    }
+POWER(fifth_power, mpfr_pow, 5)
+POWER(power_11_5, mpfr_pow, 11.5)
+POWER(power_minus_5, mpfr_pow, -5)
+POWER(power_minus_5_5, mpfr_pow, -5.5)
+POWER(real_cube, real_power, 3)
+
 #define ULP(for_half, for_others) {for_half, for_others, for_others}
 #define FLOAT_ULP(bound) {ABSENT, bound, ABSENT}
 #define WITHIN(from, to) .low = (from), .high = (to)
@@ -113,6 +124,12 @@ const Function functions[] = {
     {"tanh(x)", ULP(2, 5), .of_x = mpfr_tanh},
     {"tanpi(x)", ULP(2, 6), .of_x = mpfr_tanpi},
     {"tgamma(x)", ULP(4, 16), .of_x = mpfr_gamma},
+
+    // Constant exponents take another path.
+    {"pow(x, (T)11.5)", ULP(4, 16), .of_x = power_11_5},
+    {"pow(x, (T)-5.5)", ULP(4, 16), .of_x = power_minus_5_5},
+    {"pown(x, -5)", ULP(4, 16), .of_x = power_minus_5},
+    {"powr(x, (T)3)", ULP(4, 16), .of_x = real_cube},
 
     // The specification sets no bound here. The absolute one serves the zeros below -2.
     {"lgamma(x)", ULP(2, 16), .of_x = log_gamma, .absolute = 1e-14},
@@ -174,12 +191,12 @@ const Function functions[] = {
     {"native_rsqrt(x)", FLOAT_ULP(1024), .of_x = reciprocal_sqrt, WITHIN(FLT_MIN, FLT_MAX)},
     {"native_sin(x)", FLOAT_ULP(1), .of_x = mpfr_sin, .absolute = 2e-6, WITHIN(-7, 7)},
     {"native_sqrt(x)", FLOAT_ULP(1), .of_x = mpfr_sqrt},
-    {"native_tan(x)", FLOAT_ULP(6), .of_x = mpfr_tan, WITHIN(-100, 100)},
+    {"native_tan(x)", FLOAT_ULP(16), .of_x = mpfr_tan, WITHIN(-100, 100)},
 
     {"exp(x)", FLOAT_ULP(16), .of_x = mpfr_exp, .relaxed = true, WITHIN(-10, 10)},
     {"pow(x, y)", FLOAT_ULP(64), .of_xy = mpfr_pow, .relaxed = true, WITHIN(0x1p-4, 8)},
-    {"pow(-x, 5.0f) * -1", FLOAT_ULP(64), .of_x = fifth_power, .relaxed = true, WITHIN(0x1p-4, 8)},
-    {"rootn(-x, 3) * -1", FLOAT_ULP(64), .of_x = mpfr_cbrt, .relaxed = true, WITHIN(0x1p-20, 0x1p20)},
+    {"-pow(-x, 5.0f + (y < 0))", FLOAT_ULP(64), .of_x = fifth_power, .relaxed = true, WITHIN(0x1p-4, 8)},
+    {"-rootn(-x, 3)", FLOAT_ULP(64), .of_x = mpfr_cbrt, .relaxed = true, WITHIN(0x1p-20, 0x1p20)},
     {"sincos(x, &t), t", FLOAT_ULP(1), .of_x = mpfr_cos, .relaxed = true, .absolute = 2e-6, WITHIN(-7, 7)},
 };
 

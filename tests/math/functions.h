@@ -14,7 +14,7 @@ typedef enum { HALF, FLOAT, DOUBLE, TYPE_COUNT } Type;
 #define ABSENT (-1.0)
 
 typedef struct {
-    // OpenCL C in the arguments x, y, z and the int n. The variables t and i take second results.
+    // OpenCL C in the arguments x, y, z of type T and the int n. The variables t and i take second results.
     const char *call;
     double ulp[TYPE_COUNT];
 

@@ -45,6 +45,8 @@ static void integer_answers_are_exact(void **state) {
     assert_holds_in_all_types("exp2(V(id % 30 - 14)) == ldexp(V(1), id % 30 - 14)");
     assert_holds_in_all_types("log2(ldexp(V(1), id % 30 - 14)) == id % 30 - 14");
     assert_holds_in_all_types("pow(V(2), V(id % 30 - 14)) == ldexp(V(1), id % 30 - 14)");
+    assert_holds_in_all_types(
+        "pow(V(10), V(id % 5)) == pown(V(10), id % 5) && pow(V(id % 9), V(2)) == id % 9 * (id % 9)");
     assert_holds_in_all_types("log10(V(10)) == 1 && log10(V(100)) == 2 && log10(V(1000)) == 3");
     assert_holds_in_all_types("cbrt(pown(V(id % 13), 3)) == id % 13 && hypot(V(3), V(4)) == 5 && tgamma(V(7)) == 720");
 }

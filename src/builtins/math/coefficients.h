@@ -28,6 +28,37 @@
         0x1.a7ed70a6f0f35p-3, 0x1.16e4debfd0234p-4, 0x1.41165605acc4ep-6, 0x1.489a629b67c64p-8, 0x1.2f7ded5459079p-10, \
         0x1.f657728f7b7e4p-13
 
+// 2^(i / 16)
+#define EXP_STEPS                                                                                                      \
+    0x1p0, 0x1.0b5586cf9890fp0, 0x1.172b83c7d517bp0, 0x1.2387a6e756238p0, 0x1.306fe0a31b715p0, 0x1.3dea64c123422p0,    \
+        0x1.4bfdad5362a27p0, 0x1.5ab07dd485429p0, 0x1.6a09e667f3bcdp0, 0x1.7a11473eb0187p0, 0x1.8ace5422aa0dbp0,       \
+        0x1.9c49182a3f09p0, 0x1.ae89f995ad3adp0, 0x1.c199bdd85529cp0, 0x1.d5818dcfba487p0, 0x1.ea4afa2a490dap0
+
+// What rounding leaves out of that
+#define EXP_STEP_RESTS                                                                                                 \
+    0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54, 0x1.6f46ad23182e4p-55,                    \
+        0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54, -0x1.bdd3413b26456p-54,                   \
+        -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56, 0x1.7a1cd345dcc81p-54,                   \
+        0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54
+
+// exp(r) = 1 + r P(r), within half a step
+// Error below 2^-56
+#define STEP_EXP_64                                                                                                    \
+    0x1.0000000000006p0, 0x1.0000000000029p-1, 0x1.555555543b4c4p-3, 0x1.5555554f7bc8cp-5, 0x1.11125b54ce1ebp-7,       \
+        0x1.6c1cd1e6f7ce9p-10
+
+// exp2(r) likewise
+// Error below 2^-56
+#define STEP_EXP2_64                                                                                                   \
+    0x1.62e42fefa39f9p-1, 0x1.ebfbdff82c5cdp-3, 0x1.c6b08d6ebfb14p-5, 0x1.3b2ab6f778da6p-7, 0x1.5d89abab4fbfdp-10,     \
+        0x1.430d502665a3cp-13
+
+// exp10(r) likewise
+// Error below 2^-55
+#define STEP_EXP10_64                                                                                                  \
+    0x1.26bb1bbb5551ap1, 0x1.53524c73cea78p1, 0x1.0470591d29ddfp1, 0x1.2bd7609e1d03ep0, 0x1.142b3c0d6f137p-1,          \
+        0x1.a7f077948a3f7p-3
+
 // exp2(r) = 1 + r P(r)
 // Error below 2^-13
 #define ROUGH_EXP2_32 0x1.62f5f6p-1f, 0x1.f00c8ap-3f, 0x1.c2a5cap-5f
@@ -90,6 +121,29 @@
 #define ATANH_REST_64                                                                                                  \
     0x1.9999999999b31p-7, 0x1.2492492457b77p-9, 0x1.c71c722d92538p-12, 0x1.745ce9d3c137p-14, 0x1.3b1eeef48d63p-16,     \
         0x1.0f7fa3635dfa8p-18, 0x1.0e454db7bbe19p-20
+
+// About 1 / m
+#define LOG_INVERSES                                                                                                   \
+    0x1p0, 0x1.ep-1, 0x1.cp-1, 0x1.bp-1, 0x1.ap-1, 0x1.8p-1, 0x1.7p-1, 0x1.7p-1, 0x1p0, 0x1p0, 0x1p0, 0x1.6p0,         \
+        0x1.5p0, 0x1.4p0, 0x1.2p0, 0x1.1p0
+
+// -log(inverse), to 42 places
+#define LOG_STEPS                                                                                                      \
+    0, 0x1.08598b59e4p-4, 0x1.1178e8227ep-3, 0x1.5bf406b544p-3, 0x1.a93ed3c8aep-3, 0x1.269621134ep-2,                  \
+        0x1.522ae0738ap-2, 0x1.522ae0738ap-2, 0, 0, 0, -0x1.4618bc21c6p-2, -0x1.1675cababap-2, -0x1.c8ff7c79aap-3,     \
+        -0x1.e27076e2bp-4, -0x1.f0a30c0118p-5
+
+// The rest of that
+#define LOG_STEP_RESTS                                                                                                 \
+    0, -0x1.7e5dd7009902cp-46, 0x1.1ef78ce2d07f2p-45, -0x1.27023eb68981cp-46, -0x1.8724350562169p-45,                  \
+        -0x1.1b61f10522625p-44, 0x1.ebe708164c759p-45, 0x1.ebe708164c759p-45, 0, 0, 0, 0x1.3d82f484c84ccp-46,          \
+        -0x1.8380e731f55c4p-44, 0x1.7794f689f8434p-45, 0x1.a342c2af0003cp-45, 0x1.d599e83368e91p-45
+
+// log(1 + r) = r - r^2 / 2 + r^3 P(r)
+// Error below 2^-64
+#define STEP_LOG_64                                                                                                    \
+    0x1.555555555555dp-2, -0x1.000000000008ap-2, 0x1.999999998634fp-3, -0x1.555555548c1fbp-3, 0x1.2492499bcf631p-3,    \
+        -0x1.000003124c3bdp-3, 0x1.c71a0257f09cbp-4, -0x1.998f739c27e6p-4, 0x1.77374ebe4ba56p-4, -0x1.5c1b0f85e8d28p-4
 
 // 1 / cbrt(m) = P(m)
 // Error below 2^-17

@@ -3,9 +3,12 @@
 
 #include "builtins/math/exp.h"
 
+// The polynomials for steps are positive everywhere, so a huge argument gives infinity without a limit.
+HELPER real limited(real x, real limit) { return HAS_STEPS ? at_least(x, -limit) : within(x, limit); }
+
 BUILTIN real exp(real x) {
-    real n, p = exp_reduced(reduce_exp(within(x, EXP_LIMIT), &n));
-    return scale(p, n);
+    real n, r = reduce_exp(limited(x, EXP_LIMIT), STEP_ROUNDER, &n);
+    return scale(REDUCED_EXP(EXP, r, n, false), n);
 }
 
 BUILTIN real exp2(real x) { return base_two_exp(x); }
@@ -13,20 +16,20 @@ BUILTIN real exp2(real x) { return base_two_exp(x); }
 BUILTIN real exp10(real x) {
     const real log10_2_high = BY_TYPE(0x1.344p-2f, 0x1.34413509f8p-2);
     const real log10_2_low = BY_TYPE(0x1.3509f8p-18f, -0x1.80433b83b532ap-44);
-    x = within(x, BY_TYPE(48, 330));
-    real n = nearest_product(x, R(M_LN10 / M_LN2));
+    x = limited(x, R(BY_TYPE(48, 330)));
+    real n = nearest_product(x, R(M_LN10 / M_LN2), STEP_ROUNDER);
     real r = muladd(n, -log10_2_low, muladd(n, -log10_2_high, x));
-    return scale(muladd(POLYNOMIAL(EXP10, r), r, 1), n);
+    return scale(REDUCED_EXP(EXP10, r, n, true), n);
 }
 
 BUILTIN real expm1(real x) {
-    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), &n));
+    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), ROUNDER, &n));
     return with_sign(scale(p + (1 - power_of_two(-at_most(n, 60))), n), x);
 }
 
 // (exp(a) + sign * exp(-a)) / 2 from the even and odd parts of exp(r), which needs no division.
 HELPER real hyperbolic(real x, real sign) {
-    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), &n);
+    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), ROUNDER, &n);
     real z = r * r;
     real odd = muladd(POLYNOMIAL(SINH, z), z * r, r), even = POLYNOMIAL(COSH, z) * z;
     real mirror = sign * power_of_two(-2 * at_most(n, 30));

@@ -3,6 +3,7 @@
 #include "builtins/math/real.h"
 
 #include "builtins/math/exp.h"
+#include "builtins/math/pow.h"
 #include "builtins/math/trig.h"
 
 #define LOG2_10 R(M_LN10 / M_LN2)
@@ -34,7 +35,11 @@ HELPER float fast_tan(float x) {
     return quadrant_tan(fused(n, -PI_REST / 2, fused(n, R(-M_PI_2), x)), bits_of(shifted) & 1);
 }
 
-HELPER float fast_powr(float x, float y) { return y == 0 ? 1 : base_two_exp(y * fast_log2(x)); }
+HELPER float fast_powr(float x, float y) {
+    if (is_simple_exponent(y)) return simple_power(x, y);
+    return y == 0 ? 1 : base_two_exp(y * fast_log2(x));
+}
+
 HELPER float negate_odd_power(float result, float x, int n) { return flip_sign(result, bits_of(x) & (uint)n << 31); }
 
 // Newton's step, for the estimates of 11 bits only. Zero and infinity make its factor NaN, and any positive number in
@@ -62,7 +67,7 @@ BUILTIN float relaxed_sincos(float x, float *cosine) {
 }
 
 BUILTIN float relaxed_pow(float x, float y) {
-    if ((y == 2) || (y == 3)) return x * x * (y == 3 ? x : 1);
+    if (is_simple_exponent(y)) return simple_power(x, y);
     // Every float past 2^24 is even.
     return negate_odd_power(fast_powr(x, y), x, (int)(magnitude(y) < 0x1p24f ? y : 0));
 }
@@ -87,7 +92,7 @@ BUILTIN float native_divide(float x, float y) { return x * native_recip(y); }
 
 HELPER float rough_exp2(float x) {
     float n, r = reduce_exp2(x, &n);
-    return scale(muladd(POLYNOMIAL(ROUGH_EXP2, r), r, 1), n);
+    return scale(WHOLE_EXP(ROUGH_EXP2, r), n);
 }
 
 BUILTIN float half_log2(float x) {

@@ -51,9 +51,10 @@ HELPER real angle_of(real y, real x, real half_turn) {
     real a = magnitude(x), b = magnitude(y);
     bool steep = b > a;
     real rise = steep ? a : b, run = steep ? b : a;
-    if (UNLIKELY((run == 0) || (run > BY_TYPE(FLT_MAX, 0x1p1022)))) {
-        rise = rise == INFINITY ? 1 : rise * (run == INFINITY ? 0 : R(0.25));
-        run = is_positive_finite(run) ? run * R(0.25) : 1;
+    if (UNLIKELY(run < SMALLEST_NORMAL || run > BY_TYPE(FLT_MAX, 0x1p1022))) {
+        real factor = run < 1 ? R(0x1p60) : R(0.25);
+        rise = rise == INFINITY ? 1 : rise * (run == INFINITY ? 0 : factor);
+        run = is_positive_finite(run) ? run * factor : 1;
     }
     real angle = first_quadrant(rise, run, steep, half_turn);
     return with_sign(has_sign(x) ? half_turn - angle : angle, y);

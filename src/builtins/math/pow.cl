@@ -3,6 +3,7 @@
 
 #include "builtins/math/exp.h"
 #include "builtins/math/log.h"
+#include "builtins/math/pow.h"
 
 // |x|^(y + y_rest), valid where the magnitude of `exponent`, which is about its logarithm, is below EXP_LIMIT.
 HELPER real power_in_range(real x, real y, bool has_rest, real y_rest, private real *exponent) {
@@ -25,8 +26,7 @@ HELPER real integer_power(real x, real y, real y_rest, int n) {
 }
 
 BUILTIN real pow(real x, real y) {
-    // These are most calls in real programs, and the test folds away.
-    if ((y == 2) || (y == 3)) return x * x * (y == 3 ? x : 1);
+    if (is_simple_exponent(y)) return simple_power(x, y);
     real exponent, result = power_in_range(x, y, false, R(0), &exponent);
     if (UNLIKELY(!in_range(exponent) || (x < 0))) {
         bool integer = nearest(y) == y, odd = integer && (nearest(R(0.5) * y) != R(0.5) * y);
@@ -38,15 +38,14 @@ BUILTIN real pow(real x, real y) {
 }
 
 BUILTIN real powr(real x, real y) {
+    if (is_simple_exponent(y) && y != 0) return x < 0 ? NAN : simple_power(magnitude(x), y);
     real exponent, result = power_in_range(x, y, false, R(0), &exponent);
     return x < 0 ? NAN : saturate_power(result, exponent);
 }
 
 BUILTIN real pown(real x, int n) {
-    if ((uint)n < 8) {
-        real square = x * x;
-        return ((n & 1) ? x : 1) * ((n & 2) ? square : 1) * ((n & 4) ? square * square : 1);
-    }
+    if (is_simple_exponent((real)n)) return simple_power(x, (real)n);
+    if ((uint)n < 8) return small_power(x, (uint)n & 7);
     // A float does not hold every int.
     real y = (real)n;
     return integer_power(x, y, BY_TYPE(((real)(n & ~255) - y) + (real)(n & 255), R(0)), n);

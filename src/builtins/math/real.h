@@ -82,13 +82,10 @@ HELPER real horner(real x, const real *coefficients, int count) {
 HELPER real power_of_two(real n) { return from_bits(bits_of(n + (ROUNDER + BIAS)) << FRACTION_BITS); }
 
 // x * 2^n for x near 1 and an integer n up to twice the normal range, rounded once.
-HELPER real portable_scale(real x, real n) {
+HELPER real scale(real x, real n) {
+    if (HAS_SCALE) return BY_TYPE(__weft_scale_float, __weft_scale_double)(x, n);
     real_bits both = bits_of(n + (ROUNDER + 2 * BIAS)), first = both >> 1;
     return x * from_bits(first << FRACTION_BITS) * from_bits((both - first) << FRACTION_BITS);
-}
-
-HELPER real scale(real x, real n) {
-    return HAS_SCALE ? BY_TYPE(__weft_scale_float, __weft_scale_double)(x, n) : portable_scale(x, n);
 }
 
 // The unbiased exponent field of positive bits. This avoids converting a 64-bit integer.
@@ -97,7 +94,11 @@ HELPER real exponent_field(real_bits bits) {
 }
 
 // Returns m in [1, 2) with |x| = m * 2^exponent. Zero and infinity give 1 and an infinite exponent.
-HELPER real portable_decompose(real x, private real *exponent) {
+HELPER real decompose(real x, private real *exponent) {
+    if (HAS_SCALE) {
+        *exponent = BY_TYPE(__weft_exponent_float, __weft_exponent_double)(x);
+        return BY_TYPE(__weft_mantissa_float, __weft_mantissa_double)(x);
+    }
     real a = magnitude(x);
     bool denormal = a < SMALLEST_NORMAL;
     real_bits bits = bits_of(a * (denormal ? R(0x1p60) : 1));
@@ -106,22 +107,16 @@ HELPER real portable_decompose(real x, private real *exponent) {
     return from_bits((bits & FRACTION_MASK) | bits_of(R(1)));
 }
 
-HELPER real decompose(real x, private real *exponent) {
-    if (!HAS_SCALE) return portable_decompose(x, exponent);
-    *exponent = BY_TYPE(__weft_exponent_float, __weft_exponent_double)(x);
-    return BY_TYPE(__weft_mantissa_float, __weft_mantissa_double)(x);
-}
-
 // The same with m in [sqrt(1/2), sqrt(2)], so that its logarithm never cancels much of the exponent.
 HELPER real decompose_centred(real x, private real *exponent) {
     real a = magnitude(x);
-    if (HAS_SCALE || UNLIKELY(!((a >= SMALLEST_NORMAL) && (a < INFINITY)))) {
-        real e, m = decompose(x, &e);
-        bool high = m > R(M_SQRT2);
-        *exponent = high ? e + 1 : e;
-        return high ? m * R(0.5) : m;
-    }
     real_bits bits = bits_of(a) + (bits_of(R(1)) - bits_of(R(M_SQRT1_2)));
-    *exponent = exponent_field(bits);
-    return from_bits((bits & FRACTION_MASK) + bits_of(R(M_SQRT1_2)));
+    real e = exponent_field(bits), m = from_bits((bits & FRACTION_MASK) + bits_of(R(M_SQRT1_2)));
+    if (HAS_SCALE || UNLIKELY(!(a >= SMALLEST_NORMAL && a < INFINITY))) {
+        m = decompose(x, &e);
+        e = m > R(M_SQRT2) ? e + 1 : e;
+        m = m > R(M_SQRT2) ? m * R(0.5) : m;
+    }
+    *exponent = e;
+    return m;
 }

@@ -4,17 +4,15 @@
 #if REAL_BITS == 32
 static COLD double long_fmod(double a, double b);
 #else
-// fmod of magnitudes by long division of their mantissas, 11 bits a step. Only widened code has the AVX-512
-// primitives.
+// fmod of magnitudes by long division of their mantissas, 11 bits a step.
 static COLD double long_fmod(double a, double b) {
     if (!((a < INFINITY) && (b > 0))) return NAN;
     if (a < b) return a;
     double a_exponent, b_exponent;
-    ulong rest = (long)(portable_decompose(a, &a_exponent) * 0x1p52),
-          divisor = (long)(portable_decompose(b, &b_exponent) * 0x1p52);
+    ulong rest = (long)(decompose(a, &a_exponent) * 0x1p52), divisor = (long)(decompose(b, &b_exponent) * 0x1p52);
     int shift = (int)(a_exponent - b_exponent);
     for (; shift > 11; shift -= 11) rest = (rest << 11) % divisor;
-    return portable_scale((double)(long)((rest << shift) % divisor) * 0x1p-52, b_exponent);
+    return scale((double)(long)((rest << shift) % divisor) * 0x1p-52, b_exponent);
 }
 #endif
 

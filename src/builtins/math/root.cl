@@ -3,24 +3,22 @@
 
 BUILTIN real sqrt(real x) { return square_root(x); }
 
-// Corrects an estimate y of rsqrt(x) by the series of (1 - e)^(-1/2), to as many terms as the estimate needs.
-HELPER real refine_rsqrt(real x, real y) {
-    real e = muladd(-x * y, y, 1);
+// Corrects an estimate y by the series of (1 - e)^(-1/2), to as many terms as the estimate needs.
+BUILTIN real rsqrt(real x) {
+    if (!__weft_has_fma()) return 1 / square_root(x);
+    bool fine = __weft_estimate_bits() == 14;
+    real y = __weft_rsqrt_estimate((float)x), e = muladd(-x * y, y, 1);
 #if REAL_BITS == 32
     // Zero and infinity make e NaN, though their estimates are exact. Any number in its place keeps them.
-    e = e < 1 ? e : 1;
-    if (__weft_estimate_bits() == 14) return muladd(0.5f * y, e, y);
-    return muladd(y * e, HORNER(e, 0.5f, 0.375f), y);
+    if (fine) return muladd(0.5f * y, e < 1 ? e : 1, y);
+    real series = HORNER(e, 0.5f, 0.375f);
 #else
-    if (__weft_estimate_bits() == 14) return muladd(y * e, HORNER(e, 0.5, 0.375, 0.3125), y);
-    return muladd(y * e, HORNER(e, 0.5, 0.375, 0.3125, 0.2734375), y);
+    real series = fine ? HORNER(e, 0.5, 0.375, 0.3125) : HORNER(e, 0.5, 0.375, 0.3125, 0.2734375);
 #endif
-}
-
-BUILTIN real rsqrt(real x) {
-    bool estimable = BY_TYPE((__weft_estimate_bits() == 14) || !(x < FLT_MIN), (x > 0x1p-120) && (x < 0x1p120));
-    if (!__weft_has_fma() || UNLIKELY(!estimable)) return 1 / square_root(x);
-    return refine_rsqrt(x, (real)__weft_rsqrt_estimate((float)x));
+    real result = muladd(y * e, series, y);
+    // The estimate is poor only outside the range of normal floats.
+    if (UNLIKELY(!(magnitude(e) < (fine ? R(0x1.1p-13) : R(0x1p-10))))) result = 1 / square_root(x);
+    return result;
 }
 
 BUILTIN real cbrt(real x) {

@@ -45,7 +45,7 @@ HELPER double large_gamma(double x) {
     double y = a - 0.5;
     double n, p = exp_of_product(y, logarithm - 1, muladd(y, rest, stirling_series(a)) - 0.5, &n);
     p *= sqrt_two_pi;
-    return x > 0 ? scale(p, n) : scale(M_PI / (p * a * sinpi(x)), -n);
+    return x > 0 ? scale(p, n) : scale(M_PI / (p * a * sinpi(x)), -__builtin_elementwise_floor(n));
 }
 
 BUILTIN double tgamma(double x) {
