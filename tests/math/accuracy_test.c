@@ -80,8 +80,9 @@ static Arguments choose_arguments(const Function *function, const Format *format
                    any_sign(random_argument(format)), trunc(any_sign(exp2(uniform(0, index % 2 ? 31 : 8))))};
     if (index < (function->of_x ? SPECIAL_COUNT : SPECIAL_COUNT * SPECIAL_COUNT)) {
         a.x = special_argument(format, index);
-        a.y = special_argument(format, index / SPECIAL_COUNT);
-        a.n = special_integers[index / SPECIAL_COUNT];
+        size_t row = index / SPECIAL_COUNT;
+        a.y = special_argument(format, row);
+        a.n = special_integers[row];
     } else if (function->of_xy && index % 16 == 1) {
         // Denormals of a few bits.
         a.x = ldexp(uniform(-20, 20), ulp_exponent(format, 0));
