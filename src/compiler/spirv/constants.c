@@ -3,9 +3,10 @@
 
 #include "abi/image.h"
 
-static uint64_t specialised(Reader *r, bool is_special, uint64_t preset) {
+// The variant marks specialisation constants.
+static uint64_t specialised(Reader *r, const Operation *operation, uint64_t preset) {
     const Decorations *decorations = &r->result->decorations;
-    if (!is_special || !(decorations->flags & DECORATED_SPEC_ID)) return preset;
+    if (!operation->variant || !(decorations->flags & DECORATED_SPEC_ID)) return preset;
     const SpecConstant *given = map_get(&r->given_constants, spv_key(decorations->spec_id));
     if (!given) return preset;
     return given->size < sizeof given->value ? given->value & ((UINT64_C(1) << 8 * given->size) - 1) : given->value;
@@ -13,13 +14,12 @@ static uint64_t specialised(Reader *r, bool is_special, uint64_t preset) {
 
 static HANDLER(read_boolean) {
     bool preset = r->opcode == SpvOpConstantTrue || r->opcode == SpvOpSpecConstantTrue;
-    return LLVMConstInt(r->boolean->llvm, specialised(r, operation->variant != 0, preset) != 0, false);
+    return LLVMConstInt(r->boolean->llvm, specialised(r, operation, preset) != 0, false);
 }
 
 static HANDLER(read_number) {
     REQUIRE(r, r->type->op == SpvOpTypeInt || r->type->op == SpvOpTypeFloat, "the result must be a number");
-    uint64_t bits =
-        specialised(r, operation->variant != 0, spv_literal(r, r->type)) & UINT64_MAX >> (64 - r->type->bits);
+    uint64_t bits = specialised(r, operation, spv_literal(r, r->type)) & UINT64_MAX >> (64 - r->type->bits);
     return LLVMConstBitCast(LLVMConstInt(LLVMIntTypeInContext(r->context, r->type->bits), bits, false), r->type->llvm);
 }
 

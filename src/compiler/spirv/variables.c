@@ -127,8 +127,7 @@ static LLVMValueRef add_global(Reader *r, const Type *type, LLVMValueRef initial
     unsigned space = spv_space(r->type) == SPACE_GENERIC ? SPACE_GLOBAL : spv_space(r->type);
     bool is_imported = decorations->link_name && decorations->linkage == SpvLinkageTypeImport && !initial;
     bool is_constant = space == SPACE_CONSTANT || (space != SPACE_LOCAL && decorations->flags & DECORATED_CONSTANT);
-    REQUIRE(r, space != SPACE_PRIVATE || is_constant,
-            "a variable outside a function cannot have this storage class");
+    REQUIRE(r, space != SPACE_PRIVATE || is_constant, "a variable outside a function cannot have this storage class");
     LLVMValueRef global = LLVMAddGlobalInAddressSpace(r->module, type->llvm, "", space);
     LLVMSetGlobalConstant(global, is_constant);
     if (space == SPACE_LOCAL) initial = LLVMGetUndef(type->llvm);
