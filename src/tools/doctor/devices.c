@@ -104,7 +104,7 @@ static bool check_loader(Doctor *doctor) {
     if (error)
         report(doctor, ERROR, "loader",
                TEXT("No OpenCL program can start, since the loader %s cannot be opened (%s)", doctor->loader, error),
-               install_command("ocl-icd-libopencl1"));
+               install_command("--reinstall ocl-icd-libopencl1"));
     else
         report(doctor, FINE, "loader", TEXT("The loader %s opens", doctor->loader), NULL);
     return !error;
