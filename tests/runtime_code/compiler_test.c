@@ -125,6 +125,7 @@ static void a_bare_host_can_build(void) {
     assert_working(1);
     assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
     assert_int_equal(fcntl(STDOUT_FILENO, F_GETFD), -1);
+    signal(SIGCHLD, SIG_DFL);
 }
 
 static void reused_descriptors_are_left_alone(void) {
