@@ -11,26 +11,28 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo test lint setup
+.PHONY: all demo test-programs test lint setup
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
 demo: all
 	@OCL_ICD_VENDORS="$(abspath $(BUILD))/vendors" $(BUILD)/samples/ray_tracer $(BUILD)/demo.png
 
-# Configuring again finds the packages that were only just installed.
-test: GROUPS = test
-test: $(BUILD)/build.ninja
-	@$(CONFIGURE) --log-level=WARNING >/dev/null
+# Once asked for, the tests stay part of that folder's build.
+test-programs: $(BUILD)/build.ninja
+	@cmake -DWEFT_TESTS=ON $(BUILD) >/dev/null
 	@cmake --build $(BUILD)
+
+test: GROUPS = test
+test: test-programs
 	@ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc) -R '$(TESTS)'
 
 lint: GROUPS = test lint
-lint: all
+lint: test-programs
 	@scripts/lint $(BUILD)
 
 setup:
 	@scripts/setup build $(GROUPS) $(if $(SANITIZE),ci)
 
 $(BUILD)/build.ninja: | setup
-	$(CONFIGURE)
+	$(CONFIGURE) -DWEFT_TESTS=OFF
