@@ -15,21 +15,14 @@ BATCH = 10
 Configuration = dict[str, str]
 
 LEVELS = ["avx512", "avx2", "avx512", "sse4.2", "avx512"]
-FORMS: list[Configuration] = [
-    {"WEFT_TIER": "2"},
-    {"WEFT_TIER": "1"},
-    {"WEFT_TIER": "2", "WEFT_GANG": "16x4"},
-    {"WEFT_TIER": "2", "WEFT_CHOICE": "1"},
-    {"WEFT_TIER": "1", "WEFT_GANG": "8x2"},
-    {"WEFT_TIER": "2", "WEFT_GANG": "4x8"},
-    {"WEFT_TIER": "2", "WEFT_CHOICE": "2"},
-    {"WEFT_TIER": "1", "WEFT_GANG": "1x1"},
-    {"WEFT_TIER": "2", "WEFT_GANG": "16x1"},
-    {"WEFT_TIER": "2", "WEFT_GANG": "16x16"},
-    {"WEFT_TIER": "2", "WEFT_CHOICE": "3"},
-    {"WEFT_TIER": "1", "WEFT_GANG": "32x1"},
-    {"WEFT_TIER": "1"},
+FIRST, SECOND = {"WEFT_TIER": "1"}, {"WEFT_TIER": "2"}
+# What users get comes most often; wide gangs are slow to compile.
+USUAL = [SECOND, FIRST, SECOND | {"WEFT_GANG": "16x1"}]
+FORCED = [SECOND | {"WEFT_CHOICE": choice} for choice in "123"] + [
+    tier | {"WEFT_GANG": gang}
+    for tier, gang in [(SECOND, "16x4"), (FIRST, "8x2"), (SECOND, "4x4"), (FIRST, "1x1"), (SECOND, "32x2")]
 ]
+FORMS: list[Configuration] = USUAL + FORCED + [SECOND | {"WEFT_GANG": "16x8"}] + USUAL * 3
 
 
 def configuration(number: int) -> Configuration:
