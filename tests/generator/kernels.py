@@ -275,7 +275,7 @@ class Generator:
             f"atomic_max(&counts[16 + a % 2], {value}); atomic_xor(&counts[18], u1);",
             # Each old value is seen once, whoever sees it.
             "atomic_add(&counts[32 + atomic_add(&counts[20], 1u) % 32], 1u);",
-            lambda: f"if (ID == {self.uniform(place)} % ITEMS) counts[21] = {value};",
+            f"if (ID == a % ITEMS) counts[21] = {value};",
         )
 
     def sharing(self, place: Place) -> str:

@@ -7,23 +7,27 @@
 #define HOIST "loop-mssa(loop-rotate,licm<allowspeculation>)"
 #define UNROLL "loop(loop-deletion),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
 
-// Work-items that spin on a lock would wait for each other in lockstep, and those that retry an exchange would make
-// each other fail.
-static bool exchanges_atomically(const Unit *unit) {
-    EACH_INSTRUCTION(inst, unit->item)
-        if (LLVMIsAAtomicCmpXchgInst(inst) ||
-            (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg &&
-             LLVMGetFirstUse(inst)))
+// Work-items that spin on a lock would wait for each other for ever in lockstep. A compare-and-exchange of two computed
+// values, as in a floating-point sum, is no lock.
+static bool may_take_lock(const Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg &&
+            LLVMGetFirstUse(inst))
             return true;
+        if (LLVMIsAAtomicCmpXchgInst(inst) &&
+            (!LLVMIsAInstruction(operand(inst, 1)) || !LLVMIsAInstruction(operand(inst, 2))))
+            return true;
+    }
     return false;
 }
 
 static bool runs_in_one_lane(const Unit *unit) {
     enum { MAX_WIDENED_PRIVATE_BYTES = 1 << 20 };
     if (unit->has_sub_groups) return false;
+    if (may_take_lock(unit)) return true;
     if (unit->key->lanes) return unit->key->lanes == 1;
     bool known = unit->extent[0] && unit->extent[1] && unit->extent[2];
-    return (known && unit->extent[0] * unit->extent[1] * unit->extent[2] <= 2) || exchanges_atomically(unit) ||
+    return (known && unit->extent[0] * unit->extent[1] * unit->extent[2] <= 2) ||
            unit->request->kernel->private_bytes > MAX_WIDENED_PRIVATE_BYTES;
 }
 

@@ -4,8 +4,9 @@
 
 typedef struct {
     LLVMBasicBlockRef start;
-    Mask mask;      // unless it is shared
-    Mask variables; // for MASK_VARIABLE
+    Mask mask;       // unless it is shared
+    Mask variables;  // for MASK_VARIABLE
+    BlockList joins; // that it immediately dominates
 } Emitted;
 
 typedef struct {
@@ -51,6 +52,29 @@ static void declare_variables(const Control *c, const Block *block) {
     if (flow->deferred) reset_variables(c, block);
 }
 
+// A value from before the paths to a join part. It is assigned there, to all lanes, so that the paths that keep it
+// have nothing to do.
+static Value default_of(const Emitter *e, const Block *join, Value phi) {
+    if (!flow_of(e->plan, join)->joins || join->dominator->loop != join->loop) return NULL;
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        Value value = operand(phi, i);
+        if (LLVMIsAInstruction(value) ? block_of(e->plan->cfg, value)->index <= join->dominator->index
+                                      : !LLVMIsUndef(value))
+            return value;
+    }
+    return NULL;
+}
+
+static void assign_defaults(const Control *c) {
+    Emitter *e = c->e;
+    const BlockList *joins = &c->blocks[e->block->index].joins;
+    for (unsigned i = 0; i < joins->count; i++)
+        EACH_PHI(phi, joins->items[i]->ref) {
+            Value value = default_of(e, joins->items[i], phi);
+            if (value) assign(e, facts_of(e->plan, phi)->variables, shape_of(e->plan, phi), value, NULL);
+        }
+}
+
 // Records that the lanes of `mask` go to `target`.
 static void take_edge(const Control *c, const Block *target, const Mask *mask) {
     Emitter *e = c->e;
@@ -58,8 +82,9 @@ static void take_edge(const Control *c, const Block *target, const Mask *mask) {
     bool joins = is_pending(flow_of(e->plan, e->block), target);
     EACH_PHI(phi, target->ref) {
         const Facts *facts = facts_of(e->plan, phi);
-        Value value = incoming_from(phi, e->block->ref);
-        if (!LLVMIsUndef(value)) assign(e, facts->variables, facts->shape, value, joins ? mask : NULL);
+        Value value = incoming_from(phi, e->block->ref), preset = default_of(e, target, phi);
+        if (!LLVMIsUndef(value) && value != preset)
+            assign(e, facts->variables, facts->shape, value, joins || preset ? mask : NULL);
     }
     if (flow_of(e->plan, target)->mask_source == MASK_OF_EDGE) emitted->mask = *mask;
     for (unsigned part = 0; part < e->gang->parts; part++) {
@@ -129,6 +154,7 @@ static void leave_block(const Control *c, Value terminator) {
     Emitter *e = c->e;
     const BlockList *targets = &e->block->successors;
     check_bets(e);
+    assign_defaults(c);
     if (!targets->count)
         LLVMBuildBr(e->builder, next_block(c, NULL));
     else if (targets->count == 1 || targets->items[0] == targets->items[1])
@@ -190,6 +216,8 @@ void emit_plan(Emitter *e, const Value *params, const Mask *entry) {
     for (unsigned i = 0; i < blocks->count; i++) {
         c.blocks[i].start = new_block(e->ir, "block");
         declare_variables(&c, blocks->items[i]);
+        if (flow_of(e->plan, blocks->items[i])->joins)
+            PUSH(e->ir->arena, c.blocks[blocks->items[i]->dominator->index].joins, blocks->items[i]);
     }
     LLVMBuildBr(e->builder, c.blocks[0].start);
     for (unsigned i = 0; i < blocks->count; i++) emit_block(&c, blocks->items[i]);

@@ -213,6 +213,11 @@ static double exit_registers(const Estimate *c, const Loop *loop) {
     return registers;
 }
 
+// Lanes that exchange at one address make each other fail.
+static double retries(const Estimate *c, Value inst) {
+    return LLVMIsAAtomicCmpXchgInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? c->gang->size : 1;
+}
+
 static void add_block(Estimate *c, const Block *block) {
     const Flow *flow = flow_of(c->plan, block);
     Work *work = &c->works[block->loop ? block->loop->header->index + 1 : 0];
@@ -227,7 +232,8 @@ static void add_block(Estimate *c, const Block *block) {
     EACH_IN_BLOCK(inst, block->ref) {
         if (runs_per_lane(c->plan, inst))
             work->stalls += weight * PER_LANE *
-                            (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size);
+                            (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size) *
+                            retries(c, inst);
         else if (address_operand(inst) >= 0)
             add_access(c, work, block, inst, weight);
         else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
@@ -257,9 +263,13 @@ static double time_of(const Estimate *c, const Work *work) {
 
 // The share of lanes that lie beyond the range, and the cores that too few gangs leave idle.
 static double waste(const Unit *unit, const GangForm *form) {
+    enum { USUAL_RANGE = 4000, USUAL_GROUP = 24 };
     double factor = 1, gangs = 1, enough = 4 * fmax(2, unit->key->units);
     for (unsigned d = 0; d < 3; d++) {
-        uint64_t extent = unit->extent[d] ? unit->extent[d] : d ? 1 : 1000;
+        uint64_t extent = unit->extent[d]                  ? unit->extent[d]
+                          : d                              ? 1
+                          : unit->code->info.merges_groups ? USUAL_RANGE
+                                                           : USUAL_GROUP;
         factor *= (double)round_up(extent, form->tile[d]) / (double)extent;
         gangs *= ceil((double)extent / form->tile[d]);
     }

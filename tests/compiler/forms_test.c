@@ -1,0 +1,158 @@
+// Vector code must give what the one-lane form gives, on sizes that leave gangs partly empty.
+#include "support/support.h"
+
+#include <stdlib.h>
+
+enum { WORDS = 8192 };
+
+typedef struct {
+    size_t global[3], local[3];
+} Range;
+
+static const Range ranges[] = {
+    {{1, 1, 1}, {1, 1, 1}},     {{14, 1, 1}, {7, 1, 1}},  {{120, 1, 1}, {60, 1, 1}},
+    {{510, 1, 1}, {255, 1, 1}}, {{16, 24, 1}, {8, 8, 1}}, {{6, 10, 4}, {3, 5, 2}},
+};
+
+static const char prelude[] = SOURCE(
+    uint id(void) { return get_global_linear_id(); } uint lid(void) { return get_local_linear_id(); } uint size(void) {
+        return get_local_size(0) * get_local_size(1) * get_local_size(2);
+    } kernel void k(global uint *out, global const uint *in, int n));
+
+static cl_kernel build_form(const char *body, const char *tier, const char *gang) {
+    Arena arena = {0};
+    setenv("WEFT_TIER", tier, true);
+    setenv("WEFT_GANG", gang, true);
+    cl_kernel kernel = build_kernel(arena_printf(&arena, "%s{%s}", prelude, body), "-cl-std=CL3.0");
+    arena_free(&arena);
+    return kernel;
+}
+
+static void run(cl_kernel kernel, const Range *range, uint32_t *result) {
+    static uint32_t input[WORDS];
+    for (uint32_t i = 0; i < WORDS; i++) input[i] = i * 2654435761u >> 7;
+    cl_mem out = new_buffer(sizeof input, NULL), in = new_buffer(sizeof input, input);
+    cl_int n = 5;
+    SET_ARG(kernel, 0, out);
+    SET_ARG(kernel, 1, in);
+    SET_ARG(kernel, 2, n);
+    assert_ok(clEnqueueNDRangeKernel(cl.queue, kernel, 3, NULL, range->global, range->local, 0, NULL, NULL));
+    read_buffer(out, sizeof input, result);
+    assert_ok(clReleaseMemObject(out));
+    assert_ok(clReleaseMemObject(in));
+}
+
+static void compare_forms(const char *body) {
+    static const uint32_t zeros[WORDS];
+    static uint32_t wanted[WORDS], got[WORDS];
+    cl_kernel forms[] = {build_form(body, "1", "1x1"), build_form(body, "1", "0"), build_form(body, "1", "8x4"),
+                         build_form(body, "2", "0")};
+    for (size_t r = 0; r < COUNT_OF(ranges); r++) {
+        run(forms[0], &ranges[r], wanted);
+        assert_memory_not_equal(wanted, zeros, sizeof zeros);
+        for (size_t f = 1; f < COUNT_OF(forms); f++) {
+            run(forms[f], &ranges[r], got);
+            assert_memory_equal(got, wanted, sizeof got);
+        }
+    }
+    for (size_t f = 0; f < COUNT_OF(forms); f++) assert_ok(clReleaseKernel(forms[f]));
+}
+
+#define FORM_TEST(name, ...)                                                                                           \
+    static void name(void **state) {                                                                                   \
+        (void)state;                                                                                                   \
+        compare_forms(#__VA_ARGS__);                                                                                   \
+    }
+
+// clang-format off
+FORM_TEST(divergent_loops_and_returns,
+    uint x = in[id()] % 1000 + 2, steps = 1;
+    for (; x != 1; steps++) {
+        if (steps > 40 + id() % 7) { out[id()] = x; return; }
+        x = x % 2 ? 3 * x + 1 : x / 2;
+    }
+    out[id()] = steps;)
+
+FORM_TEST(barriers_in_loops_and_conditions,
+    local uint ring[256];
+    uint value = in[id()];
+    for (int round = 0; round < n; round++)
+        if (round != 2) {
+            ring[lid()] = value + round;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            value = 3 * value + ring[(lid() + 1) % size()];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+    out[id()] = value;)
+
+FORM_TEST(work_items_that_return_before_a_barrier,
+    local uint seen[256];
+    if (lid() % 3 == 1) return;
+    seen[lid()] = in[id()] + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id()] = seen[lid() / 3 * 3];)
+
+FORM_TEST(private_arrays_and_structs,
+    struct { uchar tag; uint list[6]; ulong wide; } s = {1, {0}, 2};
+    for (int i = 0; i < n; i++) s.list[in[id() + i] % 6] += s.tag++ + (uint)(s.wide *= 7);
+    out[id()] = s.list[id() % 6] + s.list[0] + 1;)
+
+FORM_TEST(vector_types,
+    uint3 v = vload3(id(), in);
+    uchar4 bytes = as_uchar4(v.y).wzyx + (uchar)n;
+    vstore4((uint4)(v.zx, as_uint(bytes), 1), id(), out);)
+
+FORM_TEST(atomics,
+    local uint counts[4];
+    if (lid() == 0) counts[0] = counts[1] = counts[2] = counts[3] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_add(&counts[in[id()] % 4], id());
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_max(&out[1], counts[2]);
+    if (in[id()] % 3 != 1) out[2 + atomic_inc(&out[0])] = 1;)
+
+FORM_TEST(locks_and_exchange_loops,
+    while (atomic_cmpxchg(&out[0], 0, 1)) {}
+    atomic_add(&out[1], id() + 1);
+    atomic_xchg(&out[0], 0);)
+
+FORM_TEST(sums_by_exchange,
+    uint old;
+    do old = atomic_add(&out[id() % 2], 0);
+    while (atomic_cmpxchg(&out[id() % 2], old, old + in[id()] + 1) != old);)
+
+FORM_TEST(clamped_and_wrapped_indices,
+    int i = id();
+    out[i] = 1 + in[clamp(i - n, 0, 100)] + in[(i + 3) % 37] + in[i / n] + in[abs(i - 50)] + (i - 9) / n + (i - 9) % 4;)
+
+FORM_TEST(shared_addresses_under_a_mask,
+    if (in[id()] % 2 && id() || in[id() / 4] % 5 == 4) return;
+    out[id()] = in[id() / 8] % 7 + 1;)
+
+FORM_TEST(row_walks,
+    uint sum = 1;
+    for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
+    out[id()] = sum;)
+
+FORM_TEST(math_gives_the_same_bits,
+    float x = in[id()] % 4096 / 64.0f + 0.1f;
+    out[id()] = as_uint(sin(x) * exp(-x / n) + rsqrt(x) * x + log(x));)
+// clang-format on
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(divergent_loops_and_returns),
+        cmocka_unit_test(barriers_in_loops_and_conditions),
+        cmocka_unit_test(work_items_that_return_before_a_barrier),
+        cmocka_unit_test(private_arrays_and_structs),
+        cmocka_unit_test(vector_types),
+        cmocka_unit_test(atomics),
+        cmocka_unit_test(locks_and_exchange_loops),
+        cmocka_unit_test(sums_by_exchange),
+        cmocka_unit_test(clamped_and_wrapped_indices),
+        cmocka_unit_test(shared_addresses_under_a_mask),
+        cmocka_unit_test(row_walks),
+        cmocka_unit_test(math_gives_the_same_bits),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,123 @@
+"""Each pass is checked on its own dump, and the vectoriser on the kind of access that it chooses."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+ID = "int i = get_global_id(0), l = get_local_id(0);"
+
+
+@pytest.fixture
+def dump(tmp_path):
+    def run(body, after, *options, gang="16x1", prefix=""):
+        source = tmp_path / "k.cl"
+        source.write_text(f"{prefix} kernel void k(global float *out, global const float *in, int n) {{ {ID} {body} }}")
+        command = [os.environ["WEFT_COMPILER"], source, "--assume", "15", "--gang", gang, "--dump-after", after, *options]
+        done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"WEFT_VERIFY": "1"})
+        return "\n".join(re.findall(r"^define.*?^}", done.stdout, re.S | re.M))
+
+    return run
+
+
+def test_isolate_keeps_only_what_the_kernel_calls(dump):
+    ir = dump("out[i] = used(1);", "isolate", prefix="int used(int x) { return x; } int unused(void) { return 2; }")
+    assert "program.used" in ir and "unused" not in ir
+
+
+@pytest.mark.parametrize(("cpu", "fused"), [("avx2", True), ("sse4.2", False)])
+def test_arithmetic_settles_contraction_and_drops_fast_math(dump, cpu, fused):
+    ir = dump("out[i] = in[i] * in[0] + in[1] / 3;", "arithmetic", "-cl-fast-relaxed-math", "--cpu", cpu)
+    assert ("llvm.fma" in ir) == fused
+    assert not re.search(r"fmuladd|fdiv|reassoc|nnan| fast ", ir)
+
+
+def test_item_inlines_and_gives_barriers_all_memory(dump):
+    ir = dump("local float t[9]; t[l] = in[i]; barrier(1); out[i] = t[0];", "item")
+    assert ir.count("define") == 1 and re.search(r"gang.barrier\(ptr %\d+, ptr %\d+, ptr %\d+\)", ir)
+
+
+def test_arguments_folds_known_values(dump):
+    assert "4.200000e+01" in dump("out[i] = n;", "arguments", "--arg", "2=42")
+
+
+def test_ids_leaves_no_query(dump):
+    assert "__weft_" not in dump("out[i + l] = get_num_groups(n) + get_global_offset(1);", "ids")
+
+
+def test_optimise_unrolls_the_steps_of_a_reduction(dump):
+    body = "local float t[64]; t[l] = in[i]; for (int s = 32; s; s /= 2) { barrier(1); if (l < s) t[l] += t[l + s]; } out[i] = t[l];"
+    assert dump(body, "optimise", "--tier", "2").count("gang.barrier") == 6
+
+
+def test_scalarise_leaves_no_vector(dump):
+    assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "scalarise"))
+
+
+def test_planes_makes_local_vectors_contiguous(dump):
+    body = "local float4 t[64]; t[l] = in[i]; barrier(1); out[i] = t[l + 1].x * t[l].w;"
+    assert "shufflevector" not in dump(body, "clean", "--local", "16,1,1").replace("poison, <16 x i32> zero", "")
+
+
+def test_addresses_splits_off_constants_and_places_private_arrays(dump):
+    ir = dump("float p[9]; p[n] = in[(uint)i + 3]; out[i] = p[i % 9];", "addresses")
+    assert "alloca" not in ir and re.search(r"getelementptr i8, ptr %\d+, i64 12", ir)
+
+
+def test_narrow_joins_the_channels_of_a_pixel(dump):
+    ir = dump("uchar4 p = ((global const uchar4 *)in)[i]; out[i] = p.x + p.y * p.z - p.w;", "narrow")
+    assert "load i8" not in ir and "load i32" in ir
+
+
+def test_normalise_removes_switches(dump):
+    body = "switch (i) { case 1: out[1] = 2; break; case 5: out[n] = in[0]; break; case 9: out[2] += 3; return; } out[i] = 1;"
+    ir = dump(body, "normalise")
+    assert "switch" not in ir and ir.count("ret void") == 1
+
+
+@pytest.mark.parametrize(("size", "regions"), [("16,1,1", 0), ("64,1,1", 2)])
+def test_regions_cuts_at_barriers_unless_the_gang_is_the_group(dump, size, regions):
+    ir = dump("float x = in[i]; barrier(1); out[i] = x;", "regions", "--local", size)
+    assert len(re.findall(r"define.*weft.region", ir)) == regions
+    assert ir.count("gang.save") == regions // 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out[i] = in[i + n];",
+        "out[(uint)i + n] = in[n];",
+        "out[i] = in[4095 - i] + in[i / 2];",
+        "vstore3(vload3(i, in).zxy, i, out);",
+        "float s = 0; for (int j = 0; j < 64; j++) s += in[i * 64 + j]; out[i] = s;",
+        "float p[4] = {1, 2, 3, in[0]}; p[i * i % 4] = 5; out[i] = p[i * i * i % 3];",
+        "out[i] = table[(int)in[i]];",
+    ],
+)
+def test_regular_accesses_need_no_gather(dump, body):
+    ir = dump(body, "clean", "--tier", "2", "--global", "4096,1,1", prefix="constant float table[50] = {1, 2, 3};")
+    assert "x float>" in ir and "gather" not in ir and "scatter" not in ir
+
+
+def test_indices_from_memory_are_gathered(dump):
+    assert "llvm.masked.gather" in dump("out[i] = in[(int)in[i]];", "clean")
+
+
+def test_parts_share_their_loads(dump):
+    body = "int y = get_global_id(1); out[y * 16 + i] = in[i] * y;"
+    ir = dump(body, "clean", "--tier", "2", "--global", "16,64,1", gang="16x4")
+    assert ir.count("load <16 x float>") == 1 and ir.count("store <16 x float>") == 4
+
+
+def test_large_output_is_streamed(dump):
+    assert "nontemporal" in dump("out[i] = in[i];", "clean", "--tier", "2", "--large", "--global", "4096,1,1")
+
+
+def test_a_counter_is_updated_once_for_the_gang(dump):
+    assert dump("out[atomic_inc((global int *)in)] = i;", "clean", gang="16x4").count("atomicrmw") == 1
+
+
+def test_masks_cross_blocks_at_full_width_below_avx512(dump):
+    ir = dump("float x = in[i]; while (x < n) x *= 2; out[i] = x;", "prepare", "--cpu", "avx2", gang="8x1")
+    assert "phi <8 x i32>" in ir and "phi <8 x i1>" not in ir
