@@ -14,20 +14,19 @@ from kernels import HEADER, Kernel, Statement, generate
 BATCH = 10
 Configuration = dict[str, str]
 
-LEVELS = ["avx512", "avx2", "avx512", "sse4.2", "avx512"]
-FIRST, SECOND = {"WEFT_TIER": "1"}, {"WEFT_TIER": "2"}
-# What users get comes most often; wide gangs are slow to compile.
-USUAL = [SECOND, FIRST, SECOND | {"WEFT_GANG": "16x1"}]
-FORCED = [SECOND | {"WEFT_CHOICE": choice} for choice in "123"] + [
-    tier | {"WEFT_GANG": gang}
-    for tier, gang in [(SECOND, "16x4"), (FIRST, "8x2"), (SECOND, "4x4"), (FIRST, "1x1"), (SECOND, "32x2")]
-]
-FORMS: list[Configuration] = USUAL + FORCED + [SECOND | {"WEFT_GANG": "16x8"}] + USUAL * 3
+LEVELS = [("avx512", 16), ("avx2", 8), ("avx512", 16), ("sse4.2", 4), ("avx512", 16)]
 
 
 def configuration(number: int) -> Configuration:
-    """The lengths of the two lists have no common factor, so every pair comes round."""
-    return FORMS[number % len(FORMS)] | {"WEFT_CPU": LEVELS[number % len(LEVELS)]}
+    """The lengths of the lists of levels and forms have no common factor, so every pair comes round."""
+    level, lanes = LEVELS[number % len(LEVELS)]
+    first, second = {"WEFT_TIER": "1"}, {"WEFT_TIER": "2"}
+    gangs = [(first, 1, 1), (first, lanes, 2), (first, 4, 2), (second, lanes, 4), (second, 2 * lanes, 1), (second, lanes, 8)]
+    forced = [tier | {"WEFT_GANG": f"{width}x{parts}"} for tier, width, parts in gangs]
+    forced += [second | {"WEFT_CHOICE": choice} for choice in "123"]
+    usual = [second, first, second | {"WEFT_GANG": f"{lanes}x1"}]
+    forms = usual + forced + usual * 3
+    return forms[number % len(forms)] | {"WEFT_CPU": level}
 
 
 @dataclass
