@@ -36,7 +36,7 @@ weft_sources(common_sources src/abi src/util)
 add_library(weft_common STATIC ${common_sources})
 
 enable_testing()
-foreach(part src/builtins src/compiler src/runtime src/tools samples bench)
+foreach(part src/builtins src/compiler src/runtime src/tools samples packaging bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

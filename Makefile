@@ -2,16 +2,23 @@
 # make demo     renders a scene on Weft
 # make test     runs the tests, or those whose names match the regular expression TESTS
 # make lint     runs the formatters' checks and the linters
+# make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
+# make uninstall
+# make dist     makes the .deb, the tarball, the wheel and their checksums in DIST; so do make deb, tarball and wheel
 # SANITIZE is a list for -fsanitize. Give each such build its own BUILD folder.
 BUILD ?= build
 TESTS ?= .
 SANITIZE ?=
+PREFIX ?= /usr/local
+VENDORS ?= /etc/OpenCL/vendors
+DIST ?= dist
+export PREFIX VENDORS DESTDIR DIST
 
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SANITIZE=$(SANITIZE) \
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo test-programs test lint setup
+.PHONY: all demo test-programs test lint setup product install uninstall dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
@@ -23,13 +30,29 @@ test-programs: $(BUILD)/build.ninja
 	@cmake -DWEFT_TESTS=ON $(BUILD) >/dev/null
 	@cmake --build $(BUILD)
 
-test: GROUPS = test
+test: GROUPS = test dist
 test: test-programs
 	@ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc) -R '$(TESTS)'
 
 lint: GROUPS = test lint
 lint: test-programs
 	@scripts/lint $(BUILD)
+
+# Only what is installed.
+product: $(BUILD)/build.ninja
+	@cmake --build $(BUILD) --target product
+
+install: product
+	@packaging/install.sh $(BUILD)
+
+uninstall:
+	@packaging/uninstall.sh
+
+dist: deb tarball wheel
+# pip brings its own PYTHON, with what packs a wheel.
+dist wheel: GROUPS = $(if $(PYTHON),,dist)
+deb tarball wheel: product
+	@packaging/package.sh $@ $(BUILD)
 
 setup:
 	@scripts/setup build $(GROUPS) $(if $(SANITIZE),ci)

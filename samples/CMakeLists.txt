@@ -1,10 +1,23 @@
+# These build within Weft's own build, or alone against an installed Weft.
+cmake_minimum_required(VERSION 3.21)
+project(WeftSamples LANGUAGES C CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Weft REQUIRED)
+  add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+else()
+  add_executable(Weft::weft ALIAS weft-program)
+  set(compiler weft-compiler)
+endif()
+
 find_package(OpenCL REQUIRED)
 find_package(PNG REQUIRED)
 
 add_library(sample_common STATIC common/sample.c)
 target_include_directories(sample_common PUBLIC common)
-target_compile_definitions(sample_common PRIVATE SAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sample_common PUBLIC OpenCL::OpenCL PNG::PNG m)
+target_link_options(sample_common PUBLIC -Wl,--as-needed)
+# The programs read their kernels from here.
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/source SYMBOLIC)
 
 # Each folder with a main.c is a program.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */main.c)
@@ -21,7 +34,13 @@ target_link_libraries(sycl_host PRIVATE sample_common)
 
 set(module ${CMAKE_CURRENT_BINARY_DIR}/collatz.spv)
 add_custom_command(OUTPUT ${module}
-  COMMAND weft-program compile --quiet ${CMAKE_CURRENT_SOURCE_DIR}/spirv/collatz.cl -o ${module}
-  DEPENDS spirv/collatz.cl weft-compiler VERBATIM)
+  COMMAND Weft::weft compile --quiet ${CMAKE_CURRENT_SOURCE_DIR}/spirv/collatz.cl -o ${module}
+  DEPENDS spirv/collatz.cl ${compiler} VERBATIM)
 target_sources(sample_spirv PRIVATE ${module})
-target_compile_definitions(sample_spirv PRIVATE SPIRV_FILE="${module}")
+
+find_package(MPI COMPONENTS C QUIET)
+if(MPI_C_FOUND)
+  add_executable(heat_mpi heat_mpi/heat.c)
+  target_link_libraries(heat_mpi PRIVATE sample_common MPI::MPI_C)
+  target_compile_definitions(heat_mpi PRIVATE _GNU_SOURCE)
+endif()

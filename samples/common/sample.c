@@ -1,6 +1,8 @@
 #include "sample.h"
 
+#include <libgen.h>
 #include <png.h>
+#include <unistd.h>
 
 void sample_check(cl_int status, const char *what, const char *file, int line) {
     if (status == CL_SUCCESS) return;
@@ -41,6 +43,14 @@ void sample_close(Sample *sample) {
     CHECK(clReleaseContext(sample->context));
 }
 
+const char *sample_path(const char *folder, const char *file) {
+    static char path[8192];
+    char program[4096] = "";
+    CHECK(readlink("/proc/self/exe", program, sizeof program - 1) < 0);
+    snprintf(path, sizeof path, "%s/%s/%s", dirname(program), folder, file);
+    return path;
+}
+
 char *sample_read(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
     long length = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
@@ -69,11 +79,9 @@ cl_kernel sample_build(const Sample *sample, cl_program program, const char *nam
 }
 
 cl_kernel sample_kernel(const Sample *sample, const char *file, const char *name) {
-    char path[4096];
     size_t size;
     cl_int status;
-    snprintf(path, sizeof path, "%s/%s", SAMPLES_DIR, file);
-    char *source = sample_read(path, &size);
+    char *source = sample_read(sample_path("source", file), &size);
     cl_program program = clCreateProgramWithSource(sample->context, 1, (const char **)&source, &size, &status);
     CHECK(status);
     free(source);

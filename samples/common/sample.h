@@ -21,6 +21,8 @@ cl_device_id sample_device(void);
 Sample sample_open(cl_device_id device);
 void sample_close(Sample *sample);
 
+// The path of a file in a folder beside this program. It holds until the next call.
+const char *sample_path(const char *folder, const char *file);
 // Reads a whole file and adds a NUL. The caller frees the result.
 char *sample_read(const char *path, size_t *size);
 // Builds the program, which it releases, and returns one of its kernels.

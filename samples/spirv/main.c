@@ -10,7 +10,7 @@ int main(void) {
     Sample sample = sample_open(sample_device());
     size_t size;
     cl_int status;
-    char *module = sample_read(SPIRV_FILE, &size);
+    char *module = sample_read(sample_path(".", "collatz.spv"), &size);
     cl_program program = clCreateProgramWithIL(sample.context, module, size, &status);
     CHECK(status);
     free(module);

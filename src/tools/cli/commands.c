@@ -9,6 +9,7 @@ const Command *const commands[] = {
     &profile_command,    //
     &new_command,        //
     &cache_command,      //
+    &env_command,        //
     &completion_command, //
     &help_command,       //
     NULL,
