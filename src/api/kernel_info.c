@@ -34,9 +34,9 @@ static cl_int answer_if_recorded(Query query, const char *text) {
     return *text ? answer_string(query, text) : FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program does not say");
 }
 
-// The specification promises it for source, and cl_khr_spir for binaries, if the option is given. Source always has it.
+// A linked program does not know the options of its parts.
 static bool has_argument_info(cl_program program) {
-    bool has = program->origin == FROM_SOURCE || program->origin == FROM_LINK;
+    bool has = program->origin == FROM_LINK;
     for (const DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++)
         has |= build->options.data && strstr(build->options.data, "-cl-kernel-arg-info");
     return has;

@@ -14,8 +14,20 @@ def dump(tmp_path):
     def run(body, after, *options, gang="16x1", prefix=""):
         source = tmp_path / "k.cl"
         source.write_text(f"{prefix} kernel void k(global float *out, global const float *in, int n) {{ {ID} {body} }}")
-        command = [os.environ["WEFT_COMPILER"], source, "--assume", "15", "--gang", gang, "--dump-after", after, *options]
-        done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"WEFT_VERIFY": "1"})
+        command = [
+            os.environ["WEFT_COMPILER"],
+            source,
+            "--assume",
+            "15",
+            "--gang",
+            gang,
+            "--dump-after",
+            after,
+            *options,
+        ]
+        done = subprocess.run(
+            command, capture_output=True, text=True, check=True, env=os.environ | {"WEFT_VERIFY": "1"}
+        )
         return "\n".join(re.findall(r"^define.*?^}", done.stdout, re.S | re.M))
 
     return run
@@ -47,7 +59,8 @@ def test_ids_leaves_no_query(dump):
 
 
 def test_optimise_unrolls_the_steps_of_a_reduction(dump):
-    body = "local float t[64]; t[l] = in[i]; for (int s = 32; s; s /= 2) { barrier(1); if (l < s) t[l] += t[l + s]; } out[i] = t[l];"
+    body = """local float t[64]; t[l] = in[i];
+        for (int s = 32; s; s /= 2) { barrier(1); if (l < s) t[l] += t[l + s]; } out[i] = t[l];"""
     assert dump(body, "optimise", "--tier", "2").count("gang.barrier") == 6
 
 
@@ -71,7 +84,8 @@ def test_narrow_joins_the_channels_of_a_pixel(dump):
 
 
 def test_normalise_removes_switches(dump):
-    body = "switch (i) { case 1: out[1] = 2; break; case 5: out[n] = in[0]; break; case 9: out[2] += 3; return; } out[i] = 1;"
+    body = """switch (i) { case 1: out[1] = 2; break; case 5: out[n] = in[0]; break; case 9: out[2] += 3; return; }
+        out[i] = 1;"""
     ir = dump(body, "normalise")
     assert "switch" not in ir and ir.count("ret void") == 1
 

@@ -21,7 +21,14 @@ def configuration(number: int) -> Configuration:
     """The lengths of the lists of levels and forms have no common factor, so every pair comes round."""
     level, lanes = LEVELS[number % len(LEVELS)]
     first, second = {"WEFT_TIER": "1"}, {"WEFT_TIER": "2"}
-    gangs = [(first, 1, 1), (first, lanes, 2), (first, 4, 2), (second, lanes, 4), (second, 2 * lanes, 1), (second, lanes, 8)]
+    gangs = [
+        (first, 1, 1),
+        (first, lanes, 2),
+        (first, 4, 2),
+        (second, lanes, 4),
+        (second, 2 * lanes, 1),
+        (second, lanes, 8),
+    ]
     forced = [tier | {"WEFT_GANG": f"{width}x{parts}"} for tier, width, parts in gangs]
     forced += [second | {"WEFT_CHOICE": choice} for choice in "123"]
     usual = [second, first, second | {"WEFT_GANG": f"{lanes}x1"}]
@@ -37,7 +44,9 @@ class Bench:
     def prepare(self, kernels: list[Kernel]) -> None:
         (self.folder / "kernels.cl").write_text(HEADER + "".join(kernel.source() for kernel in kernels))
         prelude = Path(__file__).with_name("prelude.cl")
-        options = "-x cl -cl-std=CL2.0 -cl-no-stdinc -O0 -w -fPIC -shared -nostdlib -fuse-ld=lld -o reference.so kernels.cl"
+        options = (
+            "-x cl -cl-std=CL2.0 -cl-no-stdinc -O0 -w -fPIC -shared -nostdlib -fuse-ld=lld -o reference.so kernels.cl"
+        )
         subprocess.run(["clang-22", "-include", prelude, *options.split()], cwd=self.folder, check=True)
 
     def failures(self, kernels: list[Kernel], settings: Configuration) -> Iterator[tuple[Kernel, str]]:
@@ -53,7 +62,11 @@ class Bench:
             verdicts = [line for line in done.stdout.splitlines() if line.startswith("k")]
             if len(verdicts) < len(kernels):
                 verdicts.append(f"exit status {done.returncode}: {done.stderr[-600:]}")
-            yield from ((kernel, verdict) for kernel, verdict in zip(kernels, verdicts, strict=False) if not verdict.endswith(" same"))
+            yield from (
+                (kernel, verdict)
+                for kernel, verdict in zip(kernels, verdicts, strict=False)
+                if not verdict.endswith(" same")
+            )
             kernels = kernels[len(verdicts) :]
 
     def fails(self, kernel: Kernel, settings: Configuration) -> bool:

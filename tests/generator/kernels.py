@@ -211,7 +211,9 @@ class Generator:
     def variable(self, place: Place) -> str:
         """A uint that can be assigned."""
         subscript = self.pick("u0", "u3", "2u", lambda: self.uniform(place), lambda: self.index(place, 0))
-        return self.pick(*["u0", "u1", "u2", "u3"] * 2, f"list[{subscript} % 5]", f"record.list[{subscript} % 3]", "quad.w")
+        return self.pick(
+            *["u0", "u1", "u2", "u3"] * 2, f"list[{subscript} % 5]", f"record.list[{subscript} % 3]", "quad.w"
+        )
 
     def value(self, place: Place, depth: int = 2) -> str:
         if depth == 0:
@@ -261,7 +263,8 @@ class Generator:
             f"{{ uint v = {value}; out[AT(2)] = v; out[AT(3)] = ~v; out[AT(1)] = u0; out[AT(0)] = u1; }}",
             f"((global uchar *)out)[4 * AT({slot}) + u0 % 4] = {value};",
             f"((global uchar4 *)out)[AT({slot})] = as_uchar4({value}).yzwx + (uchar)1;",
-            f"if (out[AT(4)] > out[AT(5)]) {{ uint v = out[AT(4)]; out[AT(4)] = out[AT(5)]; out[AT(5)] = v; }} u0 += {value};",
+            f"if (out[AT(4)] > out[AT(5)]) {{ uint v = out[AT(4)]; out[AT(4)] = out[AT(5)]; out[AT(5)] = v; }} "
+            f"u0 += {value};",
             f"small = small * 3 / (uchar)({value} | 1) + 7;",
             f"wide = wide * 0x100000001b3ul / ({value} | 1ul) + u1;",
             f"real = real * 0.5f + (float)({value} & 255);",
@@ -315,7 +318,10 @@ class Generator:
             ),
             (f"for (uint {i} = 0; {i} < n % 40; {i}++) u1 = u1 * 3 + in[ID % 100 * 40 + {i}];", []),
             (f"for (uint {i} = 0, end = u0 % 20; {i} < end; {i}++) u3 = u3 * 5 + in[ID * 7 % 4000 + {i}];", []),
-            (f"switch ({count}) {{ case 0: {{@}} case 1: {{@}} break; default: {{@}} case 3:; }}", [place.inside(False, "0u")] * 3),
+            (
+                f"switch ({count}) {{ case 0: {{@}} case 1: {{@}} break; default: {{@}} case 3:; }}",
+                [place.inside(False, "0u")] * 3,
+            ),
             (
                 f"{{ uint {i} = 0; if ({self.condition(place)}) goto {label}; {again}: {{@}} {label}: {{@}} "
                 f"if (++{i} < 3 && {self.condition(place)}) goto {again}; }}",
@@ -356,8 +362,13 @@ class Generator:
         assert math.prod(local_size) <= MAX_GROUP
         far = [0, 3, 64, 1000, 2**30 - 700, 2**31 - 40, 2**32 - 9]
         offset = tuple(self.random.choice(far) if self.chance(0.12) else 0 for _ in global_size)
-        scalars = (self.random.choice([0, 1, 3, 16, 37, 64, 200, 2**32 - 2]), self.random.choice([1, 2, 8, 35, 128, 1000]))
-        return Kernel(self.seed, self.pick(*OUTPUT_LAYOUTS), body, global_size, local_size, offset, scalars, self.chance(0.5))
+        scalars = (
+            self.random.choice([0, 1, 3, 16, 37, 64, 200, 2**32 - 2]),
+            self.random.choice([1, 2, 8, 35, 128, 1000]),
+        )
+        return Kernel(
+            self.seed, self.pick(*OUTPUT_LAYOUTS), body, global_size, local_size, offset, scalars, self.chance(0.5)
+        )
 
 
 def generate(seed: int) -> Kernel:

@@ -10,8 +10,9 @@
 static bool calls(const Unit *unit, const char *prefix) {
     EACH_FUNCTION(function, unit->ir.module) {
         if (!has_prefix(name_of(function), prefix)) continue;
-        EACH_USE(use, function)
-        if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))) == unit->item) return true;
+        EACH_USE(use, function) {
+            if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))) == unit->item) return true;
+        }
     }
     return false;
 }

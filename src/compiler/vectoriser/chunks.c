@@ -76,13 +76,13 @@ static bool fits(const Chunking *c, const Want *first, const Want *want) {
 static void fill_gaps(const Chunking *c, Chunk *chunk) {
     int64_t low = chunk->first->position, high = chunk->end[-1].position, size = c->access->size;
     int64_t length = (chunk->count - 1) * size;
-    const Want *all = c->wants.items, *after = chunk->end, *before = chunk->first;
+    const Want *all = c->wants.items, *after = chunk->end, *first = chunk->first;
     bool flat = c->access->layout->flat;
     if (after < all + c->wants.count && after->class == chunk->first->class &&
         (flat || LLVMIsAConstant(mask_of(c, after))))
         high = after->position;
-    if (before-- > all && before->class == chunk->first->class && (flat || LLVMIsAConstant(mask_of(c, before))))
-        low = before->position;
+    if (first > all && first[-1].class == first->class && (flat || LLVMIsAConstant(mask_of(c, first - 1))))
+        low = first[-1].position;
     if (high - chunk->start < length && high - low >= length) chunk->start = high - length;
     unsigned last = (unsigned)((high - chunk->start < length ? high - chunk->start : length) / size);
     chunk->needed = ~UINT64_C(0) >> (63 - last);

@@ -16,24 +16,14 @@ Value fold_identity(Fold fold, Type type) {
 }
 
 Value build_fold(const Ir *ir, Fold fold, Value a, Value b) {
-    static const struct {
-        LLVMOpcode integer, real;
-        const char *integer_intrinsic, *real_intrinsic;
-    } folds[] = {
-        [FOLD_ADD] = {.integer = LLVMAdd, .real = LLVMFAdd},
-        [FOLD_MUL] = {.integer = LLVMMul, .real = LLVMFMul},
-        [FOLD_SMIN] = {.integer_intrinsic = "llvm.smin", .real_intrinsic = "llvm.minnum"},
-        [FOLD_SMAX] = {.integer_intrinsic = "llvm.smax", .real_intrinsic = "llvm.maxnum"},
-        [FOLD_UMIN] = {.integer_intrinsic = "llvm.umin"},
-        [FOLD_UMAX] = {.integer_intrinsic = "llvm.umax"},
-        [FOLD_AND] = {.integer = LLVMAnd},
-        [FOLD_OR] = {.integer = LLVMOr},
-        [FOLD_XOR] = {.integer = LLVMXor},
-    };
+    static const char *const extrema[] = {"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"};
+    static const LLVMOpcode bitwise[] = {LLVMAnd, LLVMOr, LLVMXor};
     bool real = is_floating(element_type(LLVMTypeOf(a)));
-    const char *intrinsic = real ? folds[fold].real_intrinsic : folds[fold].integer_intrinsic;
-    return intrinsic ? build_simple_intrinsic(ir, intrinsic, a, b)
-                     : LLVMBuildBinOp(ir->builder, real ? folds[fold].real : folds[fold].integer, a, b, "");
+    if (fold == FOLD_ADD) return LLVMBuildBinOp(ir->builder, real ? LLVMFAdd : LLVMAdd, a, b, "");
+    if (fold == FOLD_MUL) return LLVMBuildBinOp(ir->builder, real ? LLVMFMul : LLVMMul, a, b, "");
+    if (real) return build_simple_intrinsic(ir, fold == FOLD_SMIN ? "llvm.minnum" : "llvm.maxnum", a, b);
+    if (fold < FOLD_AND) return build_simple_intrinsic(ir, extrema[fold - FOLD_SMIN], a, b);
+    return LLVMBuildBinOp(ir->builder, bitwise[fold - FOLD_AND], a, b, "");
 }
 
 Value build_reduction(const Ir *ir, Fold fold, Value vector, unsigned cluster) {

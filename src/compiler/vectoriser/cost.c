@@ -98,7 +98,7 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     unsigned runs = count_runs(layout, gang->size, span, &streams), siblings = count_siblings(inst, span);
     int64_t step = walk_step(c->plan->cfg, inst);
     bool walks = step;
-    if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)(span / step));
+    if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)span / (double)step);
     if (flat->widest == 1) {
         time = flat->class_count * each * (is_vector(type) ? registers_per_part(c->plan, type) : 1);
         streams = 0;
