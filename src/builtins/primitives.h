@@ -47,7 +47,7 @@ CONVERGENT ulong __weft_ballot(int predicate);
 enum { WEFT_ADD, WEFT_MUL, WEFT_SMIN, WEFT_SMAX, WEFT_UMIN, WEFT_UMAX, WEFT_AND, WEFT_OR, WEFT_XOR };
 
 // For floating-point types, WEFT_SMIN and WEFT_SMAX are fmin and fmax. A `cluster` of 0 is the whole sub-group.
-// A shuffle takes `lane` modulo the sub-group size; from an inactive lane it gives an unspecified value.
+// A shuffle takes `lane` modulo the sub-group size; an inactive lane gives what it computed while active.
 #define SUB_GROUP_PRIMITIVES(T)                                                                                        \
     CONVERGENT T __weft_shuffle_##T(T value, uint lane);                                                               \
     CONVERGENT T __weft_reduce_##T(T value, int op, uint cluster);                                                     \

@@ -133,10 +133,25 @@ static void sub_group_barrier_orders_local_memory(void **state) {
     for (int i = 0; i < 64; i++) assert_int_equal(out[i], (i ^ 1) * (i ^ 1));
 }
 
+static void shuffles_read_lanes_that_branched_away(void **state) {
+    (void)state;
+    int in[2 * LANES], out[LANES] = {0};
+    for (int i = 0; i < 2 * LANES; i++) in[i] = 100 + i;
+    run_kernel(SOURCE(kernel void k(global int *in, global int *out) {
+                   int i = get_local_id(0);
+                   int2 pair = vload2(i, in);
+                   int part = 1000 / (i + 1);
+                   if (i < 3) out[i] = intel_sub_group_shuffle(pair.y, i + 5) + intel_sub_group_shuffle(part, 9);
+               }),
+               LANES, LANES, in, sizeof in, out, sizeof out);
+    for (int i = 0; i < LANES; i++) assert_int_equal(out[i], i < 3 ? in[2 * (i + 5) + 1] + 100 : 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_work_items_take_part),
         cmocka_unit_test(only_active_lanes_take_part),
+        cmocka_unit_test(shuffles_read_lanes_that_branched_away),
         cmocka_unit_test(sub_group_barrier_orders_local_memory),
     };
     return RUN_TESTS(tests);

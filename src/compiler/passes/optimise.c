@@ -34,6 +34,7 @@ static bool runs_in_one_lane(const Unit *unit) {
 bool optimise_item(Unit *unit) {
     unit->one_lane |= runs_in_one_lane(unit);
     unit->keeps_vectors |= unit->one_lane;
+    pin_shuffled_values(unit);
     if (unit->key->tier < 2) return run_stock_passes(unit, unit->item, COMBINE ",simplifycfg");
     if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE))
         return false;
@@ -58,5 +59,6 @@ bool normalise_function(Unit *unit, Value function) {
 }
 
 bool normalise_control(Unit *unit) {
+    remove_pins(unit);
     return run_stock_passes(unit, unit->item, "early-cse,adce") && normalise_function(unit, unit->item);
 }

@@ -24,6 +24,8 @@ bool split_regions(Unit *unit);
 bool expand_memory_intrinsics(Unit *unit);
 // The value of a load from the argument block, if the variant knows it.
 Value known_argument(const Unit *unit, Value load);
+void pin_shuffled_values(Unit *unit);
+void remove_pins(Unit *unit);
 bool unroll_steps(Unit *unit);
 // The bytes by which a load or store advances in a loop that could be unrolled as a walk, or 0.
 int64_t walk_step(const Cfg *cfg, Value access);

@@ -1,0 +1,39 @@
+// Kernels written for GPUs shuffle from lanes that have branched away, counting on their registers to hold what they
+// last computed. LLVM would sink such a value into the branch, where the idle lanes never load it. A pin is a use
+// beside the definition, which keeps the value there while the stock passes run.
+#include "compiler/passes/passes.h"
+
+#define PIN "llvm.fake.use"
+
+static bool is_pin(Value inst) { return inst && is_intrinsic(callee_name(inst), PIN); }
+
+static void pin(const Ir *ir, Value inst) {
+    Value next = LLVMGetNextInstruction(inst);
+    if (is_pin(next)) return;
+    build_before(ir, next);
+    build_intrinsic(ir, PIN, NULL, 0, &inst, 1);
+}
+
+void pin_shuffled_values(Unit *unit) {
+    Arena *arena = unit->ir.arena;
+    ValueList users = {0};
+    Map seen = {0};
+    EACH_INSTRUCTION(inst, unit->item)
+        if (has_prefix(callee_name(inst), "__weft_shuffle_")) PUSH(arena, users, inst);
+    for (unsigned next = 0; next < users.count; next++) {
+        Value user = users.items[next];
+        for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+            Value value = operand(user, i);
+            if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || is_pointer(LLVMTypeOf(value))) continue;
+            if (LLVMGetInstructionParent(value) != LLVMGetInstructionParent(user)) pin(&unit->ir, value);
+            if (map_get(&seen, value)) continue;
+            map_put(arena, &seen, value, value);
+            PUSH(arena, users, value);
+        }
+    }
+}
+
+void remove_pins(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item)
+        if (is_pin(inst)) LLVMInstructionEraseFromParent(inst);
+}
