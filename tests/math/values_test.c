@@ -51,6 +51,12 @@ static void integer_answers_are_exact(void **state) {
     assert_holds_in_all_types("cbrt(pown(V(id % 13), 3)) == id % 13 && hypot(V(3), V(4)) == 5 && tgamma(V(7)) == 720");
 }
 
+// PyOpenCL's tests allow no more than this.
+static void large_arctangents_are_within_a_unit(void **state) {
+    (void)state;
+    assert_holds("float", "fabs(atan(V(2 + id * 0x1p-9f)) - atan((double)V(2 + id * 0x1p-9f))) < 0x1p-23");
+}
+
 static void fract_stays_below_one(void **state) {
     (void)state;
     assert_holds_in_all_types("fract(nextafter(V(0), V(-1)), &whole) < 1");
@@ -74,6 +80,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sines_reach_one_and_never_pass_it),
         cmocka_unit_test(integer_answers_are_exact),
+        cmocka_unit_test(large_arctangents_are_within_a_unit),
         cmocka_unit_test(fract_stays_below_one),
         cmocka_unit_test(nextafter_takes_one_step),
         cmocka_unit_test(nan_and_mad_work),

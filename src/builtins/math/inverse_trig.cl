@@ -32,6 +32,8 @@ HELPER real arccosine(real x, real half_turn) {
 HELPER real first_quadrant(real rise, real run, bool steep, real half_turn) {
 #if REAL_BITS == 32
     real t = rise / run, angle = in_unit(ODD_SERIES(ATAN, t), half_turn);
+    // The float nearest to pi / 2 is too large by over a third of a unit in the last place.
+    if (half_turn == RADIANS) return steep ? M_PI_2_F - (angle + 0x1.777a5cp-25f) : angle;
 #else
     // Turning back by pi / 4 halves the polynomial.
     bool turned = rise > run * (M_SQRT2 - 1);
