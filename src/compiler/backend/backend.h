@@ -10,6 +10,7 @@ enum { CACHE_LINE_BYTES = 64, MAX_TABLE_BYTES = 1024 };
 bool has_fused_multiply_add(CpuLevel level);
 bool has_cheap_masks(CpuLevel level);
 bool has_gathers(CpuLevel level);
+bool has_scatters(CpuLevel level, unsigned size);
 bool can_permute_tables(CpuLevel level, unsigned lanes);
 int estimate_bits(CpuLevel level);
 unsigned vector_register_count(CpuLevel level);

@@ -16,13 +16,14 @@ static const struct {
 bool has_fused_multiply_add(CpuLevel level) { return level >= CPU_AVX2; }
 bool has_cheap_masks(CpuLevel level) { return level >= CPU_AVX512; }
 bool has_gathers(CpuLevel level) { return level >= CPU_AVX2; }
+bool has_scatters(CpuLevel level, unsigned size) { return level >= CPU_AVX512 && size >= 4; }
 bool can_permute_tables(CpuLevel level, unsigned lanes) { return level >= CPU_AVX512 && lanes == 16; }
 int estimate_bits(CpuLevel level) { return level >= CPU_AVX512 ? 14 : 11; }
 unsigned vector_register_count(CpuLevel level) { return level >= CPU_AVX512 ? 32 : 16; }
 
 double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, bool masked) {
-    bool has_instruction = stores ? size >= 4 && level >= CPU_AVX512 : has_gathers(level);
-    return lanes * (has_instruction ? 1.2 : masked ? 4 : 2);
+    bool has_instruction = stores ? has_scatters(level, size) : has_gathers(level);
+    return lanes * (has_instruction ? 1.2 : masked && !stores ? 4 : 2);
 }
 
 static void start_llvm(void) {

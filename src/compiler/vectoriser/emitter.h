@@ -26,6 +26,7 @@ typedef struct {
     Value next_region;            // a variable
     const uint64_t *slot_offsets; // from the gang's private memory
     Value spare;                  // memory that stands in for what idle lanes would access
+    Value lane_memory[2];         // vectors that a loop over lanes reads
     Map groups;                   // of the loads and stores of this block
 } Emitter;
 
@@ -95,6 +96,13 @@ void emit_access(Emitter *e, Value inst);
 
 // lanes.c
 void emit_per_lane(Emitter *e, Value inst);
+// Visits the set bits of an integer, from the lowest.
+typedef struct {
+    Value lane, left;
+    LLVMBasicBlockRef after;
+} LaneLoop;
+LaneLoop open_lane_loop(const Ir *ir, Value bits);
+void close_lane_loop(const Ir *ir, LaneLoop loop);
 
 // atomics.c
 bool emit_combined_atomic(Emitter *e, Value inst);

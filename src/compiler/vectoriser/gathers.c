@@ -156,6 +156,25 @@ static Value gather_narrow(const Emitter *e, const Access *access, Addresses at,
                             before);
 }
 
+// Without an instruction, LLVM would extract each lane and branch on its mask bit.
+static void scatter_in_loop(Emitter *e, Addresses at, Value values, Value mask) {
+    const Ir *ir = e->ir;
+    bool has_base = !is_vector(LLVMTypeOf(at.base));
+    Value vectors[] = {has_base ? at.offsets : at.base, values}, own[2];
+    for (unsigned i = 0; i < 2; i++) {
+        if (!e->lane_memory[i]) e->lane_memory[i] = build_variable(ir, LLVMArrayType2(ir->i64, e->gang->lanes));
+        LLVMSetAlignment(LLVMBuildStore(e->builder, vectors[i], e->lane_memory[i]), 1);
+    }
+    LaneLoop loop = open_lane_loop(ir, mask_bits(ir, mask));
+    for (unsigned i = 0; i < 2; i++) {
+        Type type = element_type(LLVMTypeOf(vectors[i]));
+        own[i] =
+            LLVMBuildLoad2(e->builder, type, LLVMBuildGEP2(e->builder, type, e->lane_memory[i], &loop.lane, 1, ""), "");
+    }
+    LLVMSetAlignment(LLVMBuildStore(e->builder, own[1], has_base ? build_offset(ir, at.base, own[0]) : own[0]), 1);
+    close_lane_loop(ir, loop);
+}
+
 void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part) {
     Addresses at = find_addresses(e, access, part);
     if (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))) return;
@@ -164,7 +183,9 @@ void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigne
     if (!e->is_fallback)
         remark(e->unit, member->inst, access->stores ? "scatter" : "gather",
                "neighbouring work-items access unrelated addresses");
-    if (access->stores) {
+    if (access->stores && !has_scatters(e->unit->key->level, access->size)) {
+        scatter_in_loop(e, at, member->vectors[part], mask);
+    } else if (access->stores) {
         Value addresses = build_offset(e->ir, at.base, at.offsets);
         build_intrinsic(e->ir, "llvm.masked.scatter", (Type[]){vector_of(e, access->type), LLVMTypeOf(addresses)}, 2,
                         (Value[]){member->vectors[part], addresses, mask}, 3);

@@ -81,20 +81,32 @@ static Value active_bits(const Emitter *e, unsigned first) {
     return bits;
 }
 
-static void run_active_lanes(Emitter *e, Value inst, Source **sources, unsigned count, Value results, unsigned first) {
-    const Ir *ir = e->ir;
-    LLVMBuilderRef b = e->builder;
-    Value bits = active_bits(e, first);
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(b), body = new_block(ir, "lane"), after = new_block(ir, "lanes");
-    LLVMBuildCondBr(b, LLVMBuildIsNull(b, bits, ""), after, body);
+LaneLoop open_lane_loop(const Ir *ir, Value bits) {
+    LLVMBuilderRef b = ir->builder;
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(b), body = new_block(ir, "lane");
+    LaneLoop loop = {.after = new_block(ir, "lanes")};
+    bits = LLVMBuildZExtOrBitCast(b, bits, ir->i64, "");
+    LLVMBuildCondBr(b, LLVMBuildIsNull(b, bits, ""), loop.after, body);
     LLVMPositionBuilderAtEnd(b, body);
-    Value left = LLVMBuildPhi(b, ir->i64, "");
-    Value lane = build_simple_intrinsic(ir, "llvm.cttz", left, constant_int(ir->i1, 1));
-    run_lane(e, inst, sources, count, results, LLVMBuildAdd(b, lane, constant_int(ir->i64, first), ""));
-    Value rest = LLVMBuildAnd(b, left, LLVMBuildSub(b, left, constant_int(ir->i64, 1), ""), "");
-    LLVMAddIncoming(left, (Value[]){bits, rest}, (LLVMBasicBlockRef[]){before, LLVMGetInsertBlock(b)}, 2);
-    LLVMBuildCondBr(b, LLVMBuildIsNull(b, rest, ""), after, body);
-    LLVMPositionBuilderAtEnd(b, after);
+    loop.left = LLVMBuildPhi(b, ir->i64, "");
+    LLVMAddIncoming(loop.left, &bits, &before, 1);
+    loop.lane = build_simple_intrinsic(ir, "llvm.cttz", loop.left, constant_int(ir->i1, 1));
+    return loop;
+}
+
+void close_lane_loop(const Ir *ir, LaneLoop loop) {
+    LLVMBuilderRef b = ir->builder;
+    Value rest = LLVMBuildAnd(b, loop.left, LLVMBuildSub(b, loop.left, constant_int(ir->i64, 1), ""), "");
+    LLVMAddIncoming(loop.left, &rest, (LLVMBasicBlockRef[]){LLVMGetInsertBlock(b)}, 1);
+    LLVMBuildCondBr(b, LLVMBuildIsNull(b, rest, ""), loop.after, LLVMGetInstructionParent(loop.left));
+    LLVMPositionBuilderAtEnd(b, loop.after);
+}
+
+static void run_active_lanes(Emitter *e, Value inst, Source **sources, unsigned count, Value results, unsigned first) {
+    LaneLoop loop = open_lane_loop(e->ir, active_bits(e, first));
+    run_lane(e, inst, sources, count, results,
+             LLVMBuildAdd(e->builder, loop.lane, constant_int(e->ir->i64, first), ""));
+    close_lane_loop(e->ir, loop);
 }
 
 static void define_from_array(Emitter *e, Value inst, Value array) {
