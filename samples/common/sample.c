@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <png.h>
+#include <string.h>
 #include <unistd.h>
 
 void sample_check(cl_int status, const char *what, const char *file, int line) {
@@ -15,17 +16,24 @@ cl_device_id sample_device(void) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    cl_device_id chosen = NULL;
+    char description[520];
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
         cl_device_id device;
         char platform_name[256], device_name[256];
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) continue;
         CHECK(clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL));
+        if (chosen && strcmp(platform_name, "Weft") != 0) continue;
         CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name, device_name, NULL));
-        printf("Device: %s (%s)\n", device_name, platform_name);
-        return device;
+        snprintf(description, sizeof description, "%s (%s)", device_name, platform_name);
+        chosen = device;
     }
-    fputs("There is no OpenCL device. `weft doctor` says why.\n", stderr);
-    exit(EXIT_FAILURE);
+    if (!chosen) {
+        fputs("There is no OpenCL device. `weft doctor` says why.\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    printf("Device: %s\n", description);
+    return chosen;
 }
 
 Sample sample_open(cl_device_id device) {

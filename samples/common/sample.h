@@ -16,7 +16,7 @@ typedef struct {
 
 void sample_check(cl_int status, const char *what, const char *file, int line);
 
-// The first device of the first platform that has one. Prints its name.
+// Weft's device, or else the first that there is. Prints its name.
 cl_device_id sample_device(void);
 Sample sample_open(cl_device_id device);
 void sample_close(Sample *sample);

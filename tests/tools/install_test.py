@@ -45,6 +45,8 @@ def test_install_and_uninstall(run, script, build):
         "share/bash-completion/completions/weft",
         "share/doc/weft/licences/llvm",
     } <= set(files("usr"))
+    for folder in ("bin", "lib/weft"):
+        assert set(files(build / folder)) - set(files(f"usr/{folder}")) <= {"relay/libOpenCL.so"}
     assert sum(Path("usr", file).stat().st_size for file in files("usr")) < 150e6
 
     # A second copy neither takes the first one's registration nor removes it.
