@@ -19,8 +19,9 @@ double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, b
 
 // The machine is kept for the life of the process.
 LLVMTargetMachineRef target_machine(CpuLevel level, bool quick);
-// Leaves out the optimisations of the code generator that take more than linear time.
-void expect_huge_function(bool is_huge);
+// How many of the code generator's optimisations run: the essential ones, those that take linear time, or all.
+typedef enum { EFFORT_QUICK, EFFORT_LINEAR, EFFORT_FULL } Effort;
+void set_effort(Effort effort);
 void set_target_attributes(const Unit *unit, Value function);
 // One of the library's arithmetic primitives, on scalars or vectors of any length; NULL for any other name.
 Value build_target_operation(Unit *unit, const char *name, Value *in);

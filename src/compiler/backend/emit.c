@@ -64,7 +64,7 @@ bool emit_code(Unit *unit) {
     unit->code->info.stack_bytes = bound_stack(unit);
     unsigned size = 0;
     EACH_INSTRUCTION(inst, unit->run) size++;
-    expect_huge_function(size > HUGE_FUNCTION_SIZE);
+    set_effort(unit->key->tier < 2 ? EFFORT_QUICK : size > HUGE_FUNCTION_SIZE ? EFFORT_LINEAR : EFFORT_FULL);
     LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
     LLVMSetTargetMachineAsmVerbosity(unit->machine, kind == LLVMAssemblyFile);
     if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {

@@ -50,12 +50,33 @@ LLVMTargetMachineRef target_machine(CpuLevel level, bool quick) {
     return machines[level][quick];
 }
 
-void expect_huge_function(bool is_huge) {
-    static const char *const options[2][3] = {{"weft", "-disable-machine-licm=0", "-disable-machine-sink=0"},
-                                              {"weft", "-disable-machine-licm=1", "-disable-machine-sink=1"}};
-    static bool was_huge;
-    if (is_huge != was_huge) LLVMParseCommandLineOptions(COUNT_OF(options[0]), options[is_huge], NULL);
-    was_huge = is_huge;
+void set_effort(Effort effort) {
+    // Each is left out at this effort and below.
+    static const struct {
+        Effort effort;
+        const char *off, *on;
+    } passes[] = {
+        {EFFORT_LINEAR, "-disable-machine-licm=1", "-disable-machine-licm=0"},
+        {EFFORT_LINEAR, "-disable-machine-sink=1", "-disable-machine-sink=0"},
+        {EFFORT_QUICK, "-enable-misched=0", "-enable-misched=1"},
+        {EFFORT_QUICK, "-disable-lsr=1", "-disable-lsr=0"},
+        {EFFORT_QUICK, "-disable-cgp=1", "-disable-cgp=0"},
+        {EFFORT_QUICK, "-disable-machine-cse=1", "-disable-machine-cse=0"},
+        {EFFORT_QUICK, "-disable-copyprop=1", "-disable-copyprop=0"},
+        {EFFORT_QUICK, "-disable-early-taildup=1", "-disable-early-taildup=0"},
+        {EFFORT_QUICK, "-disable-tail-duplicate=1", "-disable-tail-duplicate=0"},
+        {EFFORT_QUICK, "-disable-branch-fold=1", "-disable-branch-fold=0"},
+        {EFFORT_QUICK, "-disable-constant-hoisting=1", "-disable-constant-hoisting=0"},
+        {EFFORT_QUICK, "-disable-postra-machine-sink=1", "-disable-postra-machine-sink=0"},
+        {EFFORT_QUICK, "-x86-cmov-converter=0", "-x86-cmov-converter=1"},
+        {EFFORT_QUICK, "-x86-machine-combiner=0", "-x86-machine-combiner=1"},
+    };
+    static Effort present = EFFORT_FULL;
+    const char *options[1 + COUNT_OF(passes)] = {"weft"};
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        options[1 + i] = effort <= passes[i].effort ? passes[i].off : passes[i].on;
+    if (effort != present) LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+    present = effort;
 }
 
 void set_target_attributes(const Unit *unit, Value function) {
