@@ -15,6 +15,8 @@ enum {
     ASSUME_SMALL_IDS = 1 << 1,     // offset plus size is at most SMALL_ID_LIMIT in each dimension
     ASSUME_ZERO_OFFSET = 1 << 2,
     ASSUME_UNIFORM_GROUPS = 1 << 3, // `local_size` equals `enqueued_local_size`
+    CHECK_ACCESSES = 1 << 28,       // no assumption: it asks for serial code (abi/serial.h) that checks itself
+    KEEP_SOURCE_FORM = 1 << 29,     // no assumption: it asks for serial code that a debugger can follow
     COUNT_LANES = 1 << 30,          // no assumption: the runtime adds it to its requests while a profiler watches
 };
 

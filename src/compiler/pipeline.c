@@ -2,6 +2,7 @@
 
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
+#include "compiler/serial/serial.h"
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <llvm-c/Analysis.h>
@@ -11,10 +12,13 @@
 #include <string.h>
 #include <time.h>
 
-static const struct {
+typedef struct {
     const char *name;
     bool (*run)(Unit *);
-} passes[] = {
+} Pass;
+
+// Each list ends with a zeroed row.
+static const Pass vector_passes[] = {
     {"isolate", isolate_kernel},
     {"arithmetic", settle_arithmetic},
     {"item", build_item},
@@ -34,6 +38,33 @@ static const struct {
     {"vectorise", vectorise},
     {"clean", optimise_vector_code},
     {"prepare", prepare_for_selection},
+    {0},
+};
+
+static const Pass checking_passes[] = {
+    {"isolate", isolate_kernel},
+    {"names", name_variables},
+    {"arithmetic", settle_arithmetic},
+    {"item", build_item},
+    {"effects", record_effects},
+    {"checks", insert_checks},
+    {"arguments", fold_known_arguments},
+    {"positions", mark_positions},
+    {"primitives", lower_primitives},
+    {"entry", build_serial_entry},
+    {0},
+};
+
+static const Pass debugging_passes[] = {
+    {"isolate", isolate_kernel},
+    {"keep", keep_functions},
+    {"arithmetic", settle_arithmetic},
+    {"item", build_item},
+    {"detach", detach_item},
+    {"positions", mark_positions},
+    {"primitives", lower_primitives},
+    {"entry", build_serial_entry},
+    {0},
 };
 
 static bool print_module(const Unit *unit) {
@@ -71,7 +102,10 @@ static bool run_pipeline(Unit *unit) {
     const char *last = unit->request->dump_after;
     // Between passes, a kernel's debug information is shared by several functions, which the verifier refuses.
     bool verifies = getenv("WEFT_VERIFY") && !LLVMGetNamedMetadataNumOperands(unit->ir.module, "llvm.dbg.cu");
-    for (size_t i = 0; i < COUNT_OF(passes); i++) {
+    const Pass *passes = assumes(unit, CHECK_ACCESSES)     ? checking_passes
+                         : assumes(unit, KEEP_SOURCE_FORM) ? debugging_passes
+                                                           : vector_passes;
+    for (size_t i = 0; passes[i].name; i++) {
         if (!run_timed(unit, passes[i].name, passes[i].run)) return false;
         if (last && strcmp(last, passes[i].name) == 0) return print_module(unit);
         if (wants_another_start(unit)) return true;
@@ -96,6 +130,8 @@ bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code
         .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
     Unit second = first;
 
+    LLVMModuleRef plain = assumes(&first, KEEP_SOURCE_FORM) ? with_plain_debug_information(module) : NULL;
+    if (plain) module = plain;
     LLVMModuleRef copy = key->tier > 1 ? LLVMCloneModule(module) : NULL;
     bool done = run_unit(&first, module);
     if (done && wants_another_start(&first) && !code->output.size) {
@@ -104,5 +140,6 @@ bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code
         done = run_unit(&second, copy);
     }
     if (copy) LLVMDisposeModule(copy);
+    if (plain) LLVMDisposeModule(plain);
     return done;
 }

@@ -2,6 +2,8 @@ weft_sources(library_sources . ../api)
 add_library(weft_objects OBJECT ${library_sources})
 target_link_libraries(weft_objects PUBLIC weft_common m)
 
+set_source_files_properties(serial/debugger.c PROPERTIES COMPILE_OPTIONS -gdwarf-4)
+
 add_library(weft SHARED)
 target_link_libraries(weft PRIVATE weft_objects)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

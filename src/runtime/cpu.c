@@ -55,3 +55,32 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
         ".popsection");
+
+// A jump, where a return would be mispredicted.
+__asm__(".pushsection .text\n"
+        ".globl cpu_switch_stack\n"
+        ".hidden cpu_switch_stack\n"
+        ".type cpu_switch_stack, @function\n"
+        "cpu_switch_stack:\n"
+        ".irp register, rbp, rbx, r12, r13, r14, r15\n"
+        "push %\\register\n"
+        ".endr\n"
+        "mov %rsp, (%rdi)\n"
+        "mov %rsi, %rsp\n"
+        ".irp register, r15, r14, r13, r12, rbx, rbp\n"
+        "pop %\\register\n"
+        ".endr\n"
+        "pop %rax\n"
+        "jmp *%rax\n"
+        ".size cpu_switch_stack, . - cpu_switch_stack\n"
+        ".popsection");
+
+// A return address of zero ends a debugger's backtrace.
+void *cpu_prepare_stack(void *top, void (*function)(void)) {
+    struct Frame {
+        void *registers[6];
+        void (*resume)(void), (*caller)(void);
+    } *frame = (struct Frame *)top - 1;
+    *frame = (struct Frame){.resume = function};
+    return frame;
+}

@@ -38,3 +38,8 @@ static inline void cpu_restore_float_mode(FloatMode mode) {
 
 // Calls `function` on another stack, whose `top` is aligned to 16 bytes.
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);
+
+// Leaves the running stack, noting in `from` where it stopped, and goes on where another one did.
+void cpu_switch_stack(void **from, void *to);
+// Where a new stack has stopped, if it is to go on by calling `function`. That must never return.
+void *cpu_prepare_stack(void *top, void (*function)(void));

@@ -1,6 +1,7 @@
 #include "runtime/host_symbols.h"
 
 #include "abi/host.h"
+#include "abi/serial.h"
 #include "util/arena.h"
 
 #include <math.h>
@@ -62,6 +63,14 @@ static const struct {
     HOST(is_valid_event),
     HOST(set_user_event_status),
     HOST(capture_event_profiling_info),
+    HOST(item),
+    HOST(address_space),
+    HOST(barrier),
+    HOST(enter),
+    HOST(leave),
+    HOST(collective),
+    HOST(check),
+    HOST(fence),
 };
 
 HostFunction *host_symbol(const char *name) {

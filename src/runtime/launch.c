@@ -7,6 +7,7 @@
 #include "runtime/pool.h"
 #include "runtime/program.h"
 #include "runtime/range.h"
+#include "runtime/serial/serial.h"
 #include "runtime/tuner.h"
 
 #include <stdio.h>
@@ -252,7 +253,10 @@ static cl_int run_planned(const KernelLaunch *launch, const Execution *execution
     cl_int status = progress.choice.variant ? CL_SUCCESS : choose_code(launch, &progress.choice);
     if (status) return status;
     variants_improve(launch->code, &launch->facts, &progress.choice);
-    if (!(status = run_range(&progress))) observe(&progress, progress.total_ns);
+    if (launch->code->module->serial_mode)
+        status = serial_run(run, &progress.launch, progress.choice.variant);
+    else if (!(status = run_range(&progress)))
+        observe(&progress, progress.total_ns);
     note_streak(progress.choice.variant, progress.total_ns);
     if (run->has_printed) fflush(stdout);
     if (run->finished) {

@@ -1,6 +1,7 @@
 #include "runtime/module.h"
 
 #include "runtime/compiler.h"
+#include "runtime/serial/serial.h"
 #include "runtime/variants.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ Module *module_new(Span binary, CpuLevel level, const char **why) {
     module->digest = cache_key(binary.data, binary.size);
     module->level = level;
     read_test_settings(module);
+    if ((module->serial_mode = serial_mode(&module->binary))) module->forced_tier = 1;
     return module;
 }
 

@@ -30,6 +30,7 @@ struct Module {
     CpuLevel level;
     uint32_t forced_tier, lanes, parts; // from WEFT_TIER and WEFT_GANG, or 0
     uint32_t choice;                    // from WEFT_CHOICE, if `forces_choice`
+    uint32_t serial_mode;               // what is added to the assumptions of all its code
     bool forces_choice;
     bool is_fresh; // the compiler has just made it, so the cache has none of its code
 };

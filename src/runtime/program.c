@@ -3,6 +3,7 @@
 #include "abi/spirv_module.h"
 #include "runtime/compiler.h"
 #include "runtime/log.h"
+#include "runtime/serial/serial.h"
 #include "runtime/variants.h"
 
 #include <stdlib.h>
@@ -94,6 +95,7 @@ typedef struct {
     DeviceBuild *build;
     Request request;
     Bytes attachments, held_modules, spec_constants;
+    SerialRequest serial;
     char directory[PATH_MAX];
 } Job;
 
@@ -160,6 +162,7 @@ static void free_job(Job *job) {
     bytes_free(&job->held_modules);
     bytes_free(&job->attachments);
     bytes_free(&job->spec_constants);
+    bytes_free(&job->serial.options);
 }
 
 static cl_int error_for(RequestKind kind, ReplyStatus status) {
@@ -179,7 +182,8 @@ static cl_int make_module(Job *job, Module **module, Bytes *log) {
     if (job->program->origin == FROM_BINARY && !job->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
         return (*module = module_new(bytes_span(&loaded->bytes), level, &why)) ? CL_SUCCESS : OUT_OF_MEMORY();
     describe_request(job);
-    if (job->attachments.failed) return OUT_OF_MEMORY();
+    serial_amend_request(&job->request, &job->serial);
+    if (job->attachments.failed || job->serial.options.failed) return OUT_OF_MEMORY();
     Answer answer;
     compiler_ask(&job->request, NULL, &answer);
     ReplyStatus status = answer.reply.status;

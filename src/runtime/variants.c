@@ -122,6 +122,7 @@ static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {
     Answer answer;
     uint64_t start = os_now_ns();
     request.key = variant->assumed.key;
+    request.key.assumptions |= code->module->serial_mode;
     if (active_profiler) request.key.assumptions |= COUNT_LANES;
     request.known = (Span){(const char *)variant->assumed.known, code->info->block_size};
     request.values = (Span){(const char *)variant->assumed.values, code->info->block_size};

@@ -18,6 +18,7 @@ target_compile_definitions(weft_tools PRIVATE TOOLS_DIR="${CMAKE_CURRENT_SOURCE_
 target_link_libraries(weft_tools PUBLIC weft_common ${JANSSON})
 file(GLOB templates new/template/*)
 set_source_files_properties(new/command.c PROPERTIES OBJECT_DEPENDS "${templates}")
+set_source_files_properties(debug/command.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/debug/commands.gdb)
 set_source_files_properties(profile/timeline.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/profile/page.html)
 
 add_library(weft-layer MODULE ${layer_sources})

@@ -134,17 +134,36 @@ static bool may_write(const Cache *cache, size_t size) {
 
 static uint64_t whole_blocks(uint64_t size) { return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
 
-bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size) {
-    EntryPath path, temporary;
-    Header header = header_of(key, contents, size);
-    if (!may_write(cache, sizeof header + size)) return false;
-    entry_path(&path, cache, key, "");
+static bool write_file(const Cache *cache, CacheKey key, const char *path, const Header *header, const void *contents,
+                       size_t size) {
+    EntryPath temporary;
+    if (!may_write(cache, sizeof *header + size)) return false;
     entry_path(&temporary, cache, key, TEMPORARY_SUFFIX);
     int file = mkostemp(temporary.text, O_CLOEXEC);
     if (file < 0) return false;
-    bool written = file_write_all(file, &header, sizeof header) && file_write_all(file, contents, size);
-    written = !close(file) && written && !rename(temporary.text, path.text);
+    bool written = (!header || file_write_all(file, header, sizeof *header)) && file_write_all(file, contents, size);
+    written = !close(file) && written && !rename(temporary.text, path);
     if (!written) unlink(temporary.text);
+    return written;
+}
+
+void cache_source_path(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]) {
+    EntryPath entry;
+    entry_path(&entry, cache, cache_key(text, strnlen(text, size)), ".opencl");
+    *(char *)mempcpy(path, entry.text, strnlen(entry.text, PATH_MAX - 1)) = 0;
+}
+
+bool cache_write_source(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]) {
+    cache_source_path(cache, text, size, path);
+    if (cache_is_private(cache) && !access(path, R_OK)) return true;
+    return write_file(cache, cache_key(text, size), path, NULL, text, size);
+}
+
+bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size) {
+    EntryPath path;
+    Header header = header_of(key, contents, size);
+    entry_path(&path, cache, key, "");
+    bool written = write_file(cache, key, path.text, &header, contents, size);
 
     // Keys are random, so processes share the trimming, in proportion to what they write, without any shared state.
     uint64_t interval = cache->limit / TRIMS_PER_FILL;

@@ -38,6 +38,10 @@ bool cache_read(const Cache *cache, CacheKey key, Bytes *contents);
 // Makes the directory if need be, and now and then trims it.
 bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size);
 
+// Keeps source as a plain file for debuggers to read, and gives its path. It is removed as entries are.
+bool cache_write_source(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]);
+void cache_source_path(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]);
+
 // Removes the entries that were used longest ago until at most `limit` bytes are left, and returns what is left.
 // A limit of 0 clears the cache, and UINT64_MAX only measures it. Other files are neither counted nor removed.
 CacheUsage cache_trim(const Cache *cache, uint64_t limit);

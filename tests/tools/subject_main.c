@@ -1,6 +1,8 @@
 // A program for the tools to watch. Its arguments are steps, which it takes in order:
 //   source FILE | binary FILE | il FILE   builds the kernel `work`, whose one argument is a buffer of ints
 //   run COUNT                             launches it COUNT times, and prints the buffer's last element
+//   try                                   launches it once, and prints the status of its event
+//   options TEXT                          gives options to the builds that follow
 //   leak | misuse | crash | exit STATUS
 #include "sample.h"
 
@@ -8,6 +10,8 @@
 #include <string.h>
 
 enum { ITEMS = 4096 };
+
+static const char *options;
 
 static cl_kernel build(const Sample *sample, const char *form, const char *path) {
     size_t size;
@@ -23,7 +27,12 @@ static cl_kernel build(const Sample *sample, const char *form, const char *path)
                                             NULL, &status);
     free(data);
     CHECK(status);
-    return sample_build(sample, program, "work");
+    if (!options) return sample_build(sample, program, "work");
+    CHECK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "work", &status);
+    CHECK(status);
+    CHECK(clReleaseProgram(program));
+    return kernel;
 }
 
 static void run(const Sample *sample, cl_kernel kernel, long count) {
@@ -40,6 +49,20 @@ static void run(const Sample *sample, cl_kernel kernel, long count) {
     printf("last %d\n", values[ITEMS - 1]);
     CHECK(clReleaseMemObject(buffer));
     CHECK(clReleaseCommandQueue(queue));
+}
+
+static void try(const Sample *sample, cl_kernel kernel) {
+    static cl_int zeros[ITEMS];
+    cl_event event;
+    cl_int status;
+    cl_mem buffer = sample_buffer(sample, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros);
+    SET_ARG(kernel, 0, buffer);
+    CHECK(clEnqueueNDRangeKernel(sample->queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){64}, 0, NULL, &event));
+    clWaitForEvents(1, &event);
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    printf("event %d\n", status);
+    CHECK(clReleaseEvent(event));
+    CHECK(clReleaseMemObject(buffer));
 }
 
 static cl_mem leak(const Sample *sample) {
@@ -64,6 +87,10 @@ int main(int argc, char **argv) {
             raise(SIGKILL);
         else if (!strcmp(step, "exit"))
             status = (int)strtol(argv[++i], NULL, 10);
+        else if (!strcmp(step, "try"))
+            try(&sample, kernel);
+        else if (!strcmp(step, "options"))
+            options = argv[++i];
         else if (!strcmp(step, "run"))
             run(&sample, kernel, strtol(argv[++i], NULL, 10));
         else

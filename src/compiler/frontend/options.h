@@ -14,7 +14,7 @@ typedef enum {
     OPTION_CREATE_LIBRARY = 1 << 4,
     OPTION_LINK_OPTIONS = 1 << 5,
     OPTION_LINE_TABLES = 1 << 6,
-    OPTION_NO_NANS = 1 << 6,
+    OPTION_NO_NANS = 1 << 7,
 } OptionFlag;
 
 typedef struct {

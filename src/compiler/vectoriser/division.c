@@ -8,7 +8,7 @@ enum { EXACT_BITS = 47 };
 
 static bool is_signed(LLVMOpcode opcode) { return opcode == LLVMSDiv || opcode == LLVMSRem; }
 
-static Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor) {
+Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor) {
     LLVMBuilderRef b = ir->builder;
     Type type = LLVMTypeOf(divisor);
     divisor = LLVMIsAConstant(divisor) ? divisor : LLVMBuildFreeze(b, divisor, "");

@@ -7,6 +7,8 @@ const Command *const commands[] = {
     &doctor_command,     //
     &trace_command,      //
     &profile_command,    //
+    &check_command,      //
+    &debug_command,      //
     &new_command,        //
     &cache_command,      //
     &env_command,        //

@@ -99,3 +99,10 @@ bool check_layer_was_loaded(const char *program) {
              program);
     return false;
 }
+
+void use_only_weft(void) {
+    const char *line = TEXT("%s\n", installed_path("lib/weft/libweft.so"));
+    write_file(TEXT("%s/weft.icd", temporary_folder()), (Span){line, strlen(line)});
+    setenv("OCL_ICD_VENDORS", temporary_folder(), true);
+    unsetenv("OCL_ICD_FILENAMES");
+}

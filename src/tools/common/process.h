@@ -13,3 +13,6 @@ int run_program(char **command_line);
 void enable_layer(void);
 // Says whether a program loaded the layer, and complains if none did.
 bool check_layer_was_loaded(const char *program);
+
+// Makes Weft the only platform of programs started later.
+void use_only_weft(void);

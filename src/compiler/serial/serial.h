@@ -1,0 +1,41 @@
+// The passes that make serial code (abi/serial.h). Each file opens with its contract.
+#pragma once
+
+#include "abi/serial.h"
+#include "compiler/unit.h"
+
+// debugging.c
+// A copy of the module with debug information that gdb can read, or NULL.
+LLVMModuleRef with_plain_debug_information(LLVMModuleRef module);
+bool keep_functions(Unit *unit);
+bool detach_item(Unit *unit);
+
+// origins.c
+bool name_variables(Unit *unit);
+
+// The address at which a pointer's origin starts, and that of its Origin. The latter is NULL if it needs no checks.
+typedef struct {
+    Value base, origin;
+} Provenance;
+
+typedef struct {
+    Unit *unit;
+    Map known; // from a pointer to its Provenance
+} Tracer;
+
+void start_tracing(Tracer *tracer, Unit *unit);
+Provenance provenance_of(Tracer *tracer, Value pointer);
+// A variable of the module that holds a string's address and then numbers.
+Value define_record(const Ir *ir, const char *name, const char *text, const uint64_t *numbers, unsigned count);
+
+// checks.c
+bool insert_checks(Unit *unit);
+
+// convergence.c
+bool mark_positions(Unit *unit);
+// The collective that a call is, or COLLECTIVE_REJOIN if it is none.
+Collective collective_of(Value call);
+
+// primitives.c
+bool lower_primitives(Unit *unit);
+bool build_serial_entry(Unit *unit);

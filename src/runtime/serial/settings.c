@@ -1,0 +1,34 @@
+#include "runtime/serial/serial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_checking(void) {
+    const char *value = secure_getenv(CHECK_VARIABLE);
+    return value && !strcmp(value, "1");
+}
+
+uint32_t serial_mode(const ProgramBinary *binary) {
+    if (is_checking()) return CHECK_ACCESSES;
+    return binary->flags & BINARY_DEBUG && binary->flags & BINARY_UNOPTIMISED ? KEEP_SOURCE_FORM : 0;
+}
+
+// A debugger reads source from a file. `weft debug` has left links to those that it knows, under the names of copies.
+static void name_source(Request *request, const char *folder, char name[PATH_MAX]) {
+    Cache cache = {.limit = UINT64_MAX};
+    char copy[PATH_MAX];
+    if (folder ? !memccpy(cache.directory, folder, 0, sizeof cache.directory) : !cache_locate(&cache)) return;
+    if (cache_write_source(&cache, request->input.data, request->input.size, copy))
+        request->name = realpath(copy, name);
+}
+
+void serial_amend_request(Request *request, SerialRequest *storage) {
+    const char *folder = secure_getenv(DEBUG_VARIABLE), *options = request->options ? request->options : "";
+    if (folder || is_checking()) {
+        bytes_printf(&storage->options, "-g -cl-opt-disable %s", options);
+        request->options = storage->options.data;
+    }
+    bool is_source = request->kind != REQUEST_LINK && request->language == LANGUAGE_OPENCL_C;
+    bool is_debugged = folder || (strstr(options, "-g") && strstr(options, "-cl-opt-disable"));
+    if (is_source && is_debugged && !is_checking()) name_source(request, folder, storage->name);
+}
