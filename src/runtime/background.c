@@ -8,7 +8,7 @@ enum { MAX_THREADS = 4 };
 
 static struct Jobs {
     BackgroundJob *first, *last;
-    atomic_uint threads;
+    atomic_uint threads, optional_threads;
 } jobs;
 
 FORK_SAFE_LOCK(lock, jobs = (struct Jobs){0})
@@ -25,9 +25,37 @@ static void *serve(void *first) {
     return NULL;
 }
 
-bool background_is_busy(void) { return jobs.threads; }
+static void *serve_optional(void *argument) {
+    BackgroundJob *job = argument;
+    job->run(job);
+    jobs.optional_threads--;
+    return NULL;
+}
+
+static bool start_optional(BackgroundJob *job) {
+    jobs.optional_threads++;
+    bool started = os_start_thread("weft-compile", serve_optional, job);
+    if (!started) jobs.optional_threads--;
+    return started;
+}
+
+bool background_is_busy(void) { return jobs.threads || jobs.optional_threads; }
+
+void background_hurry(BackgroundJob *job) {
+    lock_take();
+    BackgroundJob *before = jobs.first;
+    while (before && before->next != job) before = before->next;
+    if (before) {
+        before->next = job->next;
+        if (jobs.last == job) jobs.last = before;
+        job->next = jobs.first;
+        jobs.first = job;
+    }
+    lock_give();
+}
 
 bool background_submit(BackgroundJob *job) {
+    if (job->is_optional) return start_optional(job);
     job->next = NULL;
     lock_take();
     bool has_room = !jobs.threads || (jobs.threads < MAX_THREADS && jobs.threads < device_root()->unit_count / 2);

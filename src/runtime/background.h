@@ -6,9 +6,13 @@
 typedef struct BackgroundJob {
     struct BackgroundJob *next;
     void (*run)(struct BackgroundJob *job);
+    bool is_optional; // it gets a thread of its own, so that no other job waits for it
 } BackgroundJob;
 
 // Jobs start in order, on at most half of the compute units. False if there is no thread to run it.
 bool background_submit(BackgroundJob *job);
+
+// Makes the job the next to start, if it is still waiting.
+void background_hurry(BackgroundJob *job);
 
 bool background_is_busy(void);

@@ -88,7 +88,11 @@ static void consider(Tuner *tuner, const LaunchFacts *facts, CodeVariant *varian
     Shape *shape = note_shape(tuner, variant->code, facts, variant);
     shape->ns += ns;
     shape->launches++;
-    if (tuner_is_compiling(variant->code)) return;
+    if (tuner_is_compiling(variant->code)) {
+        // Kernels that the program has finished with must not hold this one up.
+        background_hurry(&tuner->latest->job);
+        return;
+    }
     if (is_tier1 && (tuner->tier1_ns += ns) >= repays_ns) {
         bool recurs = tuner->shapes_seen == 1 || (tuner->shapes_seen <= FEW_SHAPES && shape->launches > 1);
         compile(tuner, facts, variant, recurs && tuner->exact_compiles < FEW_SHAPES);

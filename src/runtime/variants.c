@@ -336,6 +336,7 @@ CodeVariant *variants_request_choice(const CodeVariant *leader, uint32_t choice)
     CodeVariant *variant = new_variant(leader->code, &assumed, VARIANT_WANTED);
     if (!variant) return NULL;
     variant->ns_per_item = leader->contest.champion->ns_per_item;
+    variant->job.is_optional = true;
     build_in_background(variant);
     return variant;
 }

@@ -52,6 +52,7 @@ LoadedObject *object_load(Span elf, const LoadedObject *imports, const char *nam
 void *object_symbol(const LoadedObject *object, const char *name) { return name ? (void *)object : NULL; }
 void object_unload(LoadedObject *object) { free(object); }
 bool background_submit(BackgroundJob *job) { return job->run(job), true; }
+void background_hurry(BackgroundJob *job) { (void)job; }
 bool background_is_busy(void) { return false; }
 void answer_free(Answer *answer) { (void)answer; }
 
