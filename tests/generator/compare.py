@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kernels import HEADER, Kernel, Statement, generate
 
-BATCH = 10
+BATCH = 20
 Configuration = dict[str, str]
 
 LEVELS = [("avx512", 16), ("avx2", 8), ("avx512", 16), ("sse4.2", 4), ("avx512", 16)]
@@ -86,7 +86,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runner", type=Path, help="the program generator_runner of a build")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=130)
+    parser.add_argument("--count", type=int, default=420)
     parser.add_argument("--forms", type=int, default=1, help="the configurations that each kernel runs in")
     parser.add_argument("--stop-after", type=int, default=3, help="failures")
     args = parser.parse_args()
@@ -103,6 +103,8 @@ def main() -> int:
             for kernel, settings, verdict in found.values():
                 bench.shrink(kernel, kernel.body, settings)
                 print(f"// {verdict}\n// {settings}\n// {kernel.launch()}\n{kernel.source()}", flush=True)
+            if first // BATCH % 50 == 49:
+                print(f"{passed + failed} so far", file=sys.stderr, flush=True)
             if failed >= args.stop_after:
                 break
     print(f"{passed} passed, {failed} failed")

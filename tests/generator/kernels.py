@@ -123,7 +123,7 @@ class Generator:
         self.seed = seed
         self.random = random.Random(seed)
         self.names = 0
-        self.budget = self.random.randint(3, 16)
+        self.budget = self.random.randint(1, 6) * (3 if self.chance(0.1) else 1)
         self.cooperates = self.chance(0.4)
         self.sub_groups = self.cooperates and self.chance(0.25)
         self.sees_groups = self.cooperates or self.chance(0.4)

@@ -42,6 +42,17 @@ static inline bool loop_contains(const Loop *loop, const Block *block) {
     return loop->header->index <= block->index && block->index <= loop->last;
 }
 
+// These two need the loop to be in LLVM's simplified form.
+static inline const Block *latch_of(const Loop *loop) {
+    const BlockList *from = &loop->header->predecessors;
+    return from->items[loop_contains(loop, from->items[0]) ? 0 : from->count - 1];
+}
+
+static inline const Block *preheader_of(const Loop *loop) {
+    const BlockList *from = &loop->header->predecessors;
+    return from->items[from->items[0] == latch_of(loop) ? from->count - 1 : 0];
+}
+
 static inline const Loop *outermost_loop(const Block *block) {
     const Loop *loop = block->loop;
     while (loop && loop->parent) loop = loop->parent;

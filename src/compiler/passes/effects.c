@@ -21,8 +21,18 @@ static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
     }
 }
 
+// Whether it may hand earlier stores to another thread, which would not wait for streaming ones.
+static bool publishes(Value inst) {
+    bool is_ordered =
+        LLVMIsAFenceInst(inst) || LLVMIsAAtomicRMWInst(inst) || (LLVMIsAStoreInst(inst) && LLVMIsAtomic(inst));
+    if (!is_ordered)
+        return LLVMIsAAtomicCmpXchgInst(inst) && LLVMGetCmpXchgSuccessOrdering(inst) > LLVMAtomicOrderingMonotonic;
+    return !LLVMIsAtomicSingleThread(inst) && LLVMGetOrdering(inst) > LLVMAtomicOrderingMonotonic;
+}
+
 bool record_effects(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item) {
+        for (unsigned r = 0; publishes(inst) && r < unit->roots.count; r++) unit->roots.items[r].large = false;
         if (address_operand(inst) >= 0)
             record_pointer(unit, operand(inst, address_operand(inst)), !LLVMIsAStoreInst(inst), !LLVMIsALoadInst(inst));
         if (!LLVMIsACallInst(inst) || has_prefix(callee_name(inst), BARRIER_FUNCTION)) continue;

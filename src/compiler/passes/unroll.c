@@ -13,16 +13,6 @@
 
 enum { MAX_STEPS = 16, MAX_PHIS = 16, MAX_UNROLLED_SIZE = 2500, ROUNDS = 3, MAX_WALK_SIZE = 100, MAX_WALK_BYTES = 16 };
 
-static const Block *latch_of(const Loop *loop) {
-    const BlockList *from = &loop->header->predecessors;
-    return from->items[loop_contains(loop, from->items[0]) ? 0 : from->count - 1];
-}
-
-static const Block *preheader_of(const Loop *loop) {
-    const BlockList *from = &loop->header->predecessors;
-    return from->items[from->items[0] == latch_of(loop) ? from->count - 1 : 0];
-}
-
 static unsigned size_of_loop(const Cfg *cfg, const Loop *loop) {
     enum { INNER_STEPS = 4 };
     unsigned size = 0;

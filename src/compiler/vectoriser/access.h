@@ -34,7 +34,7 @@ void serve_access(Emitter *e, Access *access);
 Value load_run(Emitter *e, const Access *access, Run run);
 void store_run(Emitter *e, const Access *access, Run run, Value value);
 // The address itself if `active`, else that of memory that does not matter.
-Value address_or_spare(Emitter *e, Value active, Value address);
+Value address_or_spare(Emitter *e, Value active, Value address, uint64_t bytes);
 
 // gathers.c
 void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part);

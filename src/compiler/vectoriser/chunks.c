@@ -165,7 +165,8 @@ static Value chunk_address(const Chunking *c, const Chunk *chunk) {
     Value address = address_of_lane(e, c->access, layout->leader[chunk->first->class]);
     address = build_offset(e->ir, address, constant_int(e->ir->i64, chunk->start));
     return chunk->dynamic && layout->flat
-               ? address_or_spare(e, any_in_class(e, &c->access->mask, layout, chunk->first->class), address)
+               ? address_or_spare(e, any_in_class(e, &c->access->mask, layout, chunk->first->class), address,
+                                  chunk->count * c->access->size)
                : address;
 }
 

@@ -201,7 +201,7 @@ static void emit_block(const Control *c, const Block *block) {
     if (flow->deferred && block->loop) reset_variables(c, block);
     if (flow->guarded) guard_block(c, block);
     if (flow->loses_lanes)
-        remark(e->unit, LLVMGetBasicBlockTerminator(block->ref), "divergent-loop",
+        remark(e->unit, LLVMGetBasicBlockTerminator(latch_of(block->loop)->ref), "divergent-loop",
                "work-items leave this loop at different times");
     count_lanes(e);
     emit_body(e);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_OPEN_GROUPS = 32, MAX_MEMBERS = 64, SPARE_BYTES = 1024 };
+enum { MAX_OPEN_GROUPS = 32, MAX_MEMBERS = 64 };
 
 // ---- Groups ----
 
@@ -142,9 +142,12 @@ void store_run(Emitter *e, const Access *access, Run run, Value value) {
         unaligned(LLVMBuildStore(e->builder, value, address));
 }
 
-Value address_or_spare(Emitter *e, Value active, Value address) {
+Value address_or_spare(Emitter *e, Value active, Value address, uint64_t bytes) {
     if (LLVMIsAConstantInt(active) && !LLVMIsNull(active)) return address;
-    if (!e->spare) e->spare = build_variable(e->ir, LLVMArrayType2(e->ir->i8, SPARE_BYTES));
+    if (!e->spare || size_of(e->ir, LLVMGetAllocatedType(e->spare)) < bytes) {
+        e->spare = build_variable(e->ir, LLVMArrayType2(e->ir->i8, round_up(bytes, CACHE_LINE_BYTES)));
+        LLVMSetAlignment(e->spare, sizeof(uint64_t));
+    }
     return LLVMBuildSelect(e->builder, active, address,
                            LLVMBuildPointerCast(e->builder, e->spare, LLVMTypeOf(address), ""), "");
 }
@@ -156,7 +159,8 @@ static Value load_scalar(Emitter *e, Value load, const Layout *layout, unsigned 
     bool always_valid = is_launch_data(pointer) && !split_address(e->ir, pointer).terms.count;
     Value active = always_valid ? constant_int(e->ir->i1, 1) : any_in_class(e, &e->mask, layout, class);
     if (LLVMIsNull(active)) return LLVMConstNull(LLVMTypeOf(load));
-    Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
+    Value address =
+        address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]), size_of(e->ir, LLVMTypeOf(load)));
     Value result = LLVMBuildLoad2(e->builder, LLVMTypeOf(load), address, "");
     LLVMSetOrdering(result, LLVMGetOrdering(load));
     return LLVMIsAtomic(load) ? result : unaligned(result);
@@ -193,7 +197,8 @@ static void store_last_lanes(Emitter *e, Value store) {
         Value value = LLVMBuildExtractElement(e->builder, vector_value(e, operand(store, 0), part), lane, "");
         Value address = lane_address(e, operand(store, 1), part * e->gang->lanes);
         unaligned(
-            LLVMBuildStore(e->builder, value, address_or_spare(e, LLVMBuildIsNotNull(e->builder, bits, ""), address)));
+            LLVMBuildStore(e->builder, value,
+                           address_or_spare(e, LLVMBuildIsNotNull(e->builder, bits, ""), address, sizeof(uint64_t))));
     }
 }
 
@@ -207,7 +212,8 @@ static void store_scalars(Emitter *e, Value store) {
     for (unsigned class = 0; class < layout->class_count; class++) {
         Value active = leads_in_batch(e, layout, class) ? any_in_class(e, &e->mask, layout, class) : NULL;
         if (!active || LLVMIsNull(active)) continue;
-        Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]));
+        Value address = address_or_spare(e, active, lane_address(e, pointer, layout->leader[class]),
+                                         size_of(e->ir, LLVMTypeOf(value)));
         unaligned(LLVMBuildStore(e->builder, lane_value(e, value, layout->leader[class]), address));
     }
 }

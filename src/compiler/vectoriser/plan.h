@@ -57,7 +57,7 @@ typedef struct {
     Map facts, guesses;
     Flow *flows;
     bool speculates;
-    unsigned bets;
+    unsigned bets, guess_queries;
     bool slots_changed;
 } Plan;
 

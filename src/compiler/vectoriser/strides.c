@@ -9,6 +9,7 @@ enum { MAX_DEPTH = 24, MAX_STRIDE = 1 << 20 };
 typedef struct {
     bool known, visiting;
     int64_t stride;
+    unsigned query; // in which it was found to depend on a phi being visited
 } Guess;
 
 static Guess guess(Plan *plan, Value value, unsigned depth);
@@ -88,17 +89,17 @@ static Guess guess(Plan *plan, Value value, unsigned depth) {
                                                                                                      : (Guess){0};
     }
     Guess *known = map_get(&plan->guesses, value);
-    if (known) return *known;
+    if (known && (!known->visiting || known->query == plan->guess_queries)) return *known;
     if (depth > MAX_DEPTH) return (Guess){0};
     map_put(plan->gang->arena, &plan->guesses, value, known = NEW(plan->gang->arena, Guess, 1));
-    known->visiting = true;
+    *known = (Guess){.visiting = true, .query = plan->guess_queries};
     *known = guess_instruction(plan, value, depth + 1);
-    // What depends on a phi that is being visited is guessed afresh once that is known.
-    if (known->visiting) map_put(plan->gang->arena, &plan->guesses, value, NULL);
+    known->query = plan->guess_queries;
     return *known;
 }
 
 bool guess_stride(Plan *plan, Value value, int64_t *result) {
+    plan->guess_queries++;
     Guess g = guess(plan, value, 0);
     *result = g.stride;
     return g.known;
