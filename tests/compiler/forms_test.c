@@ -129,6 +129,11 @@ FORM_TEST(shared_addresses_under_a_mask,
     if (in[id()] % 2 && id() || in[id() / 4] % 5 == 4) return;
     out[id()] = in[id() / 8] % 7 + 1;)
 
+FORM_TEST(loads_between_grouped_stores,
+    ((global uchar4 *)out)[id() * 8 + 6] = as_uchar4(in[id()]).yzwx + (uchar)1;
+    out[id() * 8 + 7] ^= 5;
+    out[id() * 8 + 6] += 3;)
+
 FORM_TEST(row_walks,
     uint sum = 1;
     for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
@@ -151,6 +156,7 @@ int main(void) {
         cmocka_unit_test(sums_by_exchange),
         cmocka_unit_test(clamped_and_wrapped_indices),
         cmocka_unit_test(shared_addresses_under_a_mask),
+        cmocka_unit_test(loads_between_grouped_stores),
         cmocka_unit_test(row_walks),
         cmocka_unit_test(math_gives_the_same_bits),
     };

@@ -13,7 +13,8 @@ enum { MAX_OPEN_GROUPS = 32, MAX_MEMBERS = 64 };
 typedef struct {
     Access *access;
     Value origin;
-    LIST(Member) written; // stores through the same base since a group of loads began
+    LIST(Member) written;  // stores through the same base since a group of loads began
+    const Access *delayed; // the group of stores last added to those
 } OpenGroup;
 
 typedef struct {
@@ -71,6 +72,16 @@ static bool can_join(const Emitter *e, const OpenGroup *group, const Access *acc
            !overlaps(e, group->written.items, group->written.count, access);
 }
 
+// The earlier stores of a group move down to here, below the start of any open group of loads.
+static void note_delay(const Emitter *e, OpenGroups *open, const Access *stores) {
+    for (OpenGroup *group = open->items; group < open->items + open->count; group++) {
+        if (group->access->stores || group->access->base != stores->base || group->delayed == stores) continue;
+        group->delayed = stores;
+        for (unsigned m = 0; m < stores->members.count; m++)
+            PUSH(e->ir->arena, group->written, stores->members.items[m]);
+    }
+}
+
 static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
     Access *access = new_access(e, inst);
     Value origin = origin_of(e->ir->arena, access->base);
@@ -84,6 +95,7 @@ static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
     unsigned at = 0;
     while (at < open->count && !can_join(e, &open->items[at], access)) at++;
     if (at < open->count) {
+        if (access->stores) note_delay(e, open, open->items[at].access);
         PUSH(e->ir->arena, open->items[at].access->members, access->members.items[0]);
     } else {
         at = open->count < MAX_OPEN_GROUPS ? open->count++ : 0;
