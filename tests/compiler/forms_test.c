@@ -134,6 +134,13 @@ FORM_TEST(loads_between_grouped_stores,
     out[id() * 8 + 7] ^= 5;
     out[id() * 8 + 6] += 3;)
 
+FORM_TEST(windows_and_columns_of_bytes,
+    global const uchar *bytes = (global const uchar *)in;
+    uint sum = 1, x = get_global_id(0), y = get_global_id(1);
+    if (id() && in[id()] % 3 == 0) return;
+    for (int j = 0; j < 25; j++) sum = sum * 3 + bytes[(y + j / 5) * 21 + x + j % 5];
+    out[id()] = sum + bytes[x * 61 + y];)
+
 FORM_TEST(row_walks,
     uint sum = 1;
     for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
@@ -157,6 +164,7 @@ int main(void) {
         cmocka_unit_test(clamped_and_wrapped_indices),
         cmocka_unit_test(shared_addresses_under_a_mask),
         cmocka_unit_test(loads_between_grouped_stores),
+        cmocka_unit_test(windows_and_columns_of_bytes),
         cmocka_unit_test(row_walks),
         cmocka_unit_test(math_gives_the_same_bits),
     };

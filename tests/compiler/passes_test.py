@@ -114,6 +114,19 @@ def test_regular_accesses_need_no_gather(dump, body):
     assert "x float>" in ir and "gather" not in ir and "scatter" not in ir
 
 
+def test_a_masked_window_of_bytes_needs_no_gather(dump):
+    body = """local uchar t[512]; int y = get_local_id(1), least = 255; t[y * 16 + l] = n; barrier(1);
+        if (in[i + y] == 0) return;
+        for (int j = 0; j < 25; j++) least = min(least, (int)t[(y + j / 5) * 21 + l + j % 5]);
+        out[y * 4096 + i] = least;"""
+    assert "gather" not in dump(body, "clean", "--tier", "2", "--local", "16,16,1", gang="64x1")
+
+
+def test_distant_bytes_are_gathered_as_words(dump):
+    ir = dump("if (in[i]) out[i] = ((global uchar *)in)[i * 1000];", "clean", "--tier", "2", "--global", "4096,1,1")
+    assert "gather.v16i8" not in ir
+
+
 def test_indices_from_memory_are_gathered(dump):
     assert "llvm.masked.gather" in dump("out[i] = in[(int)in[i]];", "clean")
 

@@ -17,8 +17,14 @@ static Addresses find_addresses(Emitter *e, const Access *access, unsigned part)
     unsigned first = part * e->gang->lanes;
     Value base = access->base, indices[MAX_GANG_SIZE];
     if (layout->widest == 1) {
+        int64_t offsets[MAX_GANG_SIZE];
+        bool are_short = true;
+        for (unsigned i = 0; i < e->gang->lanes; i++) {
+            offsets[i] = wrapping_sub(layout->offset[first + i], layout->offset[first]);
+            are_short &= offsets[i] > INT32_MIN / 2 && offsets[i] < INT32_MAX / 2;
+        }
         for (unsigned i = 0; i < e->gang->lanes; i++)
-            indices[i] = constant_int(ir->i64, wrapping_sub(layout->offset[first + i], layout->offset[first]));
+            indices[i] = constant_int(are_short && access->size < 4 ? ir->i32 : ir->i64, offsets[i]);
         return (Addresses){address_of_lane(e, access, first), LLVMConstVector(indices, e->gang->lanes)};
     }
     if (LLVMIsAGetElementPtrInst(base) && is_contiguous(e->gang, shape_of(e->plan, operand(base, 0)).layout, part, 0))
@@ -177,7 +183,10 @@ static void scatter_in_loop(Emitter *e, Addresses at, Value values, Value mask) 
 
 void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part) {
     Addresses at = find_addresses(e, access, part);
-    if (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))) return;
+    bool is_indexed = access->layout->widest > 1; // otherwise the offsets are from the first lane, not the object
+    if (is_indexed &&
+        (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))))
+        return;
     Value mask = access->mask.part[part];
     at.base = build_offset(e->ir, at.base, constant_int(e->ir->i64, member->offset));
     if (!e->is_fallback)

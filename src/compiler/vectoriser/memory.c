@@ -261,9 +261,15 @@ void serve_access(Emitter *e, Access *access) {
         }
     }
     if (budget == 0 || access_by_chunks(e, access, budget)) return;
-    for (Member *m = members; m < end; m++)
+    for (Member *m = members; m < end; m++) {
+        // Members that overlap can need too many masks together, and few alone.
+        Access alone = *access;
+        alone.members.items = m;
+        alone.members.count = 1;
+        if (end - members > 1 && access_by_chunks(e, &alone, budget / access->members.count)) continue;
         for (unsigned part = e->first_part; part < e->end_part; part++)
             if (!LLVMIsNull(access->mask.part[part])) gather_or_scatter(e, access, m, part);
+    }
 }
 
 static void access_vectors(Emitter *e, Access *access) {
