@@ -37,6 +37,9 @@ uint64_t size_of(const Ir *ir, Type type);
 
 // Of an instruction or a constant expression; 0 for other values.
 LLVMOpcode opcode_of(Value value);
+static inline bool is_division(LLVMOpcode opcode) {
+    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+}
 // Integer constants of up to 64 bits, sign-extended.
 bool is_constant_int(Value value, int64_t *result);
 // A splat if `type` is a vector.

@@ -141,6 +141,11 @@ FORM_TEST(windows_and_columns_of_bytes,
     for (int j = 0; j < 25; j++) sum = sum * 3 + bytes[(y + j / 5) * 21 + x + j % 5];
     out[id()] = sum + bytes[x * 61 + y];)
 
+FORM_TEST(work_goes_on_after_undefined_values,
+    if (in[id()] / (n - 5) > 3) out[2048 + id()] = 0;
+    if ((int)(1.0f / (n - 5)) > 3) out[4096 + id()] = 0;
+    out[id()] = 1;)
+
 FORM_TEST(row_walks,
     uint sum = 1;
     for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
@@ -165,6 +170,7 @@ int main(void) {
         cmocka_unit_test(shared_addresses_under_a_mask),
         cmocka_unit_test(loads_between_grouped_stores),
         cmocka_unit_test(windows_and_columns_of_bytes),
+        cmocka_unit_test(work_goes_on_after_undefined_values),
         cmocka_unit_test(row_walks),
         cmocka_unit_test(math_gives_the_same_bits),
     };

@@ -43,6 +43,22 @@ static void multiply_by_reciprocal(const Unit *unit, Value quotient) {
             LLVMBuildFMul(unit->ir.builder, operand(quotient, 0), constant_real(LLVMTypeOf(quotient), reciprocal), ""));
 }
 
+// OpenCL gives x / 0 and an overflowing conversion some value. LLVM, once it knows the operands, would take a branch
+// on that value to mean that the code never runs.
+static void define_division(const Ir *ir, Value inst) {
+    Value divisor = operand(inst, 1);
+    build_before(ir, inst);
+    Value is_zero = LLVMBuildIsNull(ir->builder, divisor, "");
+    LLVMSetOperand(inst, 1, LLVMBuildSelect(ir->builder, is_zero, constant_int(LLVMTypeOf(divisor), 1), divisor, ""));
+}
+
+static void define_conversion(const Ir *ir, Value inst) {
+    build_before(ir, LLVMGetNextInstruction(inst));
+    Value frozen = LLVMBuildFreeze(ir->builder, inst, "");
+    LLVMReplaceAllUsesWith(inst, frozen);
+    LLVMSetOperand(frozen, 0, inst);
+}
+
 static void settle(const Unit *unit, Value inst) {
     const Ir *ir = &unit->ir;
     LLVMOpcode opcode = opcode_of(inst);
@@ -51,6 +67,10 @@ static void settle(const Unit *unit, Value inst) {
         contract_sum(unit, inst);
     } else if (opcode == LLVMFDiv && allows(inst, LLVMFastMathAllowReciprocal)) {
         multiply_by_reciprocal(unit, inst);
+    } else if (is_division(opcode)) {
+        define_division(ir, inst);
+    } else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI) {
+        define_conversion(ir, inst);
     } else if (is_intrinsic(callee, "llvm.fmuladd")) {
         build_before(ir, inst);
         replace(inst, build_multiply_add(unit, operand(inst, 0), operand(inst, 1), operand(inst, 2)));

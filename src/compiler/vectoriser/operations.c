@@ -14,10 +14,6 @@ static const struct {
     {"llvm.scmp", "r0"},      {"llvm.ucmp", "r0"},       {"llvm.lrint", "r0"},      {"llvm.llrint", "r0"},
 };
 
-static bool is_division(LLVMOpcode opcode) {
-    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-}
-
 static bool is_immediate(Value inst, unsigned index) {
     return LLVMIsACallInst(inst) && has_attribute(LLVMGetCalledValue(inst), index + 1, "immarg");
 }
