@@ -186,7 +186,7 @@ bool build_item(Unit *unit) {
     EACH_GLOBAL(global, unit->ir.module)
         if (is_local_variable(global)) map_put(unit->ir.arena, &roots, global, item_param(unit, PARAM_ROOTS + next++));
 
-    if (!run_stock_passes(unit, NULL, "always-inline")) return false;
+    if (!inline_calls(unit)) return false;
     EACH_INSTRUCTION(inst, unit->item)
         if (!bind_instruction(unit, &roots, inst)) return false;
     if (!run_stock_passes(unit, unit->item, "sroa,instsimplify")) return false;
