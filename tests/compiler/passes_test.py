@@ -50,6 +50,13 @@ def test_item_inlines_and_gives_barriers_all_memory(dump):
     assert ir.count("define") == 1 and re.search(r"gang.barrier\(ptr %\d+, ptr %\d+, ptr %\d+\)", ir)
 
 
+def test_item_copies_only_the_case_that_a_call_reaches(dump):
+    cases = "".join(f"case {c}: p[{c}] = p[{c + 1}] * p[{c + 2}]; break;" for c in range(100))
+    prefix = f"void pick(global float *p, int c) {{ switch (c) {{ {cases} }} }} void advance(int *c) {{ ++*c; }}"
+    ir = dump("int c = 6; advance(&c); pick(out, c); advance(&c); pick(out, c);", "item", prefix=prefix)
+    assert ir.count("fmul") == 2 and "call void @program" not in ir
+
+
 def test_arguments_folds_known_values(dump):
     assert "4.200000e+01" in dump("out[i] = n;", "arguments", "--arg", "2=42")
 
@@ -66,6 +73,11 @@ def test_optimise_unrolls_the_steps_of_a_reduction(dump):
 
 def test_scalarise_leaves_no_vector(dump):
     assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "scalarise"))
+
+
+def test_scalarise_keeps_the_full_vectors_of_a_large_kernel(dump):
+    body = "float16 x = vload16(i, in);" + "x = x * x + 1;" * 600 + "vstore16(x, i, out);"
+    assert "<16 x float>" in dump(body, "scalarise", gang="0x0")
 
 
 def test_planes_makes_local_vectors_contiguous(dump):

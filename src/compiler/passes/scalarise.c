@@ -63,6 +63,15 @@ static bool expand_bit_casts(Unit *unit) {
     return found;
 }
 
+// A large kernel whose own vectors fill the registers would grow many times over, to compile for seconds and spill.
+static void keep_full_vectors(Unit *unit, unsigned elements) {
+    enum { MAX_SPLIT_ELEMENTS = 8000 };
+    if (unit->key->lanes || unit->has_barriers || unit->has_sub_groups) return;
+    if (elements <= MAX_SPLIT_ELEMENTS || unit->vector_bytes < cpu_vector_bytes(unit->key->level)) return;
+    unit->keeps_vectors = true;
+    unit->one_lane |= unit->key->tier < 2;
+}
+
 // Returns whether there are any vectors.
 static bool weigh_vectors(Unit *unit) {
     unsigned votes[MAX_ARGUMENT_ALIGNMENT + 1] = {0}, scalars = 0, commonest = 0;
@@ -78,6 +87,7 @@ static bool weigh_vectors(Unit *unit) {
         if (votes[size] > votes[commonest]) commonest = size;
     }
     unit->vector_bytes = votes[commonest] > 2 * scalars ? commonest : 0;
+    keep_full_vectors(unit, votes[commonest]);
     return found;
 }
 
