@@ -72,7 +72,7 @@ typedef enum {
 // NOLINTBEGIN(bugprone-reserved-identifier): kernels cannot define these names
 const WorkItem *__weft_host_item(void);
 int __weft_host_address_space(uint64_t address);
-void __weft_host_barrier(Site *site); // NULL unless the code is checked
+void __weft_host_barrier(const WorkItem *item, Site *site); // NULL unless the code is checked
 
 // These surround each call that may lead to a collective. Of a sub-group's waiting lanes, those whose positions come
 // first take part in the next one.
@@ -82,7 +82,7 @@ void __weft_host_leave(void);
 uint64_t __weft_host_collective(uint64_t collective, uint64_t value, int64_t bits, uint64_t second, uint64_t third);
 
 // Whether the access may happen. `base` is where its origin starts; `written` is what it would store, or NULL.
-int __weft_host_check(Site *site, const Origin *origin, const char *base, const char *address, uint64_t size,
-                      const char *written);
+int __weft_host_check(const WorkItem *item, Site *site, const Origin *origin, const char *base, const char *address,
+                      uint64_t size, const char *written);
 void __weft_host_fence(void);
 // NOLINTEND(bugprone-reserved-identifier)

@@ -33,7 +33,8 @@ static Value build_check(Checks *checks, Value inst, Value pointer, Value size, 
     Provenance provenance = provenance_of(&checks->tracer, pointer);
     build_before(ir, inst);
     if (!provenance.origin) return NULL;
-    Value args[] = {site_of(ir, inst, flags, true),
+    Value args[] = {running_item(ir),
+                    site_of(ir, inst, flags, true),
                     provenance.origin,
                     flat(ir, provenance.base),
                     flat(ir, pointer),
@@ -110,7 +111,7 @@ static void check_instruction(Checks *checks, Value inst) {
         build_named_call(ir, "__weft_host_fence", ir->none, NULL, 0);
     } else if (strcmp(callee_name(inst), BARRIER_FUNCTION) == 0) {
         build_before(ir, inst);
-        build_named_call(ir, "__weft_host_barrier", ir->none, (Value[]){site_of(ir, inst, 0, false)}, 1);
+        build_barrier(ir, site_of(ir, inst, 0, false));
         LLVMInstructionEraseFromParent(inst);
     }
 }

@@ -6,6 +6,9 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+// Serial code keeps its private memory on the stack, which leaves this parameter free.
+enum { PARAM_WORK_ITEM = PARAM_PRIVATE };
+
 static const struct {
     const char *name;
     bool is_in_launch;
@@ -32,12 +35,10 @@ static Value field(const Ir *ir, Value record, size_t offset, Type type) {
     return LLVMBuildLoad2(ir->builder, type, moved(ir, record, offset), "");
 }
 
-// Throughout a call of the entry point it is the same.
-static Value running_item(const Ir *ir) {
-    Value call = build_named_call(ir, "__weft_host_item", ir->pointer, NULL, 0);
-    add_attribute(ir, LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, "memory", 0);
-    add_attribute(ir, LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, "willreturn", 0);
-    return call;
+Value running_item(const Ir *ir) { return build_named_call(ir, "__weft_host_item", ir->pointer, NULL, 0); }
+
+Value build_barrier(const Ir *ir, Value site) {
+    return build_named_call(ir, "__weft_host_barrier", ir->none, (Value[]){running_item(ir), site}, 2);
 }
 
 static Value as_word(const Ir *ir, Value value) {
@@ -108,8 +109,7 @@ static Value lower_call(Unit *unit, Value call) {
     if (strcmp(name, "__weft_sub_group_size") == 0) return constant_int(ir->i32, unit->request->kernel->sub_group_size);
     if (strcmp(name, "__weft_is_literal") == 0) return constant_int(ir->i32, 0);
     if (strcmp(name, "__weft_address_space") == 0) return lower_address_space(ir, operand(call, 0));
-    if (strcmp(name, "__weft_barrier") == 0)
-        return build_named_call(ir, "__weft_host_barrier", ir->none, (Value[]){LLVMConstNull(ir->pointer)}, 1);
+    if (strcmp(name, "__weft_barrier") == 0) return build_barrier(ir, LLVMConstNull(ir->pointer));
     if (strcmp(name, "__weft_group_memory") == 0) {
         Value memory = root_address(ir, running_item(ir), &unit->roots.items[unit->roots.count - 1]);
         return LLVMBuildPointerCast(ir->builder, memory, LLVMTypeOf(call), "");
@@ -150,14 +150,18 @@ bool build_serial_entry(Unit *unit) {
         const Root *root = root_of_param(unit, param);
         // Other work-items run while this one waits.
         if (root) remove_attribute(unit->item, i + 1, "noalias");
-        args[i] = root                ? root_address(ir, item, root)
-                  : i == PARAM_LAUNCH ? field(ir, item, offsetof(WorkItem, launch), pointer)
-                  : i == PARAM_ARGS   ? field(ir, item, offsetof(WorkItem, args), pointer)
-                                      : LLVMConstNull(LLVMTypeOf(param));
+        args[i] = root                   ? root_address(ir, item, root)
+                  : i == PARAM_LAUNCH    ? field(ir, item, offsetof(WorkItem, launch), pointer)
+                  : i == PARAM_WORK_ITEM ? item
+                  : i == PARAM_ARGS      ? field(ir, item, offsetof(WorkItem, args), pointer)
+                                         : LLVMConstNull(LLVMTypeOf(param));
     }
     build_call(ir, unit->item, args, LLVMCountParams(unit->item));
     LLVMBuildRetVoid(ir->builder);
     LLVMSetLinkage(unit->item, LLVMInternalLinkage);
+    remove_attribute(unit->item, PARAM_WORK_ITEM + 1, "noalias");
+    EACH_INSTRUCTION(inst, unit->item)
+        if (strcmp(callee_name(inst), "__weft_host_item") == 0) replace(inst, item_param(unit, PARAM_WORK_ITEM));
     unit->run = unit->item;
 
     CodeInfo *info = &unit->code->info;

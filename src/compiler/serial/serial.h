@@ -37,5 +37,7 @@ bool mark_positions(Unit *unit);
 Collective collective_of(Value call);
 
 // primitives.c
+Value running_item(const Ir *ir);
+Value build_barrier(const Ir *ir, Value site);
 bool lower_primitives(Unit *unit);
 bool build_serial_entry(Unit *unit);

@@ -134,7 +134,8 @@ __attribute__((cold, noinline)) static void report_access(const Group *group, Si
     bytes_free(&text);
 }
 
-static void refuse_access(Group *group, Site *site, const Target *target, const char *address, uint64_t size) {
+__attribute__((cold, noinline)) static void refuse_access(Group *group, Site *site, const Target *target,
+                                                          const char *address, uint64_t size) {
     if (!is_reported(site, FINDING_BOUNDS))
         report_access(group, site, FINDING_BOUNDS, target, address, size, (Access){0});
     if (!group->shared->status)
@@ -150,26 +151,35 @@ static bool reads_uninitialised(const Group *group, const Site *site, const char
     char *marks = group->initialised + offset;
     bool reads = !(site->flags & (SITE_WRITES | SITE_PASSES_THROUGH)) || (site->flags & SITE_UPDATES);
     bool is_wrong = reads && !*marks && !memchr(marks, 1, size);
-    if (site->flags & SITE_WRITES) memset(marks, 1, size);
+    if (!(site->flags & SITE_WRITES)) return is_wrong;
+    // The usual size needs no call.
+    size == sizeof(int) ? memset(marks, 1, sizeof(int)) : memset(marks, 1, size);
     return is_wrong;
 }
 
-int __weft_host_check(Site *site, const Origin *origin, const char *base, const char *address, uint64_t size,
-                      const char *written) {
-    Group *group = running_group;
-    if (!origin || !size) return true;
-    Target target = {*origin, extent_of(group, origin, base)};
-    if (target.extent.size == UINT64_MAX) target = guess_target(group, site, base, address, size);
-    if (!holds(&target.extent, address, size)) {
-        refuse_access(group, site, &target, address, size);
+static int approve(Group *group, Site *site, const Target *target, const char *address, uint64_t size,
+                   const char *written) {
+    if (!holds(&target->extent, address, size)) {
+        refuse_access(group, site, target, address, size);
         return false;
     }
-    if (!target.extent.is_written) return true;
+    if (!target->extent.is_written) return true;
     if (site->flags & SITE_SYNCHRONISES) release_accesses(group);
     Access rival = record_access(group, site, address, size, written);
     if (rival.site && !is_reported(site, FINDING_RACE))
-        report_access(group, site, FINDING_RACE, &target, address, size, rival);
+        report_access(group, site, FINDING_RACE, target, address, size, rival);
     if (reads_uninitialised(group, site, address, size) && !is_reported(site, FINDING_UNINITIALISED))
-        report_access(group, site, FINDING_UNINITIALISED, &target, address, size, rival);
+        report_access(group, site, FINDING_UNINITIALISED, target, address, size, rival);
     return true;
+}
+
+int __weft_host_check(const WorkItem *item, Site *site, const Origin *origin, const char *base, const char *address,
+                      uint64_t size, const char *written) {
+    Group *group = group_of(item);
+    if (!origin || !size) return true;
+    Extent extent = extent_of(group, origin, base);
+    if (!extent.is_written && extent.size != UINT64_MAX && holds(&extent, address, size)) return true;
+    Target target =
+        extent.size == UINT64_MAX ? guess_target(group, site, base, address, size) : (Target){*origin, extent};
+    return approve(group, site, &target, address, size, written);
 }

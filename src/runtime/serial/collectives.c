@@ -91,7 +91,6 @@ static uint64_t earliest_lanes(const Fiber *lanes, uint32_t count) {
 
 const Fiber *complete_collective(Fiber *lanes, uint32_t count, uint32_t sub_group_size) {
     uint64_t members = earliest_lanes(lanes, count), values[MAX_LANES], ballot = 0;
-    if (!members) return NULL;
     const Fiber *first = &lanes[__builtin_ctzll(members)];
     const Contribution *how = &first->contribution;
     uint64_t kind = how->collective, idle = kind >= COLLECTIVE_REDUCE ? identity_of(how->second, how->bits) : 0;

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     WorkItem item;
+    struct Group *group;
     FiberState state;
     void *stack_pointer;
     char *stack_top;
@@ -44,7 +45,7 @@ typedef struct {
     _Atomic cl_int status;
 } SerialLaunch;
 
-typedef struct {
+typedef struct Group {
     SerialLaunch *shared;
     Launch launch; // with this group's size
     Fiber *fibers, *running;
@@ -56,11 +57,13 @@ typedef struct {
 
 extern _Thread_local Group *running_group;
 
+static inline Group *group_of(const WorkItem *item) { return ((const Fiber *)item)->group; }
+
 // groups.c
 void abandon_work_item(Group *group);
 
 // collectives.c
-// Completes the earliest collective at which lanes wait, and gives one of those lanes. NULL if none waits.
+// Completes the earliest collective at which lanes wait, and gives one of those lanes.
 const Fiber *complete_collective(Fiber *lanes, uint32_t count, uint32_t sub_group_size);
 
 // accesses.c

@@ -14,6 +14,8 @@
 enum {
     STACK_MARGIN = 64 << 10, // for reports and the host's signal handlers
     STACK_STAGGER = 576,     // keeps the tops of the stacks in different sets of the cache
+    PREFETCH_DISTANCE = 3,   // in fibers, whose stacks together are too many for the first cache
+    PREFETCHED_LINES = 6,
     SPACE_PRIVATE = 0,
     SPACE_GLOBAL = 1,
     SPACE_LOCAL = 3,
@@ -45,9 +47,9 @@ int __weft_host_address_space(uint64_t address) {
     return (uintptr_t)group->running->stack_top - address < group->shared->stack_bytes ? SPACE_PRIVATE : SPACE_GLOBAL;
 }
 
-void __weft_host_barrier(Site *site) {
-    running_group->running->barrier = site;
-    suspend(running_group, FIBER_AT_BARRIER);
+void __weft_host_barrier(const WorkItem *item, Site *site) {
+    group_of(item)->running->barrier = site;
+    suspend(group_of(item), FIBER_AT_BARRIER);
 }
 
 void __weft_host_enter(uint64_t position) {
@@ -72,16 +74,24 @@ static void resume(Group *group, Fiber *fiber) {
         weft_stack_top = (uintptr_t)fiber->stack_top;
         weft_stack_bytes = group->shared->stack_bytes;
     }
+    if (fiber + PREFETCH_DISTANCE < group->fibers + group->size) {
+        const Fiber *later = fiber + PREFETCH_DISTANCE;
+        for (int line = 1; line <= PREFETCHED_LINES; line++)
+            __builtin_prefetch(later->stack_top - line * CACHE_LINE_BYTES);
+    }
     group->running = fiber;
     cpu_switch_stack(&group->scheduler, fiber->stack_pointer);
 }
 
 static void run_sub_group(Group *group, Fiber *lanes, uint32_t count) {
     for (;;) {
-        for (Fiber *fiber = lanes; fiber < lanes + count; fiber++)
+        bool any_waits = false;
+        for (Fiber *fiber = lanes; fiber < lanes + count; fiber++) {
             if (fiber->state <= FIBER_READY) resume(group, fiber);
+            any_waits |= fiber->state == FIBER_AT_COLLECTIVE;
+        }
+        if (!any_waits) return;
         const Fiber *member = complete_collective(lanes, count, group->lanes);
-        if (!member) return;
         if (group->shadow && member->contribution.collective != COLLECTIVE_REJOIN) order_sub_group(group->shadow);
     }
 }
@@ -167,6 +177,7 @@ static void run_groups(void *data, uint64_t begin, uint64_t end, char *memory) {
         return;
     }
     for (uint64_t i = 0, stacks = stack_count(shared); i < fiber_count(shared); i++) {
+        group.fibers[i].group = &group;
         group.fibers[i].stack_top = memory + stacks_offset(shared) + (MIN(i + 1, stacks)) * shared->stack_bytes;
         group.fibers[i].item = (WorkItem){.linear_id = i,
                                           .launch = &group.launch,

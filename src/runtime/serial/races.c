@@ -9,6 +9,7 @@
 enum {
     CHUNK_BYTES = 256,
     WORD_SHIFT = 2,
+    WORD_BYTES = 1 << WORD_SHIFT,
     SLOT_BITS = 17,
     // Between two barriers, a group is watched on this many chunks.
     MAX_CHUNKS = 1 << (SLOT_BITS - 1),
@@ -107,25 +108,38 @@ static void keep(const Group *group, Access *kept, Access own) {
     *kept = own;
 }
 
-Access record_access(const Group *group, const Site *site, const char *address, uint64_t size, const char *written) {
-    Shadow *shadow = group->shadow;
-    Access own = {site, shadow->now, group->running->item.linear_id}, rival = {0};
-    bool writes = site->flags & SITE_WRITES;
+// `written` is NULL, or what is to replace the cell's bytes at `address`. Work-items may all store the same value, as
+// they do to raise a flag.
+static inline void visit_cell(const Group *group, Cell *cell, Access own, const char *address, const char *written,
+                              size_t size, Access *rival) {
+    bool writes = own.site->flags & SITE_WRITES;
+    if (conflict(group, cell->write, own) && (!written || memcmp(address, written, size) != 0)) *rival = cell->write;
+    if (writes && conflict(group, cell->read, own)) *rival = cell->read;
+    keep(group, writes ? &cell->write : &cell->read, own);
+}
+
+__attribute__((noinline)) static Access record_run(const Group *group, Access own, const char *address, uint64_t size,
+                                                   const char *written) {
+    Access rival = {0};
     for (uintptr_t at = (uintptr_t)address, end = at + size, stop; at < end; at = stop) {
         stop = MIN(end, (at | (CHUNK_BYTES - 1)) + 1);
-        Chunk *chunk = find_chunk(shadow, at / CHUNK_BYTES);
+        Chunk *chunk = find_chunk(group->shadow, at / CHUNK_BYTES);
         if (!chunk) break;
-        if ((at | stop) & ((1 << chunk->shift) - 1)) split_words(shadow, chunk);
+        if ((at | stop) & ((1 << chunk->shift) - 1)) split_words(group->shadow, chunk);
         for (; at < stop; at += 1 << chunk->shift) {
-            Cell *cell = &chunk->cells[at % CHUNK_BYTES >> chunk->shift];
             size_t offset = at - (uintptr_t)address;
-            // Work-items may all store the same value, as they do to raise a flag.
-            if (conflict(group, cell->write, own) &&
-                (!written || memcmp(address + offset, written + offset, 1 << chunk->shift) != 0))
-                rival = cell->write;
-            if (writes && conflict(group, cell->read, own)) rival = cell->read;
-            keep(group, writes ? &cell->write : &cell->read, own);
+            visit_cell(group, &chunk->cells[at % CHUNK_BYTES >> chunk->shift], own, address + offset,
+                       written ? written + offset : NULL, 1 << chunk->shift, &rival);
         }
     }
+    return rival;
+}
+
+Access record_access(const Group *group, const Site *site, const char *address, uint64_t size, const char *written) {
+    Access own = {site, group->shadow->now, group->running->item.linear_id}, rival = {0};
+    uintptr_t at = (uintptr_t)address;
+    Chunk *chunk = size == WORD_BYTES && at % WORD_BYTES == 0 ? find_chunk(group->shadow, at / CHUNK_BYTES) : NULL;
+    if (!chunk || !chunk->shift) return record_run(group, own, address, size, written);
+    visit_cell(group, &chunk->cells[at % CHUNK_BYTES / WORD_BYTES], own, address, written, WORD_BYTES, &rival);
     return rival;
 }
