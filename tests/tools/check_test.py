@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,21 @@ def test_sound_kernel_is_silent_and_gives_the_usual_result(run):
     checked = run("weft", "check", "tools_subject", "options", "-cl-std=CL3.0", *steps)
     assert (checked.stdout, checked.stderr) == (usual, "weft check: no findings\n")
     assert run("tools_subject", "options", "-cl-std=CL3.0 -g -cl-opt-disable", *steps).stdout == usual
+
+
+def test_knows_local_arguments_and_sub_buffers(run, unsanitized):
+    script = """
+import pyopencl as cl
+context = cl.create_some_context(False)
+part = cl.Buffer(context, cl.mem_flags.READ_WRITE, 1024).get_sub_region(128, 40)
+source = "kernel void k(global int *part, local int *t) { t[get_local_id(0)] = part[get_global_id(0)]; }"
+queue = cl.CommandQueue(context)
+cl.Program(context, source).build(["-cl-std=CL3.0"]).k(queue, (11,), (8,), part, cl.LocalMemory(28))
+queue.finish()
+"""
+    errors = run("weft", "check", sys.executable, "-c", script, status=1).stderr
+    assert "work-item (10) reads 4 bytes at offset 40 of buffer 'part', which has 40 bytes" in errors
+    assert "work-item (7) writes 4 bytes at offset 28 of local 't', which has 28 bytes" in errors
 
 
 def test_cache_keeps_checked_code_apart(run):

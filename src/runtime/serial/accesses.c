@@ -36,7 +36,11 @@ static Extent argument_extent(const KernelLaunch *launch, uint32_t index) {
     cl_mem memory = launch->objects ? launch->objects[index] : NULL;
     const char *pointer = NULL;
     if (is_buffer_argument(arg)) memcpy(&pointer, launch->facts.block + arg->offset, sizeof pointer);
-    return !pointer ? (Extent){0} : memory ? (Extent){pointer, memory->size, true} : shared_extent(pointer);
+    if (!pointer) return (Extent){0};
+    if (launch->literal.size) return (Extent){pointer, launch->literal.size, true};
+    // A buffer that lies in shared memory gives a pointer to all of that allocation.
+    Extent extent = shared_extent(pointer);
+    return memory && extent.size == UINT64_MAX ? (Extent){pointer, memory->size, true} : extent;
 }
 
 // Reads of memory that no argument writes cannot race, so they need no record.
@@ -82,12 +86,21 @@ static bool find_target(const Group *group, const char *address, Target *target)
     return target->extent.size != UINT64_MAX;
 }
 
+// Asking the system is slow, so each answer is kept for a while.
+static bool is_accessible(Group *group, const char *address, uint64_t size, bool writes) {
+    uintptr_t page = (uintptr_t)address / OS_PAGE_BYTES, *known = &group->valid_pages[writes][page % KEPT_PAGES];
+    if (page && *known == page && (uintptr_t)address % OS_PAGE_BYTES + size <= OS_PAGE_BYTES) return true;
+    if (!os_can_access(address, size, writes)) return false;
+    *known = page;
+    return true;
+}
+
 // A pointer of unknown origin may reach any known object, and if it starts in none, any memory that the process has.
-__attribute__((noinline)) static Target guess_target(const Group *group, const Site *site, const char *base,
+__attribute__((noinline)) static Target guess_target(Group *group, const Site *site, const char *base,
                                                      const char *address, uint64_t size) {
     Target target;
     if (find_target(group, address, &target) || find_target(group, base, &target)) return target;
-    bool is_there = os_can_access(address, size, site->flags & SITE_WRITES);
+    bool is_there = is_accessible(group, address, size, site->flags & SITE_WRITES);
     return (Target){{"", ORIGIN_UNKNOWN, 0}, {is_there ? address : NULL, is_there ? size : 0, true}};
 }
 

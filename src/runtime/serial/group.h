@@ -3,7 +3,7 @@
 
 #include "runtime/serial/serial.h"
 
-enum { MAX_CALL_DEPTH = 24, MAX_LANES = 64 };
+enum { MAX_CALL_DEPTH = 24, MAX_LANES = 64, KEPT_PAGES = 32 };
 
 typedef enum { FIBER_NEW, FIBER_READY, FIBER_AT_COLLECTIVE, FIBER_AT_BARRIER, FIBER_DONE } FiberState;
 
@@ -51,8 +51,9 @@ typedef struct Group {
     Fiber *fibers, *running;
     uint32_t size, lanes;
     void *scheduler;
-    char *local, *initialised; // a byte of the second for each of the first
-    struct Shadow *shadow;     // NULL unless the code is checked
+    char *local, *initialised;            // a byte of the second for each of the first
+    struct Shadow *shadow;                // NULL unless the code is checked
+    uintptr_t valid_pages[2][KEPT_PAGES]; // for reading, and for writing
 } Group;
 
 extern _Thread_local Group *running_group;
