@@ -146,6 +146,14 @@ FORM_TEST(work_goes_on_after_undefined_values,
     if ((int)(1.0f / (n - 5)) > 3) out[4096 + id()] = 0;
     out[id()] = 1;)
 
+FORM_TEST(idle_lanes_divide_by_what_was_loaded,
+    out[id()] = 1 + (~0ul - id()) / (in[600 - id()] | 1ul);)
+
+FORM_TEST(constants_cross_barriers,
+    uint sum = 0;
+    for (uint i = 0; i < 1; i++) { barrier(CLK_LOCAL_MEM_FENCE); sum += in[id()] + (i >> 1); barrier(CLK_LOCAL_MEM_FENCE); }
+    out[id()] = sum + 1;)
+
 FORM_TEST(row_walks,
     uint sum = 1;
     for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
@@ -171,6 +179,8 @@ int main(void) {
         cmocka_unit_test(loads_between_grouped_stores),
         cmocka_unit_test(windows_and_columns_of_bytes),
         cmocka_unit_test(work_goes_on_after_undefined_values),
+        cmocka_unit_test(idle_lanes_divide_by_what_was_loaded),
+        cmocka_unit_test(constants_cross_barriers),
         cmocka_unit_test(row_walks),
         cmocka_unit_test(math_gives_the_same_bits),
     };

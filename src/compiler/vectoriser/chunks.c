@@ -233,7 +233,13 @@ bool access_by_chunks(Emitter *e, Access *access, double budget) {
     }
     if (access->stores) return true;
     build_shuffles(ir, lanes, runs, picks, output_count, vectors);
-    for (unsigned i = 0; i < vector_count; i++)
-        if (vectors[i]) *vector_at(&c, i) = vectors[i];
+    for (unsigned i = 0; i < vector_count; i++) {
+        if (!vectors[i]) continue;
+        // No lane may be poison, not even one that is never active: it would spread to masks and divisors.
+        Value used = mask_from_bits(ir, possible_lanes(access->mask.part[i / access->members.count]), lanes);
+        *vector_at(&c, i) =
+            is_full(used) ? vectors[i]
+                          : LLVMBuildSelect(e->builder, used, vectors[i], LLVMConstNull(LLVMTypeOf(vectors[i])), "");
+    }
     return true;
 }

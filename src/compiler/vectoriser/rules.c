@@ -308,11 +308,12 @@ Shape derive_shape(Plan *plan, Value inst) {
     Gang *gang = plan->gang;
     LLVMOpcode opcode = opcode_of(inst);
     const char *callee = callee_name(inst);
-    if (gang->size == 1) return plain_shape(gang->uniform);
+
     if (has_prefix(callee, RESTORE_FUNCTION)) {
         Shape shape = plan->slots[slot_of(inst)];
         return shape.layout ? shape : plain_shape(gang->uniform);
     }
+    if (gang->size == 1) return plain_shape(gang->uniform);
     if (is_sub_group_call(callee)) return visit_sub_group_call(plan, inst, callee);
     if (runs_per_lane(plan, inst)) return plain_shape(gang->varying);
     if (opcode == LLVMLoad) return visit_load(plan, inst);
