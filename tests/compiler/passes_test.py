@@ -76,7 +76,7 @@ def test_scalarise_leaves_no_vector(dump):
 
 
 def test_scalarise_keeps_the_full_vectors_of_a_large_kernel(dump):
-    body = "float16 x = vload16(i, in);" + "x = x * x + 1;" * 600 + "vstore16(x, i, out);"
+    body = "float16 x = vload16(i, in);" + "x = x * x + 1;" * 300 + "vstore16(x, i, out);"
     assert "<16 x float>" in dump(body, "scalarise", gang="0x0")
 
 

@@ -65,7 +65,7 @@ static bool expand_bit_casts(Unit *unit) {
 
 // A large kernel whose own vectors fill the registers would grow many times over, to compile for seconds and spill.
 static void keep_full_vectors(Unit *unit, unsigned elements) {
-    enum { MAX_SPLIT_ELEMENTS = 8000 };
+    enum { MAX_SPLIT_ELEMENTS = 3000 };
     if (unit->key->lanes || unit->has_barriers || unit->has_sub_groups) return;
     if (elements <= MAX_SPLIT_ELEMENTS || unit->vector_bytes < cpu_vector_bytes(unit->key->level)) return;
     unit->keeps_vectors = true;
