@@ -154,6 +154,11 @@ FORM_TEST(constants_cross_barriers,
     for (uint i = 0; i < 1; i++) { barrier(CLK_LOCAL_MEM_FENCE); sum += in[id()] + (i >> 1); barrier(CLK_LOCAL_MEM_FENCE); }
     out[id()] = sum + 1;)
 
+FORM_TEST(masked_loads_stay_above_stores,
+    uint old = 7;
+    if (in[id()] % 3) { old = out[id()]; out[id()] = 5; }
+    out[4096 + id()] = old + 1;)
+
 FORM_TEST(row_walks,
     uint sum = 1;
     for (int j = 0; j < 7 * n; j++) sum = sum * 3 + in[id() % 200 * 40 + j];
@@ -181,6 +186,7 @@ int main(void) {
         cmocka_unit_test(work_goes_on_after_undefined_values),
         cmocka_unit_test(idle_lanes_divide_by_what_was_loaded),
         cmocka_unit_test(constants_cross_barriers),
+        cmocka_unit_test(masked_loads_stay_above_stores),
         cmocka_unit_test(row_walks),
         cmocka_unit_test(math_gives_the_same_bits),
     };

@@ -99,7 +99,13 @@ static void widen_masks(const Unit *unit) {
     }
 }
 
+static void uncover_masked_load(Value inst) {
+    if (LLVMIsAFreezeInst(inst) && is_intrinsic(callee_name(operand(inst, 0)), "llvm.masked.load"))
+        replace(inst, operand(inst, 0));
+}
+
 bool prepare_for_selection(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->run) uncover_masked_load(inst);
     EACH_INSTRUCTION(inst, unit->run) sink_offset(&unit->ir, inst);
     if (!has_cheap_masks(unit->key->level) && !unit->keeps_vectors) widen_masks(unit);
     if (!run_stock_passes(unit, unit->run, "adce")) return false;

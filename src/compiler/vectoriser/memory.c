@@ -127,8 +127,11 @@ Value load_run(Emitter *e, const Access *access, Run run) {
     Value address = run.address, mask = run.mask;
     Type type = shaped_like(LLVMTypeOf(mask), access->type);
     if (is_full(mask)) return unaligned(LLVMBuildLoad2(e->builder, type, address, ""));
-    return build_intrinsic(e->ir, "llvm.masked.load", (Type[]){type, LLVMTypeOf(address)}, 2,
-                           (Value[]){address, mask, LLVMConstNull(type)}, 3);
+    Value load = build_intrinsic(e->ir, "llvm.masked.load", (Type[]){type, LLVMTypeOf(address)}, 2,
+                                 (Value[]){address, mask, LLVMConstNull(type)}, 3);
+    // LLVM 22 folds a masked load into a later select on the same mask, past any store between them.
+    // This hides it until backend/prepare.c.
+    return LLVMBuildFreeze(e->builder, load, "");
 }
 
 // Output that is too large for the caches, and is not read here, need not be fetched before it is written.
