@@ -1,6 +1,7 @@
 # make          builds the driver, the compiler, the tools and the samples
 # make demo     renders a scene on Weft
 # make test     runs the tests, or those whose names match the regular expression TESTS
+# make bench    times Weft beside the other installed OpenCL platforms; BENCH holds options for bench/run.py
 # make lint     runs the formatters' checks and the linters
 # make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
 # make uninstall
@@ -9,6 +10,7 @@
 BUILD ?= build
 TESTS ?= .
 SANITIZE ?=
+BENCH ?=
 PREFIX ?= /usr/local
 VENDORS ?= /etc/OpenCL/vendors
 DIST ?= dist
@@ -18,12 +20,15 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo test-programs test lint setup product install uninstall dist deb tarball wheel
+.PHONY: all demo bench test-programs test lint setup product install uninstall dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
 demo: all
 	@OCL_ICD_VENDORS="$(abspath $(BUILD))/vendors" $(BUILD)/samples/ray_tracer $(BUILD)/demo.png
+
+bench: all
+	@bench/run.py --build $(BUILD) $(BENCH)
 
 # Once asked for, the tests stay part of that folder's build.
 test-programs: $(BUILD)/build.ninja

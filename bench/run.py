@@ -1,0 +1,185 @@
+#!/usr/bin/env python3
+"""Times Weft beside other OpenCL platforms, and compares their results."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from chart import write_chart
+from tables import WEFT, Row, Table, format_heading, format_row, format_summary
+
+HERE = Path(__file__).resolve().parent
+TIMEOUT_SECONDS = 120
+
+Figures = dict[str, float]
+
+
+def installed_peers(scratch: Path) -> dict[str, Path]:
+    """Gives each installed driver, other than Weft, a vendors folder of its own."""
+    peers = {}
+    for icd in sorted(Path(os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors").glob("*.icd")):
+        if icd.is_file() and icd.stem != WEFT and b"libweft" not in icd.read_bytes():
+            peers[icd.stem] = Path(tempfile.mkdtemp(dir=scratch))
+            shutil.copy(icd, peers[icd.stem])
+    return peers
+
+
+@dataclass
+class Bench:
+    programs: Path
+    vendors: dict[str, Path]  # by platform, Weft first
+    scratch: Path
+    rounds: int
+    devices: dict[str, str] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)  # Weft's alone
+
+    @property
+    def platforms(self) -> list[str]:
+        return list(self.vendors)
+
+    def measure(self, label: str, platform: str, cache: Path, program: str, *arguments: str | Path) -> Figures:
+        """Runs a measuring program in a process that sees one platform. After a failure there are no figures."""
+        environment = os.environ | {"OCL_ICD_VENDORS": str(self.vendors[platform]), "XDG_CACHE_HOME": str(cache)}
+        environment.pop("OCL_ICD_FILENAMES", None)
+        command = [self.programs / program, *arguments]
+        cache.mkdir(exist_ok=True)
+        try:
+            done = subprocess.run(
+                command, env=environment, capture_output=True, errors="replace", timeout=TIMEOUT_SECONDS, check=True
+            )
+        except subprocess.TimeoutExpired:
+            return self.fail(label, platform, f"no result in {TIMEOUT_SECONDS} seconds")
+        except subprocess.CalledProcessError as error:
+            return self.fail(label, platform, error.stderr.strip() or f"exit status {error.returncode}")
+        lines = dict(re.findall(r"^(Device|\w+_(?:ms|us|mb)): (.*)$", done.stdout, re.MULTILINE))
+        self.devices[platform] = lines.pop("Device", "")
+        return {name: float(value) for name, value in lines.items()}
+
+    def fail(self, label: str, platform: str, reason: str) -> Figures:
+        print(f"{label} on {platform}: {reason}", file=sys.stderr)
+        if platform == WEFT:
+            self.failures.append(label)
+        return {}
+
+    def time_workload(self, file: Path) -> tuple[Row, Row]:
+        """Steady and cold-start times. The first peer that works gives the results that all others must match."""
+        runs: dict[str, list[Figures]] = {name: [] for name in [*self.platforms[1:], WEFT]}
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            mode, results = "save", Path(folder, "results")
+            for name in list(runs) * self.rounds:
+                if name not in runs:
+                    continue
+                cache = Path(folder, f"cache-{name}")
+                if figures := self.measure(file.stem, name, cache, "bench_workload", file, mode, results):
+                    runs[name].append(figures)
+                    mode = "compare"
+                else:
+                    del runs[name]
+        steady = {name: median(figures["run_ms"] for figures in seen) for name, seen in runs.items()}
+        return steady, {name: seen[0]["cold_start_ms"] for name, seen in runs.items()}
+
+    def time_kernels(self, files: list[Path]) -> dict[str, Table]:
+        steady: Table = {}
+        cold: Table = {}
+        print(format_heading("Kernels, ms", self.platforms), flush=True)
+        for file in files:
+            steady[file.stem], cold[file.stem] = self.time_workload(file)
+            print(format_row(file.stem, steady[file.stem], self.platforms), flush=True)
+        print(format_summary("Kernel speed", steady))
+        print(format_summary("Cold start", cold), flush=True)
+        return {"kernels_ms": steady, "cold_start_ms": cold}
+
+    def time_overheads(self) -> dict[str, Table]:
+        seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for name in self.platforms * self.rounds:
+            cache = Path(tempfile.mkdtemp(dir=self.scratch))
+            figures = self.measure("overheads", name, cache, "bench_overhead")
+            if figures and (again := self.measure("overheads", name, cache, "bench_overhead", "start-up")):
+                figures["first_result_cached_ms"] = again["first_result_ms"]
+            for label, value in figures.items():
+                seen[label][name].append(value)
+        table = {label: {name: median(values) for name, values in row.items()} for label, row in seen.items()}
+        print(format_heading("Overheads", self.platforms))
+        for label, row in table.items():
+            print(format_row(label, row, self.platforms))
+        return {"overheads": table}
+
+
+def peer(argument: str) -> tuple[str, Path]:
+    name, _, folder = argument.partition("=")
+    if not re.fullmatch(r"[\w.+-]+", name) or name == WEFT or not folder:
+        raise argparse.ArgumentTypeError(f"expected NAME=FOLDER, with a one-word name other than {WEFT}")
+    path = Path(folder).expanduser().resolve()
+    if not any(path.glob("*.icd")):
+        raise argparse.ArgumentTypeError(f"{folder} holds no .icd file")
+    return name, path
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, default=sorted(HERE.glob("workloads/*.cl")), help="workloads (default: all)")
+    add("--build", type=Path, default=HERE.parent / "build", help="Weft's build folder")
+    add("--peer", type=peer, action="append", metavar="NAME=FOLDER", help="a vendors folder (default: all installed)")
+    add("--only", choices=["kernels", "overheads"], help="take one kind of measurement")
+    add("--rounds", type=int, default=3, help="processes for each figure (default: 3)")
+    add("--json", type=Path, metavar="FILE", help="write every figure")
+    add("--svg", type=Path, metavar="FILE", help="draw the kernels' speed-ups")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.svg and arguments.only == "overheads":
+        parser.error("--svg needs the kernels' times")
+    if len({file.stem for file in arguments.files}) < len(arguments.files):
+        parser.error("two workloads have the same name")
+    if len(dict(arguments.peer or [])) < len(arguments.peer or []):
+        parser.error("two peers have the same name")
+    outputs = [path.parent for path in (arguments.json, arguments.svg) if path]
+    for path in [*arguments.files, arguments.build / "bench", arguments.build / "vendors", *outputs]:
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    return arguments
+
+
+def run(arguments: argparse.Namespace, scratch: Path) -> None:
+    build = arguments.build.resolve()
+    peers = dict(arguments.peer) if arguments.peer else installed_peers(scratch)
+    if not peers:
+        print("No other platform is installed, so Weft's results are compared with no other's. See --peer.")
+    bench = Bench(build / "bench", {WEFT: build / "vendors", **peers}, scratch, arguments.rounds)
+    tables: dict[str, Table] = {}
+    if arguments.only != "overheads":
+        tables |= bench.time_kernels(arguments.files)
+    if arguments.only != "kernels":
+        tables |= bench.time_overheads()
+    cpus = len(os.sched_getaffinity(0))
+    print(f"\nCPUs: {cpus}", *(f"{name}: {device}" for name, device in bench.devices.items()), sep="\n")
+    if arguments.json:
+        record = {"cpus": cpus, "devices": bench.devices, "rounds": bench.rounds, **tables}
+        arguments.json.write_text(json.dumps(record, indent=2) + "\n")
+    if bench.failures:
+        sys.exit(f"Weft failed, or its results differ, in: {', '.join(dict.fromkeys(bench.failures))}")
+    if arguments.svg:
+        write_chart(tables["kernels_ms"], arguments.svg)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            run(arguments, Path(scratch))
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
