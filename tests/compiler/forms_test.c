@@ -157,7 +157,7 @@ FORM_TEST(constants_cross_barriers,
 FORM_TEST(masked_loads_stay_above_stores,
     uint old = 7;
     if (in[id()] % 3) { old = out[id()]; out[id()] = 5; }
-    out[4096 + id()] = old + 1;)
+    out[4096 + id()] = old;)
 
 FORM_TEST(row_walks,
     uint sum = 1;
