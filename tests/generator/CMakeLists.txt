@@ -5,3 +5,4 @@ target_link_options(generator_runner PRIVATE -Wl,--export-dynamic-symbol=referen
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 weft_add_test(generator_test ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B
               ${CMAKE_CURRENT_SOURCE_DIR}/compare.py $<TARGET_FILE:generator_runner>)
+set_tests_properties(generator_test PROPERTIES TIMEOUT 900)

@@ -52,7 +52,8 @@ void exceed_limit(Limit limit) {
 }
 
 // Ticks count the process's own CPU time, so an idle server never wakes.
-static void on_tick(int signal) {
+// AddressSanitizer cannot follow an exit from the signal stack once the stack's limit has been raised.
+__attribute__((no_sanitize("address"))) static void on_tick(int signal) {
     (void)signal;
     int saved = errno;
     struct pollfd peer = {.fd = reply_socket, .events = POLLRDHUP};
