@@ -71,6 +71,12 @@ def test_optimise_unrolls_the_steps_of_a_reduction(dump):
     assert dump(body, "optimise", "--tier", "2").count("gang.barrier") == 6
 
 
+def test_optimise_takes_a_switch_into_a_loop_with_two_entries(dump):
+    body = """switch (i) { case 1: goto second; case 4: return; case 7: out[n] = 1; }
+        first: out[i] += in[n]; second: out[i] *= in[l]; if (out[i] < 9) goto first;"""
+    assert "fmul" in dump(body, "normalise", "--tier", "2")
+
+
 def test_scalarise_leaves_no_vector(dump):
     assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "scalarise"))
 

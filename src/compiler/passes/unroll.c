@@ -112,7 +112,7 @@ static bool mark_steps(Unit *unit) {
 
 bool unroll_steps(Unit *unit) {
     for (unsigned round = 0; round < ROUNDS; round++) {
-        if (!run_stock_passes(unit, unit->item, "fix-irreducible,loop-simplify")) return false;
+        if (!run_stock_passes(unit, unit->item, "lower-switch,fix-irreducible,loop-simplify")) return false;
         if (!mark_steps(unit)) break;
         if (!run_stock_passes(unit, unit->item, "loop(loop-unroll-full),sccp,simplifycfg")) return false;
     }
