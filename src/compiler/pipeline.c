@@ -31,7 +31,6 @@ static const Pass vector_passes[] = {
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},
-
     {"gang", choose_gang},
     {"walks", unroll_walks},
     {"regions", split_regions},
