@@ -163,6 +163,10 @@ def test_a_counter_is_updated_once_for_the_gang(dump):
     assert dump("out[atomic_inc((global int *)in)] = i;", "clean", gang="16x4").count("atomicrmw") == 1
 
 
+def test_widened_halves_are_fenced_from_shuffles(dump):
+    assert "arithmetic.fence" in dump("vstore4(vload_half4(i, (global const half *)in), i, out);", "prepare")
+
+
 def test_masks_cross_blocks_at_full_width_below_avx512(dump):
     ir = dump("float x = in[i]; while (x < n) x *= 2; out[i] = x;", "prepare", "--cpu", "avx2", gang="8x1")
     assert "phi <8 x i32>" in ir and "phi <8 x i1>" not in ir

@@ -104,7 +104,18 @@ static void uncover_masked_load(Value inst) {
         replace(inst, operand(inst, 0));
 }
 
+// LLVM 22 moves a shuffle above the widening of halves with the wrong lanes. The fence costs no instruction.
+static void fence_widened_halves(const Ir *ir, Value inst) {
+    if (!LLVMIsAFPExtInst(inst) || !is_vector(LLVMTypeOf(inst))) return;
+    if (!is_kind(element_type(LLVMTypeOf(operand(inst, 0))), LLVMHalfTypeKind)) return;
+    build_before(ir, LLVMGetNextInstruction(inst));
+    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", inst, NULL);
+    LLVMReplaceAllUsesWith(inst, fenced);
+    LLVMSetOperand(fenced, 0, inst);
+}
+
 bool prepare_for_selection(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->run) fence_widened_halves(&unit->ir, inst);
     EACH_INSTRUCTION(inst, unit->run) uncover_masked_load(inst);
     EACH_INSTRUCTION(inst, unit->run) sink_offset(&unit->ir, inst);
     if (!has_cheap_masks(unit->key->level) && !unit->keeps_vectors) widen_masks(unit);
