@@ -138,8 +138,9 @@ static bool allocate_mapped(Storage *storage, size_t size) {
 
 bool storage_allocate(Storage *storage, size_t size) {
     if (size >= MIN_MAPPED_BYTES) return size <= device_memory_bytes() && allocate_mapped(storage, size);
-    // Aligning by hand keeps to the allocator's quick path.
-    char *block = malloc(size + DEVICE_BASE_ALIGNMENT + TAIL_BYTES);
+    // Aligning by hand keeps to the allocator's quick path. GPU drivers give zeros, and programs such as FFmpeg keep
+    // counters in small buffers that they never set.
+    char *block = calloc(1, size + DEVICE_BASE_ALIGNMENT + TAIL_BYTES);
     if (!block) return false;
     *storage = (Storage){.data = block + -(uintptr_t)block % DEVICE_BASE_ALIGNMENT, .block = block};
     return true;

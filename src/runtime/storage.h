@@ -12,6 +12,6 @@ typedef struct {
     size_t counted_bytes; // against the memory of the device
 } Storage;
 
-// The contents are undefined. Fails if memory is short, or if the device's memory would be exceeded.
+// Only small storage is cleared. Fails if memory is short, or if the device's memory would be exceeded.
 bool storage_allocate(Storage *storage, size_t size);
 void storage_free(const Storage *storage);
