@@ -1,7 +1,9 @@
 #include "runtime/workspace.h"
 
+#include "abi/launch.h"
 #include "runtime/cpu.h"
 #include "runtime/os.h"
+#include "runtime/os_pages.h"
 
 #include <pthread.h>
 #include <sys/param.h>
@@ -9,6 +11,8 @@
 enum {
     STACK_MARGIN = 128 << 10, // for our own frames, the C library's printf and the host's signal handlers
     GROWTH_STEP = 256 << 10,
+    MARGIN = WORKER_MEMORY_ALIGNMENT, // on each side of the memory
+    MAX_PRESENT_BYTES = 4 << 20,
 };
 
 // More than any address space holds, and far from overflow.
@@ -16,7 +20,7 @@ enum {
 
 typedef struct {
     char *memory, *stack_top;
-    size_t memory_bytes, stack_bytes;
+    size_t memory_bytes, present_bytes, stack_bytes;
 } Workspace;
 
 typedef struct {
@@ -32,7 +36,7 @@ static bool has_cleanup;
 static void free_memory(Workspace *space) {
     if (space->memory) os_unmap(space->memory, space->memory_bytes);
     space->memory = NULL;
-    space->memory_bytes = 0;
+    space->memory_bytes = space->present_bytes = 0;
 }
 
 static void free_stack(Workspace *space) {
@@ -63,6 +67,12 @@ static bool reserve_memory(Workspace *space, size_t bytes) {
     return space->memory;
 }
 
+// A masked access takes hundreds of cycles if its idle lanes lie on an absent page, as they would beside a local array.
+static void make_present(Workspace *space, size_t bytes) {
+    for (; space->present_bytes < MIN(bytes, MAX_PRESENT_BYTES); space->present_bytes += OS_PAGE_BYTES)
+        space->memory[space->present_bytes] = 0;
+}
+
 static bool reserve_stack(Workspace *space, size_t bytes) {
     if (bytes <= space->stack_bytes) return true;
     free_stack(space);
@@ -80,8 +90,10 @@ static void make_call(void *argument) {
 
 bool workspace_call(size_t memory_bytes, size_t stack_bytes, WorkspaceFunction *function, void *argument) {
     Workspace *space = &own;
+    memory_bytes = MIN(memory_bytes, ABSURD_BYTES) + 2 * MARGIN;
     if (!reserve_memory(space, memory_bytes)) return false;
-    Call call = {function, argument, space->memory};
+    make_present(space, memory_bytes);
+    Call call = {function, argument, space->memory + MARGIN};
     stack_bytes = MIN(stack_bytes, ABSURD_BYTES) + STACK_MARGIN;
     if (os_stack_room() >= stack_bytes) {
         make_call(&call);
