@@ -39,7 +39,7 @@ static bool start_optional(BackgroundJob *job) {
     return started;
 }
 
-bool background_is_busy(void) { return jobs.threads || jobs.optional_threads; }
+unsigned background_running(void) { return jobs.threads + jobs.optional_threads; }
 
 void background_hurry(BackgroundJob *job) {
     lock_take();

@@ -2,6 +2,7 @@
 // others' from the back. The leader waits only for threads that have joined, so a late worker delays nobody.
 #include "runtime/pool.h"
 
+#include "runtime/background.h"
 #include "runtime/cpu.h"
 #include "runtime/event.h"
 #include "runtime/log.h"
@@ -23,7 +24,8 @@ enum {
     BLIND_MAX_BITES = 256,
     SMALL_TEAM = 8,
     RETRY_NS = 1000000,
-    WAKES_PER_THREAD = 3, // so a large team wakes as a tree
+    YIELDING_NS = 20000000, // a longer loop may outlast a compile by far
+    WAKES_PER_THREAD = 3,   // so a large team wakes as a tree
 };
 
 // The state of a job is these bits and the number of its helpers.
@@ -81,8 +83,15 @@ static void forget_jobs(void) {
 
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_jobs); }
 
+// A compiler that shared a core with a worker would take twice as long, and hold up each loop that the worker is in.
+static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
+    unsigned units = device->unit_count, others = device_root()->unit_count - units, compiles = background_running();
+    if (compiles <= others || loop->cost_ns > (uint64_t)YIELDING_NS * units) return units;
+    return units - MIN(compiles - others, units / 2);
+}
+
 static unsigned team_size(const ParallelLoop *loop, cl_device_id device) {
-    uint64_t size = MIN(MIN(loop->count, device->unit_count), loop->cost_ns / POOL_MIN_SHARE_NS);
+    uint64_t size = MIN(MIN(loop->count, free_units(loop, device)), loop->cost_ns / POOL_MIN_SHARE_NS);
     while (size * size * JOIN_NS > loop->cost_ns) size -= size / 8 + 1;
     return size;
 }
