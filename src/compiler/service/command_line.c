@@ -14,6 +14,7 @@
 
 static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTIONS]\n"
                             "FILE is OpenCL C, SPIR-V, SPIR, a program binary, or portable IR if it ends in .ll.\n"
+                            "A file from WEFT_SAVE_REQUESTS=FOLDER also fixes the kernel and the variant.\n"
                             "  --emit KIND          asm (the default), obj, ir, portable, binary or data\n"
                             "  -o FILE              write there instead of to standard output\n"
                             "  --kernel NAME        the first by default\n"
@@ -141,17 +142,28 @@ static Span read_input(Command *c) {
     return (Span){data, size};
 }
 
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcmp(dot, extension);
+}
+
+static void load_request(Command *c) {
+    const char *dump_after = c->code.dump_after;
+    if (!request_decode(read_input(c), &c->code)) errx(EXIT_FAILURE, "%s is no request of this release", c->path);
+    c->code.dump_after = dump_after;
+    c->output = c->code.input;
+}
+
 static void build_program(Command *c) {
     Span input = c->output = read_input(c);
     if (!strncmp(input.data, BINARY_MAGIC, strlen(BINARY_MAGIC))) return;
-    const char *extension = strrchr(c->path, '.');
     char *directory = getcwd(NULL, 0);
     Request request = {
         .kind = REQUEST_BUILD,
-        .language = is_spirv(input)                          ? LANGUAGE_SPIRV
-                    : is_llvm_bitcode(input)                 ? LANGUAGE_SPIR
-                    : extension && !strcmp(extension, ".ll") ? LANGUAGE_LLVM_TEXT
-                                                             : LANGUAGE_OPENCL_C,
+        .language = is_spirv(input)                 ? LANGUAGE_SPIRV
+                    : is_llvm_bitcode(input)        ? LANGUAGE_SPIR
+                    : has_extension(c->path, ".ll") ? LANGUAGE_LLVM_TEXT
+                                                    : LANGUAGE_OPENCL_C,
         .input = input,
         .name = c->path,
         .options = c->options.size ? c->options.data : "",
@@ -219,7 +231,7 @@ static void emit(Command *c) {
     c->code.kind = kinds[i].kind;
     c->code.output_kind = kinds[i].output;
     c->code.input = c->output;
-    if (c->code.kind == REQUEST_CODE) choose_kernel(c);
+    if (c->code.kind == REQUEST_CODE && !has_extension(c->path, REQUEST_EXTENSION)) choose_kernel(c);
     answer_request(&c->code, keep_output, c);
 }
 
@@ -231,11 +243,15 @@ int run_command_line(int argc, char **argv) {
     Command c = {.path = argv[1], .emit = "asm", .code = {.key = {.level = CPU_AVX512, .tier = 1}, .dump_after = ""}};
     parse_command(&c, argv + 2);
     guard_process(-1);
-    build_program(&c);
+    if (has_extension(c.path, REQUEST_EXTENSION))
+        load_request(&c);
+    else
+        build_program(&c);
     emit(&c);
     FILE *file = c.output_path ? fopen(c.output_path, "wb") : stdout;
     if (!file || fwrite(c.output.data, 1, c.output.size, file) != c.output.size || fclose(file))
         err(EXIT_FAILURE, "%s", c.output_path ? c.output_path : "standard output");
+    request_free(&c.code);
     bytes_free(&c.options);
     arena_free(&c.arena);
     return EXIT_SUCCESS;

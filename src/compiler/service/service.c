@@ -8,7 +8,10 @@
 #include "compiler/pipeline.h"
 #include "compiler/service/limits.h"
 
+#include <err.h>
 #include <llvm-c/Core.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,11 +28,27 @@ static const uint8_t *block_bytes(Job *job, Span given, size_t size) {
     return given.size == size ? (const uint8_t *)given.data : NEW(&job->arena, uint8_t, size);
 }
 
+// So that a variant which an application asked for can be compiled again from the command line.
+static void save_request(Job *job, const char *kernel) {
+    const char *folder = getenv("WEFT_SAVE_REQUESTS");
+    const VariantKey *key = &job->request->key;
+    Bytes message = {0};
+    if (!folder) return;
+    request_encode(&message, job->request);
+    const char *path = arena_printf(&job->arena, "%s/%s.%u.%u.%08x" REQUEST_EXTENSION, folder, kernel, key->tier,
+                                    key->choice, (unsigned)content_hash(bytes_span(&message)));
+    FILE *file = fopen(path, "wb");
+    if (!file || !fwrite(message.data, message.size, 1, file)) warn("%s", path);
+    if (file) fclose(file);
+    bytes_free(&message);
+}
+
 static bool make_code(Job *job, const ProgramBinary *binary, Code *code) {
     const Request *request = job->request;
     if (request->kernel >= binary->kernel_count) return JOB_FAIL(job, "the program has no such kernel");
     if (request->key.level >= CPU_LEVEL_COUNT) return JOB_FAIL(job, "there is no such instruction level");
     const KernelInfo *kernel = &binary->kernels[request->kernel];
+    save_request(job, kernel->name);
     CodeRequest wanted = {
         .kernel = kernel,
         .variant = {request->key, block_bytes(job, request->known, kernel->block_size),

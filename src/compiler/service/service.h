@@ -3,6 +3,8 @@
 
 #include "abi/message.h"
 
+#define REQUEST_EXTENSION ".request"
+
 // The reply lasts only as long as the call to its receiver.
 typedef void ReplyReceiver(Reply *reply, void *data);
 
