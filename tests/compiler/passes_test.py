@@ -57,6 +57,11 @@ def test_item_copies_only_the_case_that_a_call_reaches(dump):
     assert ir.count("fmul") == 2 and "call void @program" not in ir
 
 
+def test_item_sees_through_a_volatile_variable_and_keeps_its_stores(dump):
+    ir = dump("volatile int at = i; out[at] = in[at];", "item")
+    assert "load volatile" not in ir and ir.count("store volatile") == 1
+
+
 def test_arguments_folds_known_values(dump):
     assert "4.200000e+01" in dump("out[i] = n;", "arguments", "--arg", "2=42")
 

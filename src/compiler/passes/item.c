@@ -189,6 +189,7 @@ bool build_item(Unit *unit) {
     if (!inline_calls(unit)) return false;
     EACH_INSTRUCTION(inst, unit->item)
         if (!bind_instruction(unit, &roots, inst)) return false;
+    relax_volatile_variables(unit);
     if (!run_stock_passes(unit, unit->item, "sroa,instsimplify")) return false;
     // Nothing about the launch is known yet, so all variants get the same answers.
     EACH_INSTRUCTION(inst, unit->item) {

@@ -22,6 +22,7 @@ bool split_regions(Unit *unit);
 
 // Used by the passes above.
 bool inline_calls(Unit *unit);
+void relax_volatile_variables(Unit *unit);
 bool expand_memory_intrinsics(Unit *unit);
 // The value of a load from the argument block, if the variant knows it.
 Value known_argument(const Unit *unit, Value load);
