@@ -53,3 +53,9 @@ typedef struct {
     bool needs_uniform_groups;
     bool calls_host; // it may print or enqueue
 } KernelInfo;
+
+// Kernels written for Intel's devices, such as OpenCV's matrix product, take a narrow row to be a sub-group.
+static inline uint32_t usual_sub_group_size(const KernelInfo *info) {
+    uint32_t row = info->required_group_size[0];
+    return is_sub_group_size(row) && row < DEFAULT_SUB_GROUP_SIZE ? row : DEFAULT_SUB_GROUP_SIZE;
+}

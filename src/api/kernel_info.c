@@ -140,9 +140,9 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: return ANSWER(query, size_t, (largest_group(info) + width - 1) / width);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return ANSWER(query, size_t, 0);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
-        return ANSWER(query, size_t,
-                      strstr(info->attributes, "intel_reqd_sub_group_size") || width != DEFAULT_SUB_GROUP_SIZE ? width
-                                                                                                               : 0);
+        return ANSWER(
+            query, size_t,
+            strstr(info->attributes, "intel_reqd_sub_group_size") || width != usual_sub_group_size(info) ? width : 0);
     default: return UNKNOWN_QUERY(name);
     }
 }

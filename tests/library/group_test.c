@@ -147,12 +147,23 @@ static void shuffles_read_lanes_that_branched_away(void **state) {
     for (int i = 0; i < LANES; i++) assert_int_equal(out[i], i < 3 ? in[2 * (i + 5) + 1] + 100 : 0);
 }
 
+static void a_narrow_required_row_is_a_sub_group(void **state) {
+    (void)state;
+    int out[16] = {0};
+    run_kernel(SOURCE(__attribute__((reqd_work_group_size(8, 1, 1))) kernel void k(global int *in, global int *out) {
+                   out[get_global_id(0)] = get_max_sub_group_size() + sub_group_broadcast((int)get_global_id(0), 7);
+               }),
+               16, 8, NULL, 4, out, sizeof out);
+    for (int i = 0; i < 16; i++) assert_int_equal(out[i], 8 + (i | 7));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_work_items_take_part),
         cmocka_unit_test(only_active_lanes_take_part),
         cmocka_unit_test(shuffles_read_lanes_that_branched_away),
         cmocka_unit_test(sub_group_barrier_orders_local_memory),
+        cmocka_unit_test(a_narrow_required_row_is_a_sub_group),
     };
     return RUN_TESTS(tests);
 }

@@ -135,7 +135,7 @@ static bool describe_attributes(const Describer *d, KernelInfo *info) {
     bytes_free(&text);
     for (unsigned i = 0; i < 3 && group_size.count; i++)
         info->required_group_size[i] = integer_at(group_size, i) ? integer_at(group_size, i) : 1;
-    info->sub_group_size = sub_group_size.count ? integer_at(sub_group_size, 0) : DEFAULT_SUB_GROUP_SIZE;
+    info->sub_group_size = sub_group_size.count ? integer_at(sub_group_size, 0) : usual_sub_group_size(info);
     return is_sub_group_size(info->sub_group_size) ||
            JOB_FAIL(d->job, "kernel '%s' requires sub-groups of %u, but the sizes are 4, 8, 16, 32 and 64", info->name,
                     info->sub_group_size);
