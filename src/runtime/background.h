@@ -15,5 +15,5 @@ bool background_submit(BackgroundJob *job);
 // Makes the job the next to start, if it is still waiting.
 void background_hurry(BackgroundJob *job);
 
+// The jobs that have a thread now.
 unsigned background_running(void);
-static inline bool background_is_busy(void) { return background_running(); }

@@ -68,7 +68,7 @@ static CodeVariant *next_challenger(CodeVariant *leader) {
     for (unsigned choice; (choice = contest->next_choice) < MAX(choice_count(leader), 1); contest->next_choice++) {
         CodeVariant **member = &contest->members[choice];
         if (*member == champion) continue;
-        if (!*member && background_is_busy()) return NULL;
+        if (!*member && background_running()) return NULL;
         if (*member || (*member = variants_request_choice(leader, choice))) return *member;
     }
     pause_for(contest, load(&contest->spent_ns), rematch_ns(leader));
@@ -170,7 +170,7 @@ static void advance(CodeVariant *leader, const Lap *lap) {
     unsigned state = contest->challenger->state;
     if (state == VARIANT_LOST) {
         conclude(leader, LOST_CLEARLY);
-    } else if (state != VARIANT_READY || background_is_busy()) {
+    } else if (state != VARIANT_READY || background_running()) {
         if (contest->is_timing) stop_timing(contest);
     } else if (contest->is_timing) {
         add_lap(leader, lap);

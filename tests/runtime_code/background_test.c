@@ -49,7 +49,7 @@ static void a_hurried_job_starts_next(void **state) {
     assert_int_equal(thread_count, 1);
     run_thread(0);
     assert_string_equal(order, "02314");
-    assert_false(background_is_busy());
+    assert_false(background_running());
 }
 
 static void nothing_waits_for_an_optional_job(void **state) {
@@ -58,10 +58,10 @@ static void nothing_waits_for_an_optional_job(void **state) {
     for (int i = 0; i < 3; i++) assert_true(background_submit(&jobs[i]));
     assert_int_equal(thread_count, 2);
     run_thread(1);
-    assert_true(background_is_busy());
+    assert_true(background_running());
     run_thread(0);
     assert_string_equal(order, "120");
-    assert_false(background_is_busy());
+    assert_false(background_running());
 }
 
 int main(void) {

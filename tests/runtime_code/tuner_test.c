@@ -53,7 +53,7 @@ void *object_symbol(const LoadedObject *object, const char *name) { return name 
 void object_unload(LoadedObject *object) { free(object); }
 bool background_submit(BackgroundJob *job) { return job->run(job), true; }
 void background_hurry(BackgroundJob *job) { (void)job; }
-bool background_is_busy(void) { return false; }
+unsigned background_running(void) { return 0; }
 void answer_free(Answer *answer) { (void)answer; }
 
 bool compiler_recall(const Request *request, const CacheKey *input_digest, Answer *answer) {
