@@ -5,6 +5,7 @@
 #include "compiler/vectoriser/emitter.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <sys/param.h>
 
 unsigned distinct_parts(const Gang *gang, const Layout *layout) {
     unsigned count = 0;
@@ -35,6 +36,23 @@ bool is_temporary(Value inst) {
     return !LLVMIsAPHINode(inst) && LLVMGetFirstUse(inst);
 }
 
+// How many parts it takes to fill the pipes while each waits for its own results.
+static unsigned parts_to_hide_latency(const Plan *plan, const Block *block) {
+    enum { OPERATIONS_IN_FLIGHT = 7 };
+    Map depths = {0};
+    uintptr_t operations = 1, longest = 0;
+    EACH_IN_BLOCK(inst, block->ref) {
+        uintptr_t depth = 0,
+                  counts = !LLVMIsAPHINode(inst) && address_operand(inst) < 0 && vector_registers(plan, inst);
+        for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++)
+            depth = MAX(depth, (uintptr_t)map_get(&depths, operand(inst, i)));
+        map_put(plan->gang->arena, &depths, inst, (void *)(depth + counts));
+        operations += counts;
+        longest = MAX(longest, depth + counts);
+    }
+    return (unsigned)(OPERATIONS_IN_FLIGHT * longest / operations);
+}
+
 unsigned batch_size(const Plan *plan, const Block *block) {
     const Gang *gang = plan->gang;
     if (gang->parts <= 2) return gang->parts;
@@ -55,7 +73,10 @@ unsigned batch_size(const Plan *plan, const Block *block) {
     }
     unsigned registers = vector_register_count(plan->unit->key->level) * 3 / 4;
     unsigned free = carried < registers / 2 ? registers - carried : registers / 2;
-    while (batch > 2 && peak * batch > free * gang->parts) batch = (batch + 1) / 2;
+    // A few spills cost less than idle pipes.
+    unsigned wanted = parts_to_hide_latency(plan, block);
+    while (batch > 2 && peak * batch > (batch / 2 < wanted ? 2 * registers : free) * gang->parts)
+        batch = (batch + 1) / 2;
     // The masks of a comparison are temporaries too, and there are few registers for them.
     return smaller(batch, 8);
 }
