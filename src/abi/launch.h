@@ -39,6 +39,7 @@ typedef struct {
     bool streams;          // the code has non-temporal stores, and fences them before it returns
     bool loads_pointers;   // it may reach memory other than through its pointer and image arguments
     uint64_t written_args; // bit i: it may write through argument i
+    uint64_t sized_args;   // bit i: it gathers or counts through argument i, so it gains from knowing the size
     uint64_t stack_bytes;  // a bound on the stack that the entry point uses
     uint64_t scratch_fixed, scratch_per_gang;
     uint64_t lane_counter_offset; // in scratch memory

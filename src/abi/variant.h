@@ -8,7 +8,7 @@
 #define SMALL_OBJECT_BYTES (UINT64_C(3) << 29)
 #define SMALL_ID_LIMIT (UINT64_C(1) << 30)
 
-enum { LARGE_ALIGNMENT = 64 };
+enum { LARGE_ALIGNMENT = 64, SIZED_ARGUMENTS = 16, MAX_SIZED_BYTES = 16 << 10, SIZED_ALIGNMENT = 8 };
 
 enum {
     ASSUME_SMALL_OBJECTS = 1 << 0, // every pointer and image argument is in an object below SMALL_OBJECT_BYTES
@@ -33,6 +33,8 @@ typedef struct {
     // Bit i is about argument i.
     uint64_t distinct_args; // nothing that is written is reached both through it and in another way
     uint64_t large_args;    // the launch's data exceeds the caches, and it has a good share, at a LARGE_ALIGNMENT
+    // Of an argument that is the start of a buffer of up to MAX_SIZED_BYTES, at a SIZED_ALIGNMENT.
+    uint16_t buffer_bytes[SIZED_ARGUMENTS];
 } VariantKey;
 
 typedef struct {

@@ -83,7 +83,7 @@ static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     if ((only_reads && (memory->flags & CL_MEM_WRITE_ONLY)) || (only_writes && (memory->flags & CL_MEM_READ_ONLY)))
         return FAIL(CL_INVALID_ARG_VALUE, "the flags of the image forbid what argument %u does", index);
     SharedAllocation found;
-    Binding binding = {.address = (uintptr_t)memory->data, .size = memory->size};
+    Binding binding = {.address = (uintptr_t)memory->data, .size = memory->size, .is_whole_buffer = is_buffer(memory)};
     if ((memory->flags & CL_MEM_USE_HOST_PTR) && shared_find(memory->data, &found))
         binding.is_fine_grained = is_fine_grained(&found);
     kernel_set_argument(kernel, index, arg->kind == ARG_IMAGE ? (void *)&memory->image : &memory->data, memory,

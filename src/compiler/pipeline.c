@@ -31,6 +31,7 @@ static const Pass vector_passes[] = {
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},
+    {"tallies", plan_tallies},
     {"gang", choose_gang},
     {"walks", unroll_walks},
     {"regions", split_regions},

@@ -1,5 +1,7 @@
 #include "compiler/unit.h"
 
+#include "compiler/analysis/pointers.h"
+
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdarg.h>
@@ -58,4 +60,18 @@ int param_index(Value value) {
 const Root *root_of_param(const Unit *unit, Value value) {
     int index = param_index(value);
     return index >= PARAM_ROOTS ? &unit->roots.items[index - PARAM_ROOTS] : NULL;
+}
+
+uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment) {
+    enum { LOCAL_ALIGNMENT = 64 };
+    uint64_t offset = round_up(unit->local_bytes, alignment > LOCAL_ALIGNMENT ? alignment : LOCAL_ALIGNMENT);
+    unit->local_bytes = offset + bytes;
+    return offset;
+}
+
+void want_buffer_size(Unit *unit, Value pointer) {
+    Value origin = origin_of(unit->ir.arena, pointer);
+    const Root *root = origin ? root_of_param(unit, origin) : NULL;
+    if (root && root->kind == ROOT_BUFFER && root->argument < SIZED_ARGUMENTS)
+        unit->code->info.sized_args |= UINT64_C(1) << root->argument;
 }

@@ -37,15 +37,23 @@ enum {
 
 enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
 
+// See vectoriser/tallies.h.
+typedef struct {
+    Value identity; // NULL if there is no tally
+    LLVMAtomicRMWBinOp operation;
+    uint64_t offset; // in scratch memory
+} Tally;
+
 // A piece of memory that the item function reaches through a parameter of its own.
 typedef struct {
     enum { ROOT_BUFFER, ROOT_LOCAL_ARGUMENT, ROOT_LOCAL_VARIABLE, ROOT_GROUP_MEMORY } kind;
     uint64_t offset; // in the argument block, or for variables in scratch memory
-    uint64_t bytes;  // of a variable
+    uint64_t bytes;  // or 0 if that is unknown
     bool distinct;   // no other pointer reaches what is written through it
     bool large;
     bool read; // whether the kernel may load from it
     unsigned argument;
+    Tally tally;
 } Root;
 
 typedef struct {
@@ -95,6 +103,10 @@ bool refuse(Unit *unit, const char *format, ...) __attribute__((format(printf, 2
 void remark(Unit *unit, Value inst, const char *kind, const char *text);
 // Runs stock passes on one function, or on the module if `function` is NULL.
 bool run_stock_passes(Unit *unit, Value function, const char *passes);
+// Returns its offset in scratch memory.
+uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment);
+// Asks tier 2 to assume the size of the buffer that a pointer is in.
+void want_buffer_size(Unit *unit, Value pointer);
 // The position of a parameter, or -1 for any other value.
 int param_index(Value value);
 // The root that a parameter stands for, or NULL.

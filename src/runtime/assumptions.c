@@ -57,6 +57,8 @@ void assume_all(Assumptions *assumptions, const CodeVariant *forerunner, const L
         memcpy(key->local_size, facts->key.local_size, sizeof key->local_size);
     key->distinct_args = distinct_args(facts, &forerunner->effects);
     key->large_args = facts->key.large_args;
+    for (int i = 0; i < SIZED_ARGUMENTS; i++)
+        if (forerunner->effects.sized_args >> i & 1) key->buffer_bytes[i] = facts->key.buffer_bytes[i];
     for (const ArgInfo *arg = info->args; arg < info->args + info->arg_count; arg++) {
         if (arg->kind == ARG_IMAGE) know(assumptions, facts, arg->offset + sizeof(char *), arg->size - sizeof(char *));
         if (arg->kind != ARG_INTEGER && arg->kind != ARG_STRUCT && arg->kind != ARG_LOCAL) continue;
@@ -88,6 +90,8 @@ void assume_common(Assumptions *common, const Assumptions *other, const KernelCo
     }
     common->key.distinct_args &= other->key.distinct_args;
     common->key.large_args &= other->key.large_args;
+    for (int i = 0; i < SIZED_ARGUMENTS; i++)
+        if (common->key.buffer_bytes[i] != other->key.buffer_bytes[i]) common->key.buffer_bytes[i] = 0;
     for (const ArgInfo *arg = info->args; arg < info->args + info->arg_count; arg++)
         keep_equal_bytes(common, other, arg);
     add_basics(common, info, facts);

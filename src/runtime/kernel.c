@@ -185,6 +185,11 @@ static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t 
     return large;
 }
 
+static bool is_sized(const Binding *binding) {
+    return binding->size <= MAX_SIZED_BYTES && binding->is_whole_buffer && !binding->is_fine_grained &&
+           binding->address % SIZED_ALIGNMENT == 0;
+}
+
 bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
     LaunchFacts *facts = &launch->facts;
     uint64_t items = volume(launch->launch.global_size), touched = 0, pointers = 0;
@@ -194,6 +199,7 @@ bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
         if (!binding->address) continue;
         uint64_t bit = i < KEYED_ARGUMENTS ? UINT64_C(1) << i : 0;
         pointers |= bit;
+        if (i < SIZED_ARGUMENTS && is_sized(binding)) facts->key.buffer_bytes[i] = binding->size;
         if (binding->size != UINT64_MAX) facts->memory_args |= bit;
         may_wait |= binding->is_fine_grained;
         are_small &= binding->size < SMALL_OBJECT_BYTES;

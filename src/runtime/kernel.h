@@ -9,6 +9,7 @@ typedef struct {
     uintptr_t address;
     uint64_t size; // of the object, or of local memory; 0 for a null pointer, and UINT64_MAX if unknown
     bool is_set;
+    bool is_whole_buffer; // the argument is `address`
     bool is_fine_grained; // the host may change it while a kernel runs
 } Binding;
 

@@ -37,6 +37,9 @@ static bool matches(const CodeVariant *variant, const LaunchFacts *facts) {
     for (int d = 0; d < 3; d++)
         if (!allows(key->global_size[d], actual->global_size[d]) || !allows(key->local_size[d], actual->local_size[d]))
             return false;
+    for (uint64_t rest = variant->effects.sized_args; rest; rest &= rest - 1)
+        if (!allows(key->buffer_bytes[__builtin_ctzll(rest)], actual->buffer_bytes[__builtin_ctzll(rest)]))
+            return false;
     for (const WordTest *test = variant->tests; test < variant->tests + variant->test_count; test++)
         if ((word_at(facts->block, test->offset) & test->mask) != test->value) return false;
     return true;
@@ -104,7 +107,8 @@ static bool load_code(CodeVariant *variant, const Reply *reply, Bytes *log) {
     variant->object_bytes = reply->output.size;
     variant->info = reply->info;
     if (variant->assumed.key.tier == 1)
-        variant->effects = (Effects){reply->info.written_args, reply->info.loads_pointers ? 0 : UINT64_MAX};
+        variant->effects = (Effects){reply->info.written_args, reply->info.loads_pointers ? 0 : UINT64_MAX,
+                                     reply->info.sized_args & ((1 << SIZED_ARGUMENTS) - 1)};
     return true;
 }
 

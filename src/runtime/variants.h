@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t written_args;
     uint64_t eligible_args; // none if the kernel may reach memory in ways that its arguments do not show
+    uint64_t sized_args;    // those whose size tier 2 may assume
 } Effects;
 
 static inline uint64_t distinct_args(const LaunchFacts *facts, const Effects *effects) {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { WORDS = 8192 };
+enum { WORDS = 8192, SMALL_WORDS = 2047 };
 
 typedef struct {
     size_t global[3], local[3];
@@ -28,40 +28,42 @@ static cl_kernel build_form(const char *body, const char *tier, const char *gang
     return kernel;
 }
 
-static void run(cl_kernel kernel, const Range *range, uint32_t *result) {
+static void run(cl_kernel kernel, const Range *range, size_t bytes, uint32_t *result) {
     static uint32_t input[WORDS];
     for (uint32_t i = 0; i < WORDS; i++) input[i] = i * 2654435761u >> 7;
-    cl_mem out = new_buffer(sizeof input, NULL), in = new_buffer(sizeof input, input);
+    cl_mem out = new_buffer(bytes, NULL), in = new_buffer(sizeof input, input);
     cl_int n = 5;
     SET_ARG(kernel, 0, out);
     SET_ARG(kernel, 1, in);
     SET_ARG(kernel, 2, n);
     assert_ok(clEnqueueNDRangeKernel(cl.queue, kernel, 3, NULL, range->global, range->local, 0, NULL, NULL));
-    read_buffer(out, sizeof input, result);
+    read_buffer(out, bytes, result);
     assert_ok(clReleaseMemObject(out));
     assert_ok(clReleaseMemObject(in));
 }
 
-static void compare_forms(const char *body) {
+static void compare_forms(const char *body, size_t words) {
     static const uint32_t zeros[WORDS];
     static uint32_t wanted[WORDS], got[WORDS];
+    size_t bytes = words * sizeof *got;
     cl_kernel forms[] = {build_form(body, "1", "1x1"), build_form(body, "1", "0"), build_form(body, "1", "8x4"),
                          build_form(body, "2", "0")};
     for (size_t r = 0; r < COUNT_OF(ranges); r++) {
-        run(forms[0], &ranges[r], wanted);
-        assert_memory_not_equal(wanted, zeros, sizeof zeros);
+        run(forms[0], &ranges[r], bytes, wanted);
+        assert_memory_not_equal(wanted, zeros, bytes);
         for (size_t f = 1; f < COUNT_OF(forms); f++) {
-            run(forms[f], &ranges[r], got);
-            assert_memory_equal(got, wanted, sizeof got);
+            run(forms[f], &ranges[r], bytes, got);
+            assert_memory_equal(got, wanted, bytes);
         }
     }
     for (size_t f = 0; f < COUNT_OF(forms); f++) assert_ok(clReleaseKernel(forms[f]));
 }
 
-#define FORM_TEST(name, ...)                                                                                           \
+#define FORM_TEST(name, ...) SIZED_TEST(name, WORDS, __VA_ARGS__)
+#define SIZED_TEST(name, words, ...)                                                                                   \
     static void name(void **state) {                                                                                   \
         (void)state;                                                                                                   \
-        compare_forms(#__VA_ARGS__);                                                                                   \
+        compare_forms(#__VA_ARGS__, words);                                                                            \
     }
 
 // clang-format off
@@ -110,6 +112,21 @@ FORM_TEST(atomics,
     barrier(CLK_LOCAL_MEM_FENCE);
     atomic_max(&out[1], counts[2]);
     if (in[id()] % 3 != 1) out[2 + atomic_inc(&out[0])] = 1;)
+
+SIZED_TEST(counts_into_a_small_buffer, SMALL_WORDS,
+    for (int i = 0; i < n; i++)
+        if (in[id() + i] % 3 || !id()) atomic_add(&out[in[id() + i] % 2047], id() + 1), atomic_dec(&out[2046]);)
+
+SIZED_TEST(minima_in_a_small_buffer, SMALL_WORDS,
+    atomic_min((global int *)out + in[id()] % 50, -1 - (int)in[id() + 1]);)
+
+SIZED_TEST(counts_that_are_read_back, SMALL_WORDS,
+    atomic_add(&out[id()], 3);
+    out[1024 + id()] = out[id()];)
+
+FORM_TEST(records_under_a_mask,
+    uint at = in[id()] % 8189;
+    if (id() == 0 || at % 16 == 3) out[id()] = in[at] + 2 * in[at + 1] + 3 * in[at + 3] + 1;)
 
 FORM_TEST(locks_and_exchange_loops,
     while (atomic_cmpxchg(&out[0], 0, 1)) {}
@@ -177,6 +194,10 @@ int main(void) {
         cmocka_unit_test(private_arrays_and_structs),
         cmocka_unit_test(vector_types),
         cmocka_unit_test(atomics),
+        cmocka_unit_test(counts_into_a_small_buffer),
+        cmocka_unit_test(minima_in_a_small_buffer),
+        cmocka_unit_test(counts_that_are_read_back),
+        cmocka_unit_test(records_under_a_mask),
         cmocka_unit_test(locks_and_exchange_loops),
         cmocka_unit_test(sums_by_exchange),
         cmocka_unit_test(clamped_and_wrapped_indices),

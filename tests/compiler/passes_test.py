@@ -154,6 +154,22 @@ def test_indices_from_memory_are_gathered(dump):
     assert "llvm.masked.gather" in dump("out[i] = in[(int)in[i]];", "clean")
 
 
+def test_records_are_loaded_whole_under_a_mask(dump):
+    body = "if (in[i]) { float4 p = ((global const float4 *)in)[(int)in[i]]; out[i] = p.x * p.y + p.z; }"
+    assert "gather" not in dump(body, "clean")
+
+
+def test_a_small_buffer_is_a_table(dump):
+    assert "gather" not in dump("out[i] = in[(int)out[i]];", "clean", "--tier", "2", "--bytes", "1=200")
+
+
+@pytest.mark.parametrize(("rest", "has_tally"), [("", True), ("out[0] = 1;", False), ('printf("a");', False)])
+def test_tallies_serve_a_buffer_that_nobody_looks_at(dump, rest, has_tally):
+    body = "atomic_inc((global int *)out + (int)in[i]);" + rest
+    ir = dump(body, "clean", "--tier", "2", "--distinct", "--bytes", "0=1000")
+    assert bool(re.search(r"atomicrmw add .*, i32 1 ", ir)) != has_tally
+
+
 def test_parts_share_their_loads(dump):
     body = "int y = get_global_id(1); out[y * 16 + i] = in[i] * y;"
     ir = dump(body, "clean", "--tier", "2", "--global", "16,64,1", gang="16x4")

@@ -31,7 +31,8 @@ static void mix_into(uint *target, uint value) { *target = *target * 31 + value;
 
 # Each gives a work-item eight words of its own.
 OUTPUT_LAYOUTS = ["ID * 8 + (k)", "(k) * ITEMS + ID", "(ITEMS - 1 - ID) * 8 + (k)", "(k) * ITEMS + TURNED_ID",
-                  "(k) / 2 * 2 * ITEMS + ID * 2 + (k) % 2", "(size_t)(k) * ITEMS + (ITEMS - 1 - ID)"]  # fmt: skip
+                  "(k) / 2 * 2 * ITEMS + ID * 2 + (k) % 2", "(size_t)(k) * ITEMS + (ITEMS - 1 - ID)",
+                  "ID * 4099u % ITEMS * 8 + (k)"]  # fmt: skip
 SHAPES = [((1,), (1,)), ((7,), (7,)), ((60,), (60,)), ((255,), (255,)), ((16, 16), (8, 8)), ((6, 10, 4), (3, 5, 2)),
           ((512,), (256,)), ((512,), (64,)), ((384,), (128,)), ((32, 32), (16, 16)), ((128, 6), (32, 2)),
           ((64, 4, 3), (64, 1, 1)), ((4, 96), (2, 32)), ((200, 3), (50, 1)), ((96,), (16,))]  # fmt: skip
@@ -76,10 +77,13 @@ uint u0 = 1, u1 = a, u2 = get_global_id(0), u3 = get_global_id(1), list[5] = {{1
 uchar small = 3, text[12] = {{9}};
 ulong wide = 5;
 float real = 0.5f;
+double precise = 0.25;
+volatile uint kept = get_global_id(0);
 uint4 quad = (uint4)(1, 2, 3, 4);
 Record record = {{1, {{2, 3}}, 4, {{5, 6, 7}}}};
 {render(self.body)}
 out[AT(7)] ^= u0 + 3 * u1 + 5 * u2 + 7 * u3 + small + (uint)(wide ^ wide >> 32) + as_uint(real);
+out[AT(5)] += kept + (uint)(precise * 1024);
 out[AT(6)] += list[1] + other[2] + text[5] + quad.x + 3 * quad.w + record.pair[1] + record.list[2] + (uint)record.wide;
 }}
 """
@@ -200,10 +204,17 @@ class Generator:
             f"in[{i} % {IN_WORDS}]",
             f"in[clamp((int){i}, 0, {IN_WORDS - 1})]",
             lambda: f"in[{self.value(place, 0)} % {IN_WORDS}]",
+            lambda: self.record(f"in + {self.value(place, 0)} % {IN_WORDS - 7}"),
+            lambda: self.record(f"(global const ushort *)in + {self.value(place, 0)} % {2 * IN_WORDS - 7}"),
+            lambda: self.record(f"(global const ulong *)in + {self.value(place, 0)} % {IN_WORDS // 2 - 7}"),
             lambda: f"table[{self.value(place, 0)} % 40]",
             lambda: f"(uint)bytes[{self.value(place, 0)} {self.pick('% 70', '& 63')}]",
             lambda: f"{self.pick('out', 'twin')}[AT({self.slot(place)})]",
         )
+
+    def record(self, pointer: str) -> str:
+        fields = self.random.sample(range(8), self.random.randint(2, 5))
+        return "(uint)(" + " + ".join(f"({pointer})[{at}] * {at + 2}u" for at in fields) + ")"
 
     def slot(self, place: Place) -> str:
         return f"{self.value(place, 0)} % 8" if self.chance(0.2) else str(self.random.randrange(8))
@@ -220,6 +231,7 @@ class Generator:
             return self.pick(
                 *[lambda: self.variable(place)] * 3, lambda: self.uniform(place), lambda: self.index(place, 1),
                 "(uint)small", "(uint)(wide >> 20)", "(uint)text[u1 % 12]", "(uint)(real * 4)",
+                "(uint)(precise * 8)", "kept",
             )  # fmt: skip
 
         def operand() -> str:
@@ -268,6 +280,8 @@ class Generator:
             f"small = small * 3 / (uchar)({value} | 1) + 7;",
             f"wide = wide * 0x100000001b3ul / ({value} | 1ul) + u1;",
             f"real = real * 0.5f + (float)({value} & 255);",
+            f"precise = precise / 3 + ({value} & 4095) - real * (real < precise);  precise = precise < 0 ? 1 : precise;",
+            f"kept += {value};",
             f"quad = quad.yzwx * 3 + {value};",
             f"text[u0 % 12] = {value};",
             f"record.pair[u1 & 1] += {value}; record.wide += record.tag++;",
@@ -275,6 +289,7 @@ class Generator:
             lambda: f"mix_into({self.condition(place)} ? &list[u1 % 5] : &other[2], {value});",
             f"for (uint *p = list; p < list + 1 + u0 % 5; p++) *p += u1; u3 ^= {value};",
             lambda: f"atomic_{self.pick('add', 'sub')}(&counts[{self.pick('0', self.index(place, 1))} % 16], {value});",
+            f"atomic_add(&counts[{value} % 16], u0);",
             f"atomic_max(&counts[16 + a % 2], {value}); atomic_xor(&counts[18], u1);",
             # Each old value is seen once, whoever sees it.
             "atomic_add(&counts[32 + atomic_add(&counts[20], 1u) % 32], 1u);",

@@ -7,16 +7,10 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-enum { LOCAL_ALIGNMENT = 64, GROUP_MEMORY_EXTRA = 64 };
+enum { GROUP_MEMORY_EXTRA = 64 };
 
 static bool is_local_variable(Value value) {
     return LLVMIsAGlobalVariable(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL;
-}
-
-static uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment) {
-    uint64_t offset = round_up(unit->local_bytes, alignment > LOCAL_ALIGNMENT ? alignment : LOCAL_ALIGNMENT);
-    unit->local_bytes = offset + bytes;
-    return offset;
 }
 
 static bool is_root_argument(const ArgInfo *arg) {
@@ -37,6 +31,7 @@ static void list_roots(Unit *unit) {
                  (Root){.kind = ROOT_BUFFER,
                         .offset = arg->offset,
                         .distinct = unit->key->distinct_args & bit,
+                        .bytes = i < SIZED_ARGUMENTS ? unit->key->buffer_bytes[i] : 0,
                         .large = unit->key->large_args & bit,
                         .argument = i});
     }

@@ -24,6 +24,7 @@ static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTI
                             "  --local X[,Y[,Z]]    assume this local size\n"
                             "  --global X[,Y[,Z]]   assume this global size\n"
                             "  --arg INDEX=NUMBER   assume this value of a scalar argument\n"
+                            "  --bytes INDEX=SIZE   assume this size of a small buffer\n"
                             "  --distinct           assume that no buffers overlap\n"
                             "  --large              assume that all buffers exceed the caches\n"
                             "  --assume BITS        the ASSUME_ bits of abi/variant.h\n"
@@ -65,6 +66,13 @@ static void parse_gang(const char *text, VariantKey *key) {
     key->parts = gang[1];
 }
 
+static void parse_bytes(const char *text, VariantKey *key) {
+    uint32_t pair[2] = {0};
+    parse_numbers(text, '=', pair, 2);
+    if (pair[0] >= SIZED_ARGUMENTS || pair[1] > MAX_SIZED_BYTES) errx(EXIT_USAGE, "--bytes %s is out of range", text);
+    key->buffer_bytes[pair[0]] = pair[1];
+}
+
 static CpuLevel parse_level(const char *name) {
     for (CpuLevel level = 0; level < CPU_LEVEL_COUNT; level++)
         if (!strcmp(name, cpu_level_name(level))) return level;
@@ -92,6 +100,8 @@ static void parse_valued(Command *c, const char *name, const char *value) {
         parse_size(value, key->global_size, key);
     else if (!strcmp(name, "--arg"))
         PUSH(&c->arena, c->known_args, value);
+    else if (!strcmp(name, "--bytes"))
+        parse_bytes(value, key);
     else if (!strcmp(name, "--assume"))
         parse_numbers(value, 0, &key->assumptions, 1);
     else if (!strcmp(name, "--dump-after"))

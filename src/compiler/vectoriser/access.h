@@ -18,6 +18,8 @@ typedef struct {
     bool stores;
     LIST(Member) members;
     Mask mask; // the lanes that are still to be served
+    // If set, each lane's offset from `listed_bases[part]` is in that part's array.
+    Value *listed_bases, *listed_offsets;
 } Access;
 
 // Consecutive elements, as many as `mask` has lanes.
@@ -38,11 +40,15 @@ Value address_or_spare(Emitter *e, Value active, Value address, uint64_t bytes);
 
 // gathers.c
 void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part);
+// Whether every lane has an offset of its own from a scalar base.
+bool has_own_offsets(const Emitter *e, const Access *access);
+// Puts those offsets in memory, which is the quickest way to scalars. In a load, idle lanes get an active one's.
+void list_offsets(Emitter *e, Access *access);
 // Serves the access after a test for its likely stride, if it has one.
 bool access_by_guess(Emitter *e, Access *access);
 
 // chunks.c: serves the access by runs and shuffles, unless that costs more than `budget` or is not possible.
-bool access_by_chunks(Emitter *e, Access *access, double budget);
+bool access_by_chunks(Emitter *e, const Access *access, double budget);
 
 // shuffles.c
 typedef struct {

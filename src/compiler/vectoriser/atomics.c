@@ -1,9 +1,9 @@
 // Atomics. One thread runs a whole group, so those on local memory are plain. Where all lanes update one integer, the
 // gang makes a single update and works out what each lane would have seen.
 #include "compiler/analysis/pointers.h"
-#include "compiler/vectoriser/emitter.h"
+#include "compiler/vectoriser/tallies.h"
 
-static bool find_fold(Value inst, Fold *fold) {
+bool find_fold(Value inst, Fold *fold) {
     if (!LLVMIsAAtomicRMWInst(inst)) return false;
     switch (LLVMGetAtomicRMWBinOp(inst)) {
     case LLVMAtomicRMWBinOpAdd:
@@ -33,11 +33,15 @@ static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value chang
 
 Value build_atomic(Emitter *e, Value inst, Value *in) {
     Fold fold;
-    if (find_fold(inst, &fold) && is_unshared(e->unit, operand(inst, 0))) {
-        Value old = LLVMBuildLoad2(e->builder, LLVMTypeOf(inst), in[0], "");
-        LLVMBuildStore(e->builder, updated(e->ir, inst, fold, old, in[1]), in[0]);
+    Value own = !find_fold(inst, &fold)                  ? NULL
+                : is_unshared(e->unit, operand(inst, 0)) ? in[0]
+                                                         : tally_address(e, inst, in[0]);
+    if (own) {
+        Value old = LLVMBuildLoad2(e->builder, LLVMTypeOf(inst), own, "");
+        LLVMBuildStore(e->builder, updated(e->ir, inst, fold, old, in[1]), own);
         return old;
     }
+    if (!LLVMGetFirstUse(inst)) want_buffer_size(e->unit, operand(inst, address_operand(inst)));
     Value copy = LLVMInstructionClone(inst);
     for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
     LLVMInsertIntoBuilder(e->builder, copy);

@@ -31,10 +31,13 @@ typedef struct {
     Access *access;
     LIST(Want) wants;
     LIST(Chunk) chunks;
+    bool lists_offsets;
+    unsigned width; // the lanes that a chunk takes in a vector; short ones may share one
 } Chunking;
 
 enum { MAX_MASK_TERMS = 8 };
-static const double RUN_COST = 1, SHUFFLE_COST = 0.75, EXTRACT_COST = 1, SPARE_COST = 1.5, MASK_SHUFFLE_COST = 3;
+static const double RUN_COST = 1, LISTED_RUN_COST = 0.9, PACK_COST = 0.25, SHUFFLE_COST = 0.75, EXTRACT_COST = 1,
+                    SPARE_COST = 1.5, MASK_SHUFFLE_COST = 3;
 
 static int by_address(const void *a, const void *b) {
     const Want *x = a, *y = b;
@@ -94,7 +97,7 @@ static void cut_chunks(Chunking *c) {
         Chunk chunk = {.first = want, .start = want->position, .count = 1};
         for (; want < end && fits(c, chunk.first, want); want++) {
             chunk.needed |= UINT64_C(1) << index_in(c, &chunk, want);
-            chunk.dynamic |= !LLVMIsAConstant(mask_of(c, want));
+            chunk.dynamic |= !LLVMIsAConstant(mask_of(c, want)) && (c->access->stores || !c->lists_offsets);
         }
         chunk.end = want;
         while (chunk.count <= index_in(c, &chunk, want - 1)) chunk.count *= 2;
@@ -138,6 +141,7 @@ static unsigned find_mask_terms(const Chunking *c, const Chunk *chunk, MaskTerm 
 static double chunk_cost(const Chunking *c, const Chunk *chunk) {
     MaskTerm terms[MAX_MASK_TERMS];
     double cost = RUN_COST + (c->access->first || is_held_as_scalars(c->e->plan, c->access->base) ? 0 : EXTRACT_COST);
+    if (c->lists_offsets) cost = LISTED_RUN_COST;
     if (!chunk->dynamic) return cost;
     if (c->access->layout->flat) return cost + SPARE_COST;
     unsigned count = find_mask_terms(c, chunk, terms);
@@ -170,10 +174,10 @@ static Value chunk_address(const Chunking *c, const Chunk *chunk) {
                : address;
 }
 
-static Value resize(const Ir *ir, Value vector, unsigned count) {
+static Value resize(const Ir *ir, Value vector, unsigned first, unsigned count) {
     unsigned old = LLVMGetVectorSize(LLVMTypeOf(vector));
     int indices[MAX_GANG_SIZE];
-    for (unsigned i = 0; i < count; i++) indices[i] = old == 1 ? 0 : i < old ? (int)i : -1;
+    for (unsigned i = 0; i < count; i++) indices[i] = old == 1 ? 0 : first + i < old ? (int)(first + i) : -1;
     return shuffle(ir, vector, NULL, indices, count);
 }
 
@@ -186,8 +190,16 @@ static Value *vector_at(const Chunking *c, unsigned index) {
     return &c->access->members.items[index % members].vectors[index / members];
 }
 
-static Pick *list_picks(const Chunking *c, unsigned outputs) {
-    unsigned lanes = c->e->gang->lanes;
+static unsigned run_count(const Chunking *c) {
+    return (unsigned)round_up(c->chunks.count * c->width, c->e->gang->lanes) / c->e->gang->lanes;
+}
+
+static unsigned vector_count(const Chunking *c) { return c->access->members.count * c->e->gang->parts; }
+
+static unsigned output_count(const Chunking *c) { return c->access->stores ? run_count(c) : vector_count(c); }
+
+static Pick *list_picks(const Chunking *c) {
+    unsigned lanes = c->e->gang->lanes, outputs = output_count(c);
     Pick *picks = NEW(c->e->ir->arena, Pick, outputs * lanes);
     for (unsigned i = 0; i < outputs * lanes; i++) picks[i].source = -1;
     for (unsigned k = 0; k < c->chunks.count; k++) {
@@ -195,51 +207,93 @@ static Pick *list_picks(const Chunking *c, unsigned outputs) {
         for (const Want *want = chunk->first; want < chunk->end; want++) {
             unsigned at = index_in(c, chunk, want), lane = want->lane % lanes;
             if (c->access->stores)
-                picks[k * lanes + at] = (Pick){(int)vector_index(c, want), (int)lane};
+                picks[k * c->width + at] = (Pick){(int)vector_index(c, want), (int)lane};
             else
-                picks[vector_index(c, want) * lanes + lane] = (Pick){(int)k, (int)(chunk->count == 1 ? lane : at)};
+                picks[vector_index(c, want) * lanes + lane] =
+                    (Pick){(int)(k * c->width / lanes),
+                           (int)(chunk->count == 1 && c->width == lanes ? lane : k * c->width % lanes + at)};
         }
     }
     return picks;
 }
 
-bool access_by_chunks(Emitter *e, Access *access, double budget) {
-    Chunking c = {.e = e, .access = access};
-    const Ir *ir = e->ir;
+static double shuffle_cost(const Chunking *c) {
+    unsigned shuffles = build_shuffles(c->e->ir, c->e->gang->lanes, NULL, list_picks(c), output_count(c), NULL);
+    return SHUFFLE_COST * shuffles + PACK_COST * (c->chunks.count - run_count(c));
+}
+
+// A quarter or a half of a vector goes to and from memory at little more than the cost of the access.
+static double choose_width(Chunking *c) {
+    enum { SHORTEST_PACKED_BYTES = 8 };
+    Chunking packed = *c;
+    packed.width = 1;
+    for (unsigned k = 0; k < c->chunks.count; k++)
+        if (c->chunks.items[k].count > packed.width) packed.width = c->chunks.items[k].count;
+    bool may_pack =
+        packed.width > 1 && packed.width < c->width && packed.width * c->access->size >= SHORTEST_PACKED_BYTES;
+    double cost = shuffle_cost(c), other = may_pack ? shuffle_cost(&packed) : cost;
+    if (other < cost) c->width = packed.width;
+    return other < cost ? other : cost;
+}
+
+static Run run_of(const Chunking *c, const Chunk *chunk) {
+    return (Run){c->access->layout->leader[chunk->first->class], chunk->start, chunk_address(c, chunk),
+                 chunk_mask(c, chunk)};
+}
+
+static void store_chunks(const Chunking *c) {
+    const Ir *ir = c->e->ir;
+    unsigned lanes = c->e->gang->lanes;
+    Value *vectors = NEW(ir->arena, Value, vector_count(c)), *runs = NEW(ir->arena, Value, run_count(c));
+    for (unsigned i = 0; i < vector_count(c); i++) vectors[i] = *vector_at(c, i);
+    build_shuffles(ir, lanes, vectors, list_picks(c), run_count(c), runs);
+    for (unsigned k = 0; k < c->chunks.count; k++) {
+        const Chunk *chunk = &c->chunks.items[k];
+        Run run = run_of(c, chunk);
+        store_run(c->e, c->access, run, resize(ir, runs[k * c->width / lanes], k * c->width % lanes, chunk->count));
+    }
+}
+
+// The chunks from `first` on, side by side in `count` lanes.
+static Value load_packed(const Chunking *c, unsigned first, unsigned count) {
+    const Ir *ir = c->e->ir;
+    if (first >= c->chunks.count) return LLVMGetPoison(LLVMVectorType(c->access->type, count));
+    if (count == c->width) return resize(ir, load_run(c->e, c->access, run_of(c, &c->chunks.items[first])), 0, count);
+    int indices[MAX_GANG_SIZE];
+    for (unsigned i = 0; i < count; i++) indices[i] = (int)i;
+    Value low = load_packed(c, first, count / 2);
+    return shuffle(ir, low, load_packed(c, first + count / 2 / c->width, count / 2), indices, count);
+}
+
+static void load_chunks(const Chunking *c) {
+    const Ir *ir = c->e->ir;
+    unsigned lanes = c->e->gang->lanes;
+    Value *vectors = NEW(ir->arena, Value, vector_count(c)), *runs = NEW(ir->arena, Value, run_count(c));
+    for (unsigned r = 0; r < run_count(c); r++) runs[r] = load_packed(c, r * lanes / c->width, lanes);
+    build_shuffles(ir, lanes, runs, list_picks(c), vector_count(c), vectors);
+    for (unsigned i = 0; i < vector_count(c); i++) {
+        if (!vectors[i]) continue;
+        // No lane may be poison, not even one that is never active: it would spread to masks and divisors.
+        Value used = mask_from_bits(ir, possible_lanes(c->access->mask.part[i / c->access->members.count]), lanes);
+        *vector_at(c, i) =
+            is_full(used) ? vectors[i]
+                          : LLVMBuildSelect(ir->builder, used, vectors[i], LLVMConstNull(LLVMTypeOf(vectors[i])), "");
+    }
+}
+
+bool access_by_chunks(Emitter *e, const Access *access, double budget) {
+    Access own = *access;
+    Chunking c = {.e = e,
+                  .access = &own,
+                  .lists_offsets = access->members.count > 1 && has_own_offsets(e, access),
+                  .width = e->gang->lanes};
     list_wants(&c);
     if (access->stores && stores_conflict(&c)) return false;
     cut_chunks(&c);
     double cost = 0;
     for (unsigned k = 0; k < c.chunks.count && cost <= budget; k++) cost += chunk_cost(&c, &c.chunks.items[k]);
-    if (cost > budget) return false;
-    unsigned lanes = e->gang->lanes, vector_count = access->members.count * e->gang->parts;
-    unsigned output_count = access->stores ? c.chunks.count : vector_count;
-    const Pick *picks = list_picks(&c, output_count);
-    if (cost + SHUFFLE_COST * build_shuffles(ir, lanes, NULL, picks, output_count, NULL) > budget) return false;
-
-    Value *vectors = NEW(ir->arena, Value, vector_count), *runs = NEW(ir->arena, Value, c.chunks.count);
-    if (access->stores) {
-        for (unsigned i = 0; i < vector_count; i++) vectors[i] = *vector_at(&c, i);
-        build_shuffles(ir, lanes, vectors, picks, output_count, runs);
-    }
-    for (unsigned k = 0; k < c.chunks.count; k++) {
-        const Chunk *chunk = &c.chunks.items[k];
-        Run run = {access->layout->leader[chunk->first->class], chunk->start, chunk_address(&c, chunk),
-                   chunk_mask(&c, chunk)};
-        if (access->stores)
-            store_run(e, access, run, resize(ir, runs[k], chunk->count));
-        else
-            runs[k] = resize(ir, load_run(e, access, run), lanes);
-    }
-    if (access->stores) return true;
-    build_shuffles(ir, lanes, runs, picks, output_count, vectors);
-    for (unsigned i = 0; i < vector_count; i++) {
-        if (!vectors[i]) continue;
-        // No lane may be poison, not even one that is never active: it would spread to masks and divisors.
-        Value used = mask_from_bits(ir, possible_lanes(access->mask.part[i / access->members.count]), lanes);
-        *vector_at(&c, i) =
-            is_full(used) ? vectors[i]
-                          : LLVMBuildSelect(e->builder, used, vectors[i], LLVMConstNull(LLVMTypeOf(vectors[i])), "");
-    }
+    if (cost > budget || cost + choose_width(&c) > budget) return false;
+    if (c.lists_offsets) list_offsets(e, &own);
+    (access->stores ? store_chunks : load_chunks)(&c);
     return true;
 }

@@ -112,6 +112,9 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
         unsigned per_part = count_runs(layout, gang->lanes, span, &ignored), members = smaller(siblings, per_part);
         double shuffles = fmax(runs, parts * members) * log2(per_part + 0.5);
         time = (runs * 2 * each + shuffles * SHUFFLE * registers_per_part(c->plan, type)) / members;
+        // Lanes with unrelated addresses each load their own record, and several records share a vector.
+        if (flat->widest == gang->lanes && layout->flat)
+            time = parts * (gang->lanes * 2 * each / members + log2(members) * SHUFFLE);
         time = fmin(time, parts * gather_cost(unit->key->level, gang->lanes, size, LLVMIsAStoreInst(inst), false));
     }
     work->memory += weight * time;

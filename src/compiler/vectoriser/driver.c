@@ -4,8 +4,9 @@
 // version serves full gangs, and makes bets.
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
-#include "compiler/vectoriser/emitter.h"
+
 #include "compiler/vectoriser/lane_counters.h"
+#include "compiler/vectoriser/tallies.h"
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -269,10 +270,12 @@ static void build_run(Driver *d) {
     d->params[PARAM_LANE] = constant_int(ir->i32, 0);
     d->params[PARAM_GANG_SIZE] = constant_int(ir->i32, d->gang.size);
     start_function(ir, unit->run);
+    clear_tallies(unit);
     if (unit->code->info.merges_groups)
         emit_merged_box(d);
     else
         emit_groups(d);
+    merge_tallies(unit);
     if (unit->code->info.streams) build_streaming_fence(unit);
     LLVMBuildRetVoid(ir->builder);
 }

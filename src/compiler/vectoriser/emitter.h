@@ -105,10 +105,6 @@ typedef struct {
 LaneLoop open_lane_loop(const Ir *ir, Value bits);
 void close_lane_loop(const Ir *ir, LaneLoop loop);
 
-// atomics.c
-bool emit_combined_atomic(Emitter *e, Value inst);
-Value build_atomic(Emitter *e, Value inst, Value *in);
-
 // collectives.c
 typedef enum { FOLD_ADD, FOLD_MUL, FOLD_SMIN, FOLD_SMAX, FOLD_UMIN, FOLD_UMAX, FOLD_AND, FOLD_OR, FOLD_XOR } Fold;
 Value fold_identity(Fold fold, Type type);
@@ -117,3 +113,8 @@ Value build_fold(const Ir *ir, Fold fold, Value a, Value b);
 Value build_reduction(const Ir *ir, Fold fold, Value vector, unsigned cluster);
 Value build_scan(const Ir *ir, Fold fold, Value vector, bool inclusive);
 void emit_sub_group_call(Emitter *e, Value call);
+
+// atomics.c
+bool find_fold(Value inst, Fold *fold);
+bool emit_combined_atomic(Emitter *e, Value inst);
+Value build_atomic(Emitter *e, Value inst, Value *in);

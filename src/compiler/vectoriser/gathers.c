@@ -40,6 +40,42 @@ static Value plus(const Emitter *e, Value value, int64_t constant) {
     return constant ? LLVMBuildAdd(e->builder, value, constant_int(LLVMTypeOf(value), constant), "") : value;
 }
 
+bool has_own_offsets(const Emitter *e, const Access *access) {
+    Value base = access->base;
+    return !access->first && access->layout->widest == e->gang->lanes &&
+           access->layout == twins_only(e->gang, access->layout) && LLVMIsAGetElementPtrInst(base) &&
+           is_uniform(e->plan, operand(base, 0)) && LLVMTypeOf(operand(base, 1)) == e->ir->i32;
+}
+
+static Addresses borrow_for_idle_lanes(Emitter *e, const Access *access, Addresses at, Value mask) {
+    const Ir *ir = e->ir;
+    LLVMBuilderRef b = e->builder;
+    // Members start less than a vector from the first, and a chunk is at most a vector long.
+    int64_t vector = e->gang->lanes * access->size, start = access->members.items[0].offset - vector;
+    Value bits = mask_bits(ir, mask), any = LLVMBuildIsNotNull(b, bits, "");
+    Value first = LLVMBuildAnd(b, build_simple_intrinsic(ir, "llvm.cttz", bits, constant_int(ir->i1, 0)),
+                               constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
+    Value lent =
+        LLVMBuildSelect(b, any, LLVMBuildExtractElement(b, at.offsets, first, ""), constant_int(ir->i32, 0), "");
+    Value lowest = address_or_spare(e, any, build_offset(ir, at.base, constant_int(ir->i64, start)), 3 * vector);
+    return (Addresses){build_offset(ir, lowest, constant_int(ir->i64, -start)),
+                       LLVMBuildSelect(b, mask, at.offsets, splat(ir, lent, e->gang->lanes), "")};
+}
+
+void list_offsets(Emitter *e, Access *access) {
+    access->listed_bases = NEW(e->ir->arena, Value, e->gang->parts);
+    access->listed_offsets = NEW(e->ir->arena, Value, e->gang->parts);
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value mask = access->mask.part[part];
+        if (LLVMIsNull(mask)) continue;
+        Addresses at = find_addresses(e, access, part);
+        if (!access->stores && !LLVMIsAConstant(mask)) at = borrow_for_idle_lanes(e, access, at, mask);
+        access->listed_bases[part] = at.base;
+        access->listed_offsets[part] = build_variable(e->ir, LLVMTypeOf(at.offsets));
+        LLVMBuildStore(e->builder, at.offsets, access->listed_offsets[part]);
+    }
+}
+
 // ---- Private arrays ----
 
 static bool search_rows(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at) {
@@ -187,6 +223,7 @@ void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigne
     if (is_indexed &&
         (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))))
         return;
+    if (is_indexed && !access->stores) want_buffer_size(e->unit, access->base);
     Value mask = access->mask.part[part];
     at.base = build_offset(e->ir, at.base, constant_int(e->ir->i64, member->offset));
     if (!e->is_fallback)

@@ -236,7 +236,12 @@ static void store_scalars(Emitter *e, Value store) {
 // ---- Vector accesses ----
 
 Value address_of_lane(Emitter *e, const Access *access, unsigned lane) {
-    return access->first ? access->first : lane_address(e, access->base, lane);
+    if (!access->listed_bases) return access->first ? access->first : lane_address(e, access->base, lane);
+    const Ir *ir = e->ir;
+    unsigned part = lane / e->gang->lanes;
+    Value place =
+        build_offset(ir, access->listed_offsets[part], constant_int(ir->i64, lane % e->gang->lanes * sizeof(int32_t)));
+    return build_offset(ir, access->listed_bases[part], LLVMBuildLoad2(e->builder, ir->i32, place, ""));
 }
 
 static void access_contiguous(Emitter *e, Access *access, Member *member, unsigned part) {

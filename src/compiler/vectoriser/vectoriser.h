@@ -4,6 +4,8 @@
 #include "compiler/analysis/cfg.h"
 #include "compiler/unit.h"
 
+// Finds the buffers that can have a tally.
+bool plan_tallies(Unit *unit);
 // Chooses the gang's size and shape.
 bool choose_gang(Unit *unit);
 // Builds the entry point from the regions, and deletes them.

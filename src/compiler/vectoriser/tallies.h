@@ -1,0 +1,12 @@
+// A small buffer that a kernel only counts into, such as a histogram, has a tally in the thread's scratch memory. The
+// updates go there as plain operations, and one atomic for each changed element follows when the box is done.
+#pragma once
+
+#include "compiler/vectoriser/emitter.h"
+
+// At the start and the end of the vector code.
+void clear_tallies(Unit *unit);
+void merge_tallies(Unit *unit);
+
+// Where an atomic operation on `address` goes instead, or NULL.
+Value tally_address(Emitter *e, Value inst, Value address);
