@@ -142,6 +142,10 @@ FORM_TEST(clamped_and_wrapped_indices,
     int i = id();
     out[i] = 1 + in[clamp(i - n, 0, 100)] + in[(i + 3) % 37] + in[i / n] + in[abs(i - 50)] + (i - 9) / n + (i - 9) % 4;)
 
+FORM_TEST(reflected_indices,
+    int i = id() - n;
+    out[id()] = 1 + in[min((int)abs(i), 600 - i)] + in[i >= 200 ? 999 - i : i + n] + in[max(i, 40 - i)];)
+
 FORM_TEST(shared_addresses_under_a_mask,
     if (in[id()] % 2 && id() || in[id() / 4] % 5 == 4) return;
     out[id()] = in[id() / 8] % 7 + 1;)
@@ -201,6 +205,7 @@ int main(void) {
         cmocka_unit_test(locks_and_exchange_loops),
         cmocka_unit_test(sums_by_exchange),
         cmocka_unit_test(clamped_and_wrapped_indices),
+        cmocka_unit_test(reflected_indices),
         cmocka_unit_test(shared_addresses_under_a_mask),
         cmocka_unit_test(loads_between_grouped_stores),
         cmocka_unit_test(windows_and_columns_of_bytes),

@@ -178,6 +178,8 @@ class Generator:
             f"rest({x}, {u})",
             f"min({x}, {u})",
             f"(uint)max((int){x}, (int){u})",
+            f"(uint)min((int)abs((int){x}), (int)(2 * {u} - {x}))",
+            f"((int){x} >= (int){u} ? 2 * {u} - {x} : {x})",
             f"sub_sat({x}, {u})",
             f"abs((int)({x} - {u}))",
             f"(uint)(uchar){x}",

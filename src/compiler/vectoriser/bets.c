@@ -58,6 +58,13 @@ static bool is_moving(const Plan *plan, Value value) {
     return spread.low > -MAX_SPREAD && spread.high < MAX_SPREAD;
 }
 
+// Which of two operands is likelier to be the index itself. One that falls is mostly a border's reflection.
+static unsigned rising_side(const Plan *plan, Value inst, unsigned first) {
+    if (!is_moving(plan, operand(inst, first))) return first + 1;
+    if (!is_moving(plan, operand(inst, first + 1))) return first;
+    return first + (spread_of(plan, operand(inst, first + 1)).high > spread_of(plan, operand(inst, first)).high);
+}
+
 static bool is_long_period(const Plan *plan, Value moving, Value period) {
     int64_t constant;
     Spread spread = spread_of(plan, moving);
@@ -92,6 +99,9 @@ static Bet bet_on_binary(const Plan *plan, Value inst, unsigned side) {
     Value moving = operand(inst, side), other = operand(inst, !side);
     LLVMOpcode opcode = opcode_of(inst);
     if (opcode == LLVMICmp && is_moving(plan, other)) return BET_AGREES;
+    if (extremum_predicate(inst) && is_moving(plan, other) &&
+        spread_of(plan, other).high < spread_of(plan, moving).high)
+        return BET_PASSES;
     if (!is_uniform(plan, other)) return BET_NONE;
     switch (opcode) {
     case LLVMICmp: return BET_AGREES;
@@ -116,18 +126,19 @@ static bool gives_one_value(Value inst, Bet bet) {
 void place_bet(Plan *plan, const Block *block, Value inst, Facts *facts) {
     if (facts->shape.layout->class_count == 1) return;
     if (LLVMIsASelectInst(inst)) {
-        unsigned side = is_moving(plan, operand(inst, 1)) ? 1 : 2;
+        unsigned side = rising_side(plan, inst, 1);
         if (is_moving(plan, operand(inst, side)) && is_uniform(plan, operand(inst, 0)))
             *facts = (Facts){.shape = shape_of(plan, operand(inst, side)), .bet = BET_PASSES, .side = side};
         return;
     }
     if (!LLVMIsABinaryOperator(inst) && !LLVMIsAICmpInst(inst) && !extremum_predicate(inst) && !stops_at_zero(inst))
         return;
-    unsigned side = !is_moving(plan, operand(inst, 0));
+    unsigned side = extremum_predicate(inst) ? rising_side(plan, inst, 0) : !is_moving(plan, operand(inst, 0));
     if (!is_moving(plan, operand(inst, side))) return;
     // A bound that a loop moves, or a test that ends the loop, is bound to cut through the gang at some time.
     const Loop *loop = outermost_loop(block);
-    if (loop && !is_outside(plan->cfg, loop, operand(inst, !side))) return;
+    bool reflects = extremum_predicate(inst) && is_moving(plan, operand(inst, !side));
+    if (loop && !reflects && !is_outside(plan->cfg, loop, operand(inst, !side))) return;
     if (loop && LLVMIsAICmpInst(inst) && decides_exit(plan, block->loop, inst, 0)) return;
     Bet bet = bet_on_binary(plan, inst, side);
     if (bet == BET_NONE) return;
@@ -186,7 +197,8 @@ static void require_passing(Emitter *e, Value inst, unsigned side) {
     LLVMIntPredicate predicate = extremum_predicate(inst);
     Ends ends = ordered_ends(e, operand(inst, side), predicate >= LLVMIntSGT);
     bool minimum = predicate == LLVMIntSLE || predicate == LLVMIntULE;
-    require_relation(e, predicate, minimum ? ends.high : ends.low, lane_value(e, operand(inst, !side), 0));
+    Ends other = ordered_ends(e, operand(inst, !side), predicate >= LLVMIntSGT);
+    require_relation(e, predicate, minimum ? ends.high : ends.low, minimum ? other.low : other.high);
 }
 
 static void require_one_quotient(Emitter *e, Value inst) {

@@ -16,14 +16,14 @@ static Guess guess(Plan *plan, Value value, unsigned depth);
 
 static Guess stride(int64_t value) { return (Guess){.known = llabs(value) < MAX_STRIDE, .stride = value}; }
 
-// For operations whose result is, or follows, one of their operands.
+// For operations whose result is, or follows, one of their operands. One that falls is mostly a border's reflection.
 static Guess widest_operand(Plan *plan, Value inst, unsigned first, unsigned end, unsigned depth) {
     Guess widest = stride(0);
     for (unsigned i = first; i < end; i++) {
         Guess g = guess(plan, operand(inst, i), depth);
         if (g.visiting) continue;
         if (!g.known) return g;
-        if (llabs(g.stride) > llabs(widest.stride)) widest = g;
+        if (llabs(g.stride) > llabs(widest.stride) || (g.stride > 0 && g.stride == -widest.stride)) widest = g;
     }
     return widest;
 }
