@@ -170,6 +170,18 @@ def test_tallies_serve_a_buffer_that_nobody_looks_at(dump, rest, has_tally):
     assert bool(re.search(r"atomicrmw add .*, i32 1 ", ir)) != has_tally
 
 
+def test_the_last_lane_of_an_empty_part_is_a_real_one(dump):
+    ir = dump("if (i == n) out[3] = i / 3;", "clean", "--tier", "2", gang="16x4")
+    counted = re.findall(r"llvm.ctlz.i\d+\(i\d+ (%\d+)", ir)
+    assert counted and all(re.search(rf"{bits} = (or .*, 1|zext .*)\n", ir) for bits in counted)
+
+
+def test_a_reflected_border_is_bet_on(dump):
+    body = "out[i] = in[i < 2 ? 3 - i : i] + in[min(2 * n - i, i)];"
+    ir = dump(body, "clean", "--tier", "2", "--global", "4096,1,1", "--distinct")
+    assert re.search(r"(%\d+) = load <16 x float>.*\n(.*\n){0,6}.*fadd <16 x float> \1", ir)
+
+
 def test_parts_share_their_loads(dump):
     body = "int y = get_global_id(1); out[y * 16 + i] = in[i] * y;"
     ir = dump(body, "clean", "--tier", "2", "--global", "16,64,1", gang="16x4")

@@ -70,6 +70,8 @@ Value mask_from_bits(const Ir *ir, uint64_t bits, unsigned count);
 uint64_t possible_lanes(Value mask);
 bool is_full(Value mask);
 Value mask_bits(const Ir *ir, Value mask);
+// 0 if there is none.
+Value last_active_lane(const Ir *ir, Value mask);
 Value any_lane(const Emitter *e, const Mask *mask);
 // Whether a lane of this class is active, as an i1.
 Value any_in_class(const Emitter *e, const Mask *mask, const Layout *layout, unsigned class);

@@ -52,11 +52,9 @@ static Addresses borrow_for_idle_lanes(Emitter *e, const Access *access, Address
     LLVMBuilderRef b = e->builder;
     // Members start less than a vector from the first, and a chunk is at most a vector long.
     int64_t vector = e->gang->lanes * access->size, start = access->members.items[0].offset - vector;
-    Value bits = mask_bits(ir, mask), any = LLVMBuildIsNotNull(b, bits, "");
-    Value first = LLVMBuildAnd(b, build_simple_intrinsic(ir, "llvm.cttz", bits, constant_int(ir->i1, 0)),
-                               constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
-    Value lent =
-        LLVMBuildSelect(b, any, LLVMBuildExtractElement(b, at.offsets, first, ""), constant_int(ir->i32, 0), "");
+    Value any = LLVMBuildIsNotNull(b, mask_bits(ir, mask), "");
+    Value lent = LLVMBuildSelect(b, any, LLVMBuildExtractElement(b, at.offsets, last_active_lane(ir, mask), ""),
+                                 constant_int(ir->i32, 0), "");
     Value lowest = address_or_spare(e, any, build_offset(ir, at.base, constant_int(ir->i64, start)), 3 * vector);
     return (Addresses){build_offset(ir, lowest, constant_int(ir->i64, -start)),
                        LLVMBuildSelect(b, mask, at.offsets, splat(ir, lent, e->gang->lanes), "")};

@@ -35,6 +35,15 @@ Value mask_bits(const Ir *ir, Value mask) {
                                  : LLVMBuildBitCast(ir->builder, mask, type, "");
 }
 
+// LLVM would make the count of an empty mask poison, and then drop the clamp on an index that it gives.
+Value last_active_lane(const Ir *ir, Value mask) {
+    if (LLVMIsAConstant(mask)) return constant_int(ir->i32, 63 - __builtin_clzll(possible_lanes(mask) | 1));
+    Value bits = LLVMBuildZExtOrBitCast(ir->builder, mask_bits(ir, mask), ir->i64, "");
+    bits = LLVMBuildOr(ir->builder, bits, constant_int(ir->i64, 1), "");
+    Value idle = build_simple_intrinsic(ir, "llvm.ctlz", bits, constant_int(ir->i1, 1));
+    return LLVMBuildXor(ir->builder, idle, constant_int(ir->i64, 63), "");
+}
+
 static bool repeats(const Mask *mask, unsigned part, const Layout *among) {
     for (unsigned earlier = 0; earlier < part; earlier++)
         if (mask->part[earlier] == mask->part[part] && (!among || among->twin[earlier] == among->twin[part]))

@@ -204,11 +204,7 @@ static void store_last_lanes(Emitter *e, Value store) {
     for (unsigned part = e->first_part; part < e->end_part; part++) {
         if (LLVMIsNull(e->mask.part[part])) continue;
         Value bits = mask_bits(ir, e->mask.part[part]);
-        Value idle = build_simple_intrinsic(ir, "llvm.ctlz", bits, constant_int(ir->i1, 0));
-        Value lane = LLVMBuildAnd(e->builder, LLVMBuildNot(e->builder, idle, ""),
-                                  constant_int(LLVMTypeOf(bits), e->gang->lanes - 1), "");
-        if (LLVMIsAConstant(bits))
-            lane = constant_int(ir->i32, 63 - __builtin_clzll(possible_lanes(e->mask.part[part])));
+        Value lane = last_active_lane(ir, e->mask.part[part]);
         Value value = LLVMBuildExtractElement(e->builder, vector_value(e, operand(store, 0), part), lane, "");
         Value address = lane_address(e, operand(store, 1), part * e->gang->lanes);
         unaligned(
