@@ -13,7 +13,7 @@
 static const double VECTOR_OP = 0.35, MULTIPLY = 0.5, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5,
                     DIVIDE = 4, GUESS = 4, PER_LANE = 3;
 static const double NEW_STREAM = 0.1, NEW_STREAM_IN_LOOP = 1.5, CROWDED_ROW = 0.04, SPILLED_MASK = 0.6, SPILL = 0.6,
-                    BRANCH = 1, BARRIER = 3;
+                    BRANCH = 1, BARRIER = 3, LONG_STRIDE = 6;
 static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
 
 // The model misses the branches that one lane mispredicts, and what LLVM folds once all local ids are constants.
@@ -102,6 +102,9 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     if (flat->widest == 1) {
         time = flat->class_count * each * (is_vector(type) ? registers_per_part(c->plan, type) : 1);
         streams = 0;
+        // Prefetchers follow an instruction best if it moves on by one cache line from each gang to the next.
+        if (is_vector(type) && !block->loop && !is_unshared(unit, pointer))
+            work->stalls += weight * LONG_STRIDE * fmax(0, (double)(flat->class_count * size) / CACHE_LINE_BYTES - 1);
     } else if (likely_stride(c->plan, base_of(inst), size * siblings, false, &step)) {
         time = parts * (GUESS + registers_per_part(c->plan, type) * each);
         streams = parts / 4;
