@@ -12,7 +12,9 @@
 
 enum {
     // These are times on one core.
-    LEAST_PAUSE_NS = 10000000,     // between compiles; otherwise as long as the last one took
+    LEAST_PAUSE_NS = 10000000, // between compiles
+    SHORT_COMPILE_NS = 50000000,
+    MOST_PAUSE_RATIO = 5,
     RESUMING_PAUSE_NS = 200000000, // in a later process, which would have to start a compiler
     REMATCH_NS_PER_UNIT = 1000000000,
     REMATCH_GROWTH_BITS = 3,
@@ -24,6 +26,7 @@ enum {
     SURE_PAIRS = 3,
     MOST_PAIRS = 64,
     CLEAR_LOSSES_TO_STOP = 2,
+    NS_PER_MS = 1000000,
 };
 
 // All are natural logarithms of ratios.
@@ -39,14 +42,31 @@ static uint64_t rematch_ns(const CodeVariant *leader) {
     return rematches < MAX_REMATCHES ? first << (REMATCH_GROWTH_BITS * rematches) : UINT64_MAX / 2;
 }
 
-void contest_begin(CodeVariant *leader, CodeVariant *tier1, unsigned next_choice) {
+void contest_begin(CodeVariant *leader, CodeVariant *tier1, SearchState search) {
     Contest *contest = &leader->contest;
     contest->champion = contest->serving = leader;
     contest->members[leader->assumed.key.choice % MAX_GANG_CHOICES] = leader;
     contest->tier1 = tier1;
-    contest->next_choice = next_choice;
+    contest->next_choice = search.next_choice;
+    contest->patience_ms = search.patience_ms;
     contest->is_over = leader->code->module->forces_choice;
     if (contest->is_over) contest->due_ns = UINT64_MAX;
+}
+
+SearchState contest_state(const Contest *contest) { return (SearchState){contest->next_choice, contest->patience_ms}; }
+
+// A compile takes a worker's place, so a long one must be a small part of the program's time.
+static uint64_t pause_after(const CodeVariant *built) {
+    uint64_t ns = built->build_ns;
+    return MAX(MIN(ns + ns * ns / SHORT_COMPILE_NS, ns * MOST_PAUSE_RATIO), LEAST_PAUSE_NS);
+}
+
+// A process that ends in mid-compile has wasted it, so the next one is to wait longer.
+static CodeVariant *request_challenger(CodeVariant *leader, unsigned choice) {
+    Contest *contest = &leader->contest;
+    contest->patience_ms = MIN(2 * load(&contest->spent_ns) / NS_PER_MS, UINT32_MAX);
+    variants_write_index(leader->code);
+    return variants_request_choice(leader, choice);
 }
 
 static void pause_for(Contest *contest, uint64_t start_ns, uint64_t ns) { contest->due_ns = start_ns + ns + 1; }
@@ -69,7 +89,7 @@ static CodeVariant *next_challenger(CodeVariant *leader) {
         CodeVariant **member = &contest->members[choice];
         if (*member == champion) continue;
         if (!*member && background_running()) return NULL;
-        if (*member || (*member = variants_request_choice(leader, choice))) return *member;
+        if (*member || (*member = request_challenger(leader, choice))) return *member;
     }
     pause_for(contest, load(&contest->spent_ns), rematch_ns(leader));
     contest->is_over = true;
@@ -109,7 +129,8 @@ static void conclude(CodeVariant *leader, Verdict verdict) {
         contest->clear_losses = verdict == LOST_CLEARLY ? contest->clear_losses + 1 : 0;
         contest->next_choice =
             contest->clear_losses < CLEAR_LOSSES_TO_STOP ? contest->next_choice + 1 : MAX_GANG_CHOICES;
-        pause_for(contest, contest->trial_start_ns, MAX(challenger->build_ns, LEAST_PAUSE_NS));
+        contest->patience_ms = pause_after(challenger) / NS_PER_MS;
+        pause_for(contest, contest->trial_start_ns, pause_after(challenger));
     }
     contest->challenger = NULL;
     contest->trial = (Trial){0};
@@ -157,8 +178,9 @@ static void add_lap(CodeVariant *leader, const Lap *lap) {
 static void advance(CodeVariant *leader, const Lap *lap) {
     Contest *contest = &leader->contest;
     if (!load(&contest->due_ns)) {
-        uint64_t least_ns = leader->is_from_index ? RESUMING_PAUSE_NS : LEAST_PAUSE_NS;
-        pause_for(contest, 0, MAX(leader->build_ns, least_ns));
+        if (!leader->is_from_index) contest->patience_ms = pause_after(leader) / NS_PER_MS;
+        pause_for(contest, 0,
+                  MAX((uint64_t)contest->patience_ms * NS_PER_MS, leader->is_from_index ? RESUMING_PAUSE_NS : 0));
         return;
     }
     if (contest->is_over) {

@@ -17,12 +17,18 @@ typedef struct {
     bool is_warm; // the present turn has had a run
 } Trial;
 
+// How far a search has come, which the next process takes over.
+typedef struct {
+    uint32_t next_choice;
+    uint32_t patience_ms; // on one core: what must be spent before the next compile
+} SearchState;
+
 // It belongs to a listed variant of tier 2, the leader, whose assumptions its members share.
 typedef struct {
     _Atomic(CodeVariant *) champion, serving; // launches run `serving`
     atomic_bool is_timing;                    // they should report their time on the clock
     atomic_bool is_over;                      // until the rematch
-    atomic_uint next_choice;                  // how far the search has come
+    atomic_uint next_choice, patience_ms;     // see SearchState
     _Atomic uint64_t spent_ns, due_ns;        // on one core; nothing happens until the first reaches the second
     atomic_bool is_busy;                      // guards the rest
     CodeVariant *tier1;                       // the leader's forerunner, if it is of tier 1
@@ -41,8 +47,9 @@ typedef struct {
     uint64_t core_ns, clock_ns;
 } Lap;
 
-// `next_choice` is from an earlier process, or 0.
-void contest_begin(CodeVariant *leader, CodeVariant *tier1, unsigned next_choice);
+// `search` is from an earlier process, or zeroed.
+void contest_begin(CodeVariant *leader, CodeVariant *tier1, SearchState search);
+SearchState contest_state(const Contest *contest);
 
 // Whether a trial may begin soon.
 bool contest_is_searching(const Contest *contest);

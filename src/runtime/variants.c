@@ -189,7 +189,8 @@ static void build_in_background(CodeVariant *variant) {
 typedef struct {
     VariantKey key;
     Effects effects;
-    uint32_t is_exact, next_choice;
+    SearchState search;
+    uint64_t is_exact;
 } IndexRecord;
 
 static bool index_key(const KernelCode *code, CacheKey *key) {
@@ -212,7 +213,8 @@ void variants_write_index(KernelCode *code) {
         unsigned state = variant->state;
         const CodeVariant *champion = variant->contest.champion;
         if ((state != VARIANT_READY && state != VARIANT_STORED) || champion->assumed.key.tier == 1) continue;
-        IndexRecord record = {champion->assumed.key, variant->effects, variant->is_exact, variant->contest.next_choice};
+        IndexRecord record = {champion->assumed.key, variant->effects, contest_state(&variant->contest),
+                              variant->is_exact};
         bytes_append(&index, &record, sizeof record);
         bytes_append(&index, variant->assumed.known, 2 * argument_block_bytes(code->info));
     }
@@ -236,7 +238,7 @@ static void read_index(KernelCode *code) {
         variant->effects = record.effects;
         variant->is_exact = record.is_exact;
         variant->is_from_index = true;
-        contest_begin(variant, NULL, record.next_choice);
+        contest_begin(variant, NULL, record.search);
         add_variant(variant);
     }
     bytes_free(&index);
@@ -327,7 +329,7 @@ CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_
     fresh->is_exact = is_exact;
     fresh->effects = forerunner->effects;
     fresh->ns_per_item = forerunner->ns_per_item;
-    contest_begin(fresh, forerunner->assumed.key.tier == 1 ? forerunner : NULL, 0);
+    contest_begin(fresh, forerunner->assumed.key.tier == 1 ? forerunner : NULL, (SearchState){0});
     CodeVariant *variant = add_variant(fresh);
     if (!atomic_compare_exchange_strong(&variant->state, &(unsigned){VARIANT_LOST}, VARIANT_WANTED)) return NULL;
     build_in_background(variant);
