@@ -28,6 +28,7 @@ static const Pass vector_passes[] = {
     {"optimise", optimise_item},
     {"scalarise", scalarise},
     {"planes", split_planes},
+    {"pools", pool_variables},
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},

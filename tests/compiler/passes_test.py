@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+TABLES = "constant float table[50] = {1, 2, 3}; constant double wide[20] = {1, 2, 3};"
 ID = "int i = get_global_id(0), l = get_local_id(0);"
 
 
@@ -96,6 +97,17 @@ def test_planes_makes_local_vectors_contiguous(dump):
     assert "shufflevector" not in dump(body, "clean", "--local", "16,1,1").replace("poison, <16 x i32> zero", "")
 
 
+def test_pools_lets_swapped_rows_be_interleaved(dump):
+    body = """float a[40], b[40], *old = a, *new = b;
+        for (int j = 0; j < n; j++) a[j] = in[i + j];
+        for (int t = 0; t < n; t++) {
+            for (int j = 1; j < n; j++) new[j] = old[j - 1] + old[j];
+            float *spare = old; old = new; new = spare;
+        }
+        out[i] = old[n - 1];"""
+    assert not re.search("gather|scatter", dump(body, "clean"))
+
+
 def test_addresses_splits_off_constants_and_places_private_arrays(dump):
     ir = dump("float p[9]; p[n] = in[(uint)i + 3]; out[i] = p[i % 9];", "addresses")
     assert "alloca" not in ir and re.search(r"getelementptr i8, ptr %\d+, i64 12", ir)
@@ -130,10 +142,11 @@ def test_regions_cuts_at_barriers_unless_the_gang_is_the_group(dump, size, regio
         "float s = 0; for (int j = 0; j < 64; j++) s += in[i * 64 + j]; out[i] = s;",
         "float p[4] = {1, 2, 3, in[0]}; p[i * i % 4] = 5; out[i] = p[i * i * i % 3];",
         "out[i] = table[(int)in[i]];",
+        "int j = in[i]; out[i] = wide[j] * wide[j + 1];",
     ],
 )
 def test_regular_accesses_need_no_gather(dump, body):
-    ir = dump(body, "clean", "--tier", "2", "--global", "4096,1,1", prefix="constant float table[50] = {1, 2, 3};")
+    ir = dump(body, "clean", "--tier", "2", "--global", "4096,1,1", prefix=TABLES)
     assert "x float>" in ir and "gather" not in ir and "scatter" not in ir
 
 

@@ -23,6 +23,7 @@ HEADER = """
 typedef struct { uchar tag; ushort pair[2]; ulong wide; uint list[3]; } Record;
 constant uint table[40] = {7, 1, 8, 2, 8, 1, 8, 2, 8, 4, 5, 9, 0, 4, 5, 2, 3, 5, 3, 6, 0, 2, 8, 7, 4, 7, 1, 3, 5, 2, 6,
                            6, 2, 4, 9, 7, 7, 5, 7, 99};
+constant ulong wides[11] = {1ul << 40, 3, 5ul << 33, 7, 11ul << 50, 13, 17, 19ul << 31, 23, 29, ~0ul};
 constant uchar bytes[70] = "the quick brown fox jumps over the lazy dog, and then it rests a bit.";
 static uint quotient(int a, int b) { return b == 0 || (b == -1 && a == -2147483647 - 1) ? 1 : a / b; }
 static uint rest(int a, int b) { return b == 0 || b == -1 ? 2 : a % b; }
@@ -210,6 +211,7 @@ class Generator:
             lambda: self.record(f"(global const ushort *)in + {self.value(place, 0)} % {2 * IN_WORDS - 7}"),
             lambda: self.record(f"(global const ulong *)in + {self.value(place, 0)} % {IN_WORDS // 2 - 7}"),
             lambda: f"table[{self.value(place, 0)} % 40]",
+            lambda: f"(uint)(wides[{self.value(place, 0)} % 11] * 0x100000001ul >> 32)",
             lambda: f"(uint)bytes[{self.value(place, 0)} {self.pick('% 70', '& 63')}]",
             lambda: f"{self.pick('out', 'twin')}[AT({self.slot(place)})]",
         )
@@ -289,6 +291,8 @@ class Generator:
             f"record.pair[u1 & 1] += {value}; record.wide += record.tag++;",
             f"{{ Record copy = record; copy.list[u3 % 3] = {value}; if (u0 & 2) record = copy; }}",
             lambda: f"mix_into({self.condition(place)} ? &list[u1 % 5] : &other[2], {value});",
+            f"{{ uint *p = list, *q = other; for (uint t = u1 % 3; t--;) {{ uint *r = p; p = q; q = r; "
+            f"p[t] += q[t + 1]; }} *p ^= {value}; }}",
             f"for (uint *p = list; p < list + 1 + u0 % 5; p++) *p += u1; u3 ^= {value};",
             lambda: f"atomic_{self.pick('add', 'sub')}(&counts[{self.pick('0', self.index(place, 1))} % 16], {value});",
             f"atomic_add(&counts[{value} % 16], u0);",

@@ -11,7 +11,8 @@ bool has_fused_multiply_add(CpuLevel level);
 bool has_cheap_masks(CpuLevel level);
 bool has_gathers(CpuLevel level);
 bool has_scatters(CpuLevel level, unsigned size);
-bool can_permute_tables(CpuLevel level, unsigned lanes);
+// The most bytes in which permuting finds words of this size sooner than gathering.
+unsigned table_limit(CpuLevel level, unsigned lanes, unsigned word_bytes);
 int estimate_bits(CpuLevel level);
 unsigned vector_register_count(CpuLevel level);
 // In cycles.
@@ -25,7 +26,7 @@ void set_effort(Effort effort);
 void set_target_attributes(const Unit *unit, Value function);
 // One of the library's arithmetic primitives, on scalars or vectors of any length; NULL for any other name.
 Value build_target_operation(Unit *unit, const char *name, Value *in);
-// Picks 32-bit words by index from native vectors of them.
+// Picks words of 32 or 64 bits from native vectors of them, by any number of indices of the same width.
 Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value indices);
 // The address is aligned to a vector.
 void build_streaming_store(Unit *unit, Value address, Value value);

@@ -17,9 +17,13 @@ bool has_fused_multiply_add(CpuLevel level) { return level >= CPU_AVX2; }
 bool has_cheap_masks(CpuLevel level) { return level >= CPU_AVX512; }
 bool has_gathers(CpuLevel level) { return level >= CPU_AVX2; }
 bool has_scatters(CpuLevel level, unsigned size) { return level >= CPU_AVX512 && size >= 4; }
-bool can_permute_tables(CpuLevel level, unsigned lanes) { return level >= CPU_AVX512 && lanes == 16; }
 int estimate_bits(CpuLevel level) { return level >= CPU_AVX512 ? 14 : 11; }
 unsigned vector_register_count(CpuLevel level) { return level >= CPU_AVX512 ? 32 : 16; }
+
+unsigned table_limit(CpuLevel level, unsigned lanes, unsigned word_bytes) {
+    unsigned native = cpu_vector_bytes(level) / word_bytes;
+    return level >= CPU_AVX512 ? MAX_TABLE_BYTES / 16 * smaller(lanes, native) : 0;
+}
 
 double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, bool masked) {
     bool has_instruction = stores ? has_scatters(level, size) : has_gathers(level);
@@ -149,31 +153,26 @@ static Value build_any_length(Unit *unit, const Operation *op, Value *in) {
     return slice(ir, low, count < shortest ? NULL : build_any_length(unit, op, pieces[1]), 0, count);
 }
 
-// Sixteen doubles fill two registers, which one permutation reads.
-static Value build_pick(const Ir *ir, Value keys, Value table) {
-    enum { LANES = 8 };
-    Type type = LLVMTypeOf(keys), row = LLVMVectorType(ir->f64, LANES);
-    Value zero = constant_int(ir->i32, 0);
+// The table fills two registers, which one permutation reads.
+static Value build_pick(Unit *unit, Value keys, Value table) {
+    const Ir *ir = &unit->ir;
+    Type type = LLVMTypeOf(keys), word = element_type(type) == ir->f32 ? ir->i32 : ir->i64;
+    Type row = LLVMVectorType(word, cpu_vector_bytes(CPU_AVX512) / (unsigned)size_of(ir, word));
+    Value zero = constant_int(ir->i32, 0), rows[2];
     if (!is_vector(type))
-        return LLVMBuildExtractElement(ir->builder, build_pick(ir, splat(ir, keys, LANES), table), zero, "");
-    unsigned count = LLVMGetVectorSize(type);
-    if (count != LANES) {
-        Value low = build_pick(ir, slice(ir, keys, NULL, 0, count < LANES ? LANES : count / 2), table);
-        Value high = count < LANES ? NULL : build_pick(ir, slice(ir, keys, NULL, count / 2, count / 2), table);
-        return slice(ir, low, high, 0, count);
-    }
+        return LLVMBuildExtractElement(ir->builder, build_pick(unit, splat(ir, keys, 2), table), zero, "");
     if (is_vector(LLVMTypeOf(table))) table = LLVMBuildExtractElement(ir->builder, table, zero, "");
-    Value args[3] = {NULL, LLVMBuildBitCast(ir->builder, keys, LLVMVectorType(ir->i64, LANES), ""), NULL};
     for (unsigned half = 0; half < 2; half++) {
         Value address = build_offset(ir, table, constant_int(ir->i64, half * size_of(ir, row)));
-        args[2 * half] = LLVMBuildLoad2(ir->builder, row, address, "");
-        LLVMSetAlignment(args[2 * half], sizeof(double));
+        rows[half] = LLVMBuildLoad2(ir->builder, row, address, "");
+        LLVMSetAlignment(rows[half], (unsigned)size_of(ir, word));
     }
-    return build_intrinsic(ir, "llvm.x86.avx512.vpermi2var.pd.512", NULL, 0, args, 3);
+    keys = LLVMBuildBitCast(ir->builder, keys, shaped_like(type, word), "");
+    return LLVMBuildBitCast(ir->builder, build_table_permutation(unit, rows, 2, keys), type, "");
 }
 
 Value build_target_operation(Unit *unit, const char *name, Value *in) {
-    if (has_prefix(name, "__weft_pick")) return build_pick(&unit->ir, in[0], in[1]);
+    if (has_prefix(name, "__weft_pick")) return build_pick(unit, in[0], in[1]);
     for (size_t i = 0; has_prefix(name, "__weft_") && i < COUNT_OF(operations); i++)
         if (has_prefix(name, operations[i].name)) return build_any_length(unit, &operations[i], in);
     return NULL;
@@ -181,11 +180,21 @@ Value build_target_operation(Unit *unit, const char *name, Value *in) {
 
 Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value indices) {
     const Ir *ir = &unit->ir;
+    unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(indices)), native = LLVMGetVectorSize(LLVMTypeOf(pieces[0]));
+    if (lanes != native) {
+        Value low = build_table_permutation(unit, pieces, count,
+                                            slice(ir, indices, NULL, 0, lanes < native ? native : lanes / 2));
+        Value high = lanes < native
+                         ? NULL
+                         : build_table_permutation(unit, pieces, count, slice(ir, indices, NULL, lanes / 2, lanes / 2));
+        return slice(ir, low, high, 0, lanes);
+    }
     if (count <= 2)
-        return build_intrinsic(ir, "llvm.x86.avx512.vpermi2var.d.512", NULL, 0,
-                               (Value[]){pieces[0], indices, pieces[count - 1]}, 3);
+        return build_intrinsic(ir,
+                               native == 16 ? "llvm.x86.avx512.vpermi2var.d.512" : "llvm.x86.avx512.vpermi2var.q.512",
+                               NULL, 0, (Value[]){pieces[0], indices, pieces[count - 1]}, 3);
     unsigned half = 1u << (31 - __builtin_clz(count - 1));
-    Value bit = constant_int(LLVMTypeOf(indices), half * LLVMGetVectorSize(LLVMTypeOf(indices)));
+    Value bit = constant_int(LLVMTypeOf(indices), half * lanes);
     Value low = build_table_permutation(unit, pieces, half, indices),
           high = build_table_permutation(unit, pieces + half, count - half, indices);
     return LLVMBuildSelect(ir->builder, LLVMBuildIsNull(ir->builder, LLVMBuildAnd(ir->builder, indices, bit, ""), ""),

@@ -17,6 +17,15 @@ static bool is_root_argument(const ArgInfo *arg) {
     return arg->kind == ARG_GLOBAL || arg->kind == ARG_CONSTANT || arg->kind == ARG_LOCAL;
 }
 
+// With the padding that follows it, or 0.
+static uint64_t known_local_bytes(const Unit *unit, const ArgInfo *arg) {
+    const Variant *variant = &unit->request->variant;
+    LocalArgument local = {0};
+    if (variant->known && !memchr(variant->known + arg->offset, 0, sizeof local))
+        memcpy(&local, variant->values + arg->offset, sizeof local);
+    return round_up(local.size, MAX_ARGUMENT_ALIGNMENT);
+}
+
 // In this order: arguments, local variables, and the library's group memory.
 static void list_roots(Unit *unit) {
     const KernelInfo *kernel = unit->request->kernel;
@@ -25,7 +34,11 @@ static void list_roots(Unit *unit) {
         const ArgInfo *arg = &kernel->args[i];
         uint64_t bit = i < 64 ? UINT64_C(1) << i : 0;
         if (arg->kind == ARG_LOCAL)
-            PUSH(arena, unit->roots, (Root){.kind = ROOT_LOCAL_ARGUMENT, .offset = arg->offset, .distinct = true});
+            PUSH(arena, unit->roots,
+                 (Root){.kind = ROOT_LOCAL_ARGUMENT,
+                        .offset = arg->offset,
+                        .bytes = known_local_bytes(unit, arg),
+                        .distinct = true});
         else if (is_root_argument(arg))
             PUSH(arena, unit->roots,
                  (Root){.kind = ROOT_BUFFER,

@@ -13,6 +13,7 @@ bool lower_ids(Unit *unit);
 bool optimise_item(Unit *unit);
 bool scalarise(Unit *unit);
 bool split_planes(Unit *unit);
+bool pool_variables(Unit *unit);
 bool lower_addresses(Unit *unit);
 bool merge_narrow_accesses(Unit *unit);
 bool normalise_control(Unit *unit);

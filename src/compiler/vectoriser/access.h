@@ -29,6 +29,11 @@ typedef struct {
     Value address, mask;
 } Run;
 
+// A scalar base with 32-bit offsets, which is what the instructions take; otherwise `base` is a vector.
+typedef struct {
+    Value base, offsets;
+} Addresses;
+
 // memory.c
 Value address_of_lane(Emitter *e, const Access *access, unsigned lane);
 // Makes the access for the lanes of its mask, in the best way that its layout allows.
@@ -46,6 +51,12 @@ bool has_own_offsets(const Emitter *e, const Access *access);
 void list_offsets(Emitter *e, Access *access);
 // Serves the access after a test for its likely stride, if it has one.
 bool access_by_guess(Emitter *e, Access *access);
+
+// `bytes` says where in each word its element starts.
+Value extract_elements(const Emitter *e, const Access *access, Value words, Value bytes);
+
+// tables.c: false unless the array is small enough. The offsets are of 32 bits.
+bool access_in_registers(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at);
 
 // chunks.c: serves the access by runs and shuffles, unless that costs more than `budget` or is not possible.
 bool access_by_chunks(Emitter *e, const Access *access, double budget);

@@ -11,7 +11,7 @@
 
 // In cycles, for a core with four vector pipes.
 static const double VECTOR_OP = 0.35, MULTIPLY = 0.5, SCALAR_OP = 0.17, LOAD = 0.5, STORE = 1, SHUFFLE = 0.5,
-                    DIVIDE = 4, GUESS = 4, PER_LANE = 3;
+                    DIVIDE = 4, PER_LANE = 3;
 static const double NEW_STREAM = 0.1, NEW_STREAM_IN_LOOP = 1.5, CROWDED_ROW = 0.04, SPILLED_MASK = 0.6, SPILL = 0.6,
                     BRANCH = 1, BARRIER = 3, LONG_STRIDE = 6;
 static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
@@ -106,7 +106,7 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
         if (is_vector(type) && !block->loop && !is_unshared(unit, pointer))
             work->stalls += weight * LONG_STRIDE * fmax(0, (double)(flat->class_count * size) / CACHE_LINE_BYTES - 1);
     } else if (likely_stride(c->plan, base_of(inst), size * siblings, false, &step)) {
-        time = parts * (GUESS + registers_per_part(c->plan, type) * each);
+        time = parts * (GUESS_COST + registers_per_part(c->plan, type) * each);
         streams = parts / 4;
         c->code_size += 8 * parts;
     } else if (is_contiguous(gang, layout, 0, size)) {
@@ -120,6 +120,7 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
             time = parts * (gang->lanes * 2 * each / members + log2(members) * SHUFFLE);
         time = fmin(time, parts * gather_cost(unit->key->level, gang->lanes, size, LLVMIsAStoreInst(inst), false));
     }
+    time = fmin(time, parts * cost_in_registers(c->plan, inst));
     work->memory += weight * time;
     c->code_size += fmin(time / each, 4 * parts);
     if (is_unshared(unit, pointer) || !streams) return;

@@ -1,15 +1,9 @@
-// Accesses whose lanes have unrelated addresses. A gather or scatter is the last resort: a small private array is
-// searched row by row, and a small table is held in registers and permuted.
+// Accesses whose lanes have unrelated addresses, or seem to.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/access.h"
 
 #include <stdlib.h>
-
-// A scalar base with 32-bit offsets, which is what the instructions take; otherwise `base` is a vector.
-typedef struct {
-    Value base, offsets;
-} Addresses;
 
 static Addresses find_addresses(Emitter *e, const Access *access, unsigned part) {
     const Ir *ir = e->ir;
@@ -34,10 +28,6 @@ static Addresses find_addresses(Emitter *e, const Access *access, unsigned part)
 
 static bool has_short_offsets(const Emitter *e, Addresses at) {
     return element_type(LLVMTypeOf(at.offsets)) == e->ir->i32;
-}
-
-static Value plus(const Emitter *e, Value value, int64_t constant) {
-    return constant ? LLVMBuildAdd(e->builder, value, constant_int(LLVMTypeOf(value), constant), "") : value;
 }
 
 bool has_own_offsets(const Emitter *e, const Access *access) {
@@ -74,107 +64,15 @@ void list_offsets(Emitter *e, Access *access) {
     }
 }
 
-// ---- Private arrays ----
+// ---- Gathers and scatters ----
 
-static bool search_rows(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at) {
-    const Ir *ir = e->ir;
-    unsigned lanes = e->gang->lanes;
-    Value rows = LLVMGetMetadata(member->inst, metadata_kind(ir, ROWS_METADATA)), extent[2];
-    if (!rows || !has_short_offsets(e, at) || param_index(operand(access->base, 0)) != PARAM_PRIVATE) return false;
-    LLVMGetMDNodeOperands(rows, extent);
-    int64_t start = LLVMConstIntGetSExtValue(extent[0]), count = LLVMConstIntGetSExtValue(extent[1]);
-    double each = (access->stores ? 1.5 : 1) * registers_per_part(e->plan, ir->i32);
-    if ((double)count * each > gather_cost(e->unit->key->level, lanes, access->size, access->stores, true))
-        return false;
-
-    Value own[MAX_GANG_SIZE], result = LLVMConstNull(vector_of(e, access->type));
-    for (unsigned i = 0; i < lanes; i++)
-        own[i] = constant_int(ir->i32, (part * lanes + i) * access->size - member->offset);
-    Value row_offsets = LLVMBuildSub(e->builder, at.offsets, LLVMConstVector(own, lanes), "");
-    for (int64_t row = 0; row < count; row++) {
-        int64_t offset = (start + row * access->size) * e->gang->size;
-        Value here =
-            LLVMBuildICmp(e->builder, LLVMIntEQ, row_offsets, constant_int(LLVMTypeOf(row_offsets), offset), "");
-        Run run = {.address = build_offset(ir, at.base, constant_int(ir->i64, offset + part * lanes * access->size)),
-                   .mask = mask_from_bits(ir, ~UINT64_C(0), lanes)};
-        Value old = load_run(e, access, run);
-        if (access->stores)
-            store_run(e, access, run,
-                      LLVMBuildSelect(e->builder, mask_and(ir, here, access->mask.part[part]), member->vectors[part],
-                                      old, ""));
-        else
-            result = LLVMBuildSelect(e->builder, here, old, result, "");
-    }
-    if (!access->stores) member->vectors[part] = result;
-    return true;
-}
-
-// ---- Narrow elements and tables ----
-
-// `bytes` says where in each word its element starts.
-static Value extract_elements(const Emitter *e, const Access *access, Value words, Value bytes) {
+Value extract_elements(const Emitter *e, const Access *access, Value words, Value bytes) {
     LLVMBuilderRef b = e->builder;
     Type narrow = vector_of(e, LLVMIntTypeInContext(e->ir->context, 8 * access->size));
     if (access->size < 4)
         words = LLVMBuildLShr(b, words, LLVMBuildShl(b, bytes, constant_int(LLVMTypeOf(bytes), 3), ""), "");
     return LLVMBuildBitCast(b, LLVMBuildTruncOrBitCast(b, words, narrow, ""), vector_of(e, access->type), "");
 }
-
-// The largest value that an offset can have, if it cannot be negative either.
-static uint64_t upper_bound(Value value, unsigned depth) {
-    const uint64_t unknown = UINT32_MAX;
-    int64_t constant;
-    LLVMOpcode opcode = depth < 6 && LLVMIsAInstruction(value) ? opcode_of(value) : 0;
-    if (opcode == LLVMZExt && offset_bits(LLVMTypeOf(operand(value, 0))) <= 16)
-        return (UINT64_C(1) << offset_bits(LLVMTypeOf(operand(value, 0)))) - 1;
-    if (!opcode || !LLVMIsABinaryOperator(value) || !is_constant_int(operand(value, 1), &constant) || constant < 0)
-        return unknown;
-    uint64_t inner = upper_bound(operand(value, 0), depth + 1);
-    if (opcode == LLVMAnd) return (uint64_t)constant;
-    if (opcode == LLVMLShr) return inner >> constant % 32;
-    return opcode == LLVMMul && inner * (uint64_t)constant < unknown ? inner * (uint64_t)constant : unknown;
-}
-
-static uint64_t object_bytes(const Emitter *e, Value origin) {
-    const Root *root = root_of_param(e->unit, origin);
-    if (root) return root->bytes;
-    return LLVMIsAGlobalVariable(origin) ? size_of(e->ir, LLVMGlobalGetValueType(origin)) : 0;
-}
-
-// The bytes that the load can reach, if they are few; the first is `start` from the base.
-static uint64_t table_bytes(const Emitter *e, const Access *access, const Member *member, int64_t *start) {
-    uint64_t size = object_bytes(e, operand(access->base, 0)),
-             reach = upper_bound(operand(access->base, 1), 0) + access->size;
-    bool is_window = reach <= MAX_TABLE_BYTES && member->offset >= 0 && (uint64_t)member->offset + reach <= size;
-    *start = is_window ? member->offset : 0;
-    return is_window ? reach : size;
-}
-
-static bool look_up(Emitter *e, const Access *access, Member *member, unsigned part, Addresses at) {
-    const Ir *ir = e->ir;
-    int64_t start;
-    if (!has_short_offsets(e, at) || access->size > 4 || LLVMGetAlignment(member->inst) < access->size) return false;
-    uint64_t bytes = table_bytes(e, access, member, &start);
-    if (!bytes || bytes > MAX_TABLE_BYTES || !can_permute_tables(e->unit->key->level, e->gang->lanes)) return false;
-    Value pieces[MAX_TABLE_BYTES / CACHE_LINE_BYTES];
-    unsigned count = 0, piece_bytes = cpu_vector_bytes(e->unit->key->level);
-    for (uint64_t done = 0; done < bytes; done += piece_bytes) {
-        Run run = {
-            .address = build_offset(ir, at.base, constant_int(ir->i64, start + (int64_t)done)),
-            .mask = mask_from_bits(ir, bytes - done < piece_bytes ? (UINT64_C(1) << (bytes - done)) - 1 : ~UINT64_C(0),
-                                   piece_bytes)};
-        pieces[count++] =
-            LLVMBuildBitCast(e->builder, load_run(e, &(Access){.type = ir->i8}, run), vector_of(e, ir->i32), "");
-    }
-    Value offsets = plus(e, at.offsets, member->offset - start);
-    Value words = build_table_permutation(e->unit, pieces, count,
-                                          LLVMBuildLShr(e->builder, offsets, constant_int(LLVMTypeOf(offsets), 2), ""));
-    member->vectors[part] =
-        extract_elements(e, access, words, LLVMBuildAnd(e->builder, offsets, constant_int(LLVMTypeOf(offsets), 3), ""));
-    return true;
-}
-
-// ---- Gathers and scatters ----
 
 static Value gather(const Emitter *e, Type element, Value base, Value offsets, Value mask) {
     Value addresses = build_offset(e->ir, base, offsets);
@@ -218,9 +116,7 @@ static void scatter_in_loop(Emitter *e, Addresses at, Value values, Value mask) 
 void gather_or_scatter(Emitter *e, const Access *access, Member *member, unsigned part) {
     Addresses at = find_addresses(e, access, part);
     bool is_indexed = access->layout->widest > 1; // otherwise the offsets are from the first lane, not the object
-    if (is_indexed &&
-        (search_rows(e, access, member, part, at) || (!access->stores && look_up(e, access, member, part, at))))
-        return;
+    if (is_indexed && has_short_offsets(e, at) && access_in_registers(e, access, member, part, at)) return;
     if (is_indexed && !access->stores) want_buffer_size(e->unit, access->base);
     Value mask = access->mask.part[part];
     at.base = build_offset(e->ir, at.base, constant_int(e->ir->i64, member->offset));
@@ -305,7 +201,7 @@ bool likely_stride(Plan *plan, Value base, unsigned span, bool stores, int64_t *
 
 bool access_by_guess(Emitter *e, Access *access) {
     int64_t stride;
-    if (e->block->cold ||
+    if (e->block->cold || cost_in_registers(e->plan, access->members.items[0].inst) <= GUESS_COST ||
         !likely_stride(e->plan, access->base, access->size * access->members.count, access->stores, &stride))
         return false;
     for (unsigned part = e->first_part; part < e->end_part; part++)

@@ -4,7 +4,9 @@
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/access.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_OPEN_GROUPS = 32, MAX_MEMBERS = 64 };
 
@@ -82,6 +84,21 @@ static void note_delay(const Emitter *e, OpenGroups *open, const Access *stores)
     }
 }
 
+static unsigned smallest_group(const OpenGroups *open) {
+    unsigned smallest = 0;
+    for (unsigned i = 1; i < open->count; i++)
+        if (open->items[i].access->members.count < open->items[smallest].access->members.count) smallest = i;
+    return smallest;
+}
+
+// The oldest of the smallest groups makes room.
+static unsigned open_slot(OpenGroups *open) {
+    if (open->count < MAX_OPEN_GROUPS) return open->count++;
+    unsigned closed = smallest_group(open), last = open->count - 1;
+    memmove(open->items + closed, open->items + closed + 1, (last - closed) * sizeof *open->items);
+    return last;
+}
+
 static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
     Access *access = new_access(e, inst);
     Value origin = origin_of(e->ir->arena, access->base);
@@ -98,7 +115,7 @@ static void add_to_groups(Emitter *e, OpenGroups *open, Value inst) {
         if (access->stores) note_delay(e, open, open->items[at].access);
         PUSH(e->ir->arena, open->items[at].access->members, access->members.items[0]);
     } else {
-        at = open->count < MAX_OPEN_GROUPS ? open->count++ : 0;
+        at = open_slot(open);
         open->items[at] = (OpenGroup){.access = access, .origin = origin};
     }
     map_put(e->ir->arena, &e->groups, inst, open->items[at].access);
@@ -260,8 +277,10 @@ void serve_access(Emitter *e, Access *access) {
             for (Member *m = members; m < end; m++) access_contiguous(e, access, m, part);
             *mask = LLVMConstNull(LLVMTypeOf(*mask));
         } else {
-            budget += access->members.count * gather_cost(e->unit->key->level, e->gang->lanes, access->size,
-                                                          access->stores, !LLVMIsAConstant(*mask));
+            double gather =
+                gather_cost(e->unit->key->level, e->gang->lanes, access->size, access->stores, !LLVMIsAConstant(*mask));
+            budget += access->members.count *
+                      (access->first ? gather : fmin(gather, cost_in_registers(e->plan, members->inst)));
         }
     }
     if (budget == 0 || access_by_chunks(e, access, budget)) return;

@@ -102,6 +102,11 @@ bool guess_stride(Plan *plan, Value value, int64_t *stride);
 // gathers.c: whether accesses of `span` bytes for each lane are worth testing for a stride.
 bool likely_stride(Plan *plan, Value base, unsigned span, bool stores, int64_t *stride);
 
+// The cycles that such a test takes.
+enum { GUESS_COST = 4 };
+// tables.c: the cycles that a part takes to index a small array without a gather or scatter, or infinity.
+double cost_in_registers(const Plan *plan, Value inst);
+
 // bets.c: whether a mask looks like one that keeps the low bits.
 bool is_low_mask(Value value);
 // The first instruction at which it is too late to start again.
