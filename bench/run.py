@@ -5,113 +5,66 @@ import argparse
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
+from applications import APPLICATIONS, time_applications
 from chart import write_chart
+from platforms import Bench, Figures, installed_peers
 from tables import WEFT, Row, Table, format_heading, format_row, format_summary
 
 HERE = Path(__file__).resolve().parent
-TIMEOUT_SECONDS = 120
-
-Figures = dict[str, float]
 
 
-def installed_peers(scratch: Path) -> dict[str, Path]:
-    """Gives each installed driver, other than Weft, a vendors folder of its own."""
-    peers = {}
-    for icd in sorted(Path(os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors").glob("*.icd")):
-        if icd.is_file() and icd.stem != WEFT and b"libweft" not in icd.read_bytes():
-            peers[icd.stem] = Path(tempfile.mkdtemp(dir=scratch))
-            shutil.copy(icd, peers[icd.stem])
-    return peers
+def time_workload(bench: Bench, file: Path) -> tuple[Row, Row]:
+    """Steady and cold-start times. The first peer that works gives the results that all others must match."""
+    runs: dict[str, list[Figures]] = {name: [] for name in [*bench.platforms[1:], WEFT]}
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+        mode, results = "save", Path(folder, "results")
+        for name in list(runs) * bench.rounds:
+            if name not in runs:
+                continue
+            cache = Path(folder, f"cache-{name}")
+            if figures := bench.measure(file.stem, name, cache, bench.programs / "bench_workload", file, mode, results):
+                runs[name].append(figures)
+                mode = "compare"
+            else:
+                del runs[name]
+    steady = {name: median(figures["run_ms"] for figures in seen) for name, seen in runs.items()}
+    return steady, {name: seen[0]["cold_start_ms"] for name, seen in runs.items()}
 
 
-@dataclass
-class Bench:
-    programs: Path
-    vendors: dict[str, Path]  # by platform, Weft first
-    scratch: Path
-    rounds: int
-    devices: dict[str, str] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)  # Weft's alone
+def time_kernels(bench: Bench, files: list[Path]) -> dict[str, Table]:
+    steady: Table = {}
+    cold: Table = {}
+    print(format_heading("Kernels, ms", bench.platforms), flush=True)
+    for file in files:
+        steady[file.stem], cold[file.stem] = time_workload(bench, file)
+        print(format_row(file.stem, steady[file.stem], bench.platforms), flush=True)
+    print(format_summary("Kernel speed", steady))
+    print(format_summary("Cold start", cold), flush=True)
+    return {"kernels_ms": steady, "cold_start_ms": cold}
 
-    @property
-    def platforms(self) -> list[str]:
-        return list(self.vendors)
 
-    def measure(self, label: str, platform: str, cache: Path, program: str, *arguments: str | Path) -> Figures:
-        """Runs a measuring program in a process that sees one platform. After a failure there are no figures."""
-        environment = os.environ | {"OCL_ICD_VENDORS": str(self.vendors[platform]), "XDG_CACHE_HOME": str(cache)}
-        environment.pop("OCL_ICD_FILENAMES", None)
-        command = [self.programs / program, *arguments]
-        cache.mkdir(exist_ok=True)
-        try:
-            done = subprocess.run(
-                command, env=environment, capture_output=True, errors="replace", timeout=TIMEOUT_SECONDS, check=True
-            )
-        except subprocess.TimeoutExpired:
-            return self.fail(label, platform, f"no result in {TIMEOUT_SECONDS} seconds")
-        except subprocess.CalledProcessError as error:
-            return self.fail(label, platform, error.stderr.strip() or f"exit status {error.returncode}")
-        lines = dict(re.findall(r"^(Device|\w+_(?:ms|us|mb)): (.*)$", done.stdout, re.MULTILINE))
-        self.devices[platform] = lines.pop("Device", "")
-        return {name: float(value) for name, value in lines.items()}
-
-    def fail(self, label: str, platform: str, reason: str) -> Figures:
-        print(f"{label} on {platform}: {reason}", file=sys.stderr)
-        if platform == WEFT:
-            self.failures.append(label)
-        return {}
-
-    def time_workload(self, file: Path) -> tuple[Row, Row]:
-        """Steady and cold-start times. The first peer that works gives the results that all others must match."""
-        runs: dict[str, list[Figures]] = {name: [] for name in [*self.platforms[1:], WEFT]}
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            mode, results = "save", Path(folder, "results")
-            for name in list(runs) * self.rounds:
-                if name not in runs:
-                    continue
-                cache = Path(folder, f"cache-{name}")
-                if figures := self.measure(file.stem, name, cache, "bench_workload", file, mode, results):
-                    runs[name].append(figures)
-                    mode = "compare"
-                else:
-                    del runs[name]
-        steady = {name: median(figures["run_ms"] for figures in seen) for name, seen in runs.items()}
-        return steady, {name: seen[0]["cold_start_ms"] for name, seen in runs.items()}
-
-    def time_kernels(self, files: list[Path]) -> dict[str, Table]:
-        steady: Table = {}
-        cold: Table = {}
-        print(format_heading("Kernels, ms", self.platforms), flush=True)
-        for file in files:
-            steady[file.stem], cold[file.stem] = self.time_workload(file)
-            print(format_row(file.stem, steady[file.stem], self.platforms), flush=True)
-        print(format_summary("Kernel speed", steady))
-        print(format_summary("Cold start", cold), flush=True)
-        return {"kernels_ms": steady, "cold_start_ms": cold}
-
-    def time_overheads(self) -> dict[str, Table]:
-        seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for name in self.platforms * self.rounds:
-            cache = Path(tempfile.mkdtemp(dir=self.scratch))
-            figures = self.measure("overheads", name, cache, "bench_overhead")
-            if figures and (again := self.measure("overheads", name, cache, "bench_overhead", "start-up")):
-                figures["first_result_cached_ms"] = again["first_result_ms"]
-            for label, value in figures.items():
-                seen[label][name].append(value)
-        table = {label: {name: median(values) for name, values in row.items()} for label, row in seen.items()}
-        print(format_heading("Overheads", self.platforms))
-        for label, row in table.items():
-            print(format_row(label, row, self.platforms))
-        return {"overheads": table}
+def time_overheads(bench: Bench) -> dict[str, Table]:
+    seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for name in bench.platforms * bench.rounds:
+        cache = Path(tempfile.mkdtemp(dir=bench.scratch))
+        figures = bench.measure("overheads", name, cache, bench.programs / "bench_overhead")
+        if figures and (
+            again := bench.measure("overheads", name, cache, bench.programs / "bench_overhead", "start-up")
+        ):
+            figures["first_result_cached_ms"] = again["first_result_ms"]
+        for label, value in figures.items():
+            seen[label][name].append(value)
+    table = {label: {name: median(values) for name, values in row.items()} for label, row in seen.items()}
+    print(format_heading("Overheads", bench.platforms))
+    for label, row in table.items():
+        print(format_row(label, row, bench.platforms))
+    return {"overheads": table}
 
 
 def peer(argument: str) -> tuple[str, Path]:
@@ -124,6 +77,16 @@ def peer(argument: str) -> tuple[str, Path]:
     return name, path
 
 
+def application(argument: str) -> tuple[str, list[Path]]:
+    name, _, path = argument.partition("=")
+    if name not in APPLICATIONS:
+        raise argparse.ArgumentTypeError(f"the applications are {', '.join(APPLICATIONS)}")
+    needs = APPLICATIONS[name].needs
+    if needs and not (path and Path(path).exists()):
+        raise argparse.ArgumentTypeError(f"expected {name}=PATH, with the path of {needs}")
+    return name, [Path(path).resolve()] if needs else []
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -131,13 +94,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--build", type=Path, default=HERE.parent / "build", help="Weft's build folder")
     add("--peer", type=peer, action="append", metavar="NAME=FOLDER", help="a vendors folder (default: all installed)")
     add("--only", choices=["kernels", "overheads"], help="take one kind of measurement")
+    add("--application", type=application, action="append", metavar="NAME[=PATH]", help="time it instead")
     add("--rounds", type=int, default=3, help="processes for each figure (default: 3)")
     add("--json", type=Path, metavar="FILE", help="write every figure")
     add("--svg", type=Path, metavar="FILE", help="draw the kernels' speed-ups")
     arguments = parser.parse_args()
+    arguments.kinds = [arguments.only] if arguments.only or arguments.application else ["kernels", "overheads"]
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if arguments.svg and arguments.only == "overheads":
+    if arguments.svg and "kernels" not in arguments.kinds:
         parser.error("--svg needs the kernels' times")
     if len({file.stem for file in arguments.files}) < len(arguments.files):
         parser.error("two workloads have the same name")
@@ -157,10 +122,12 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         print("No other platform is installed, so Weft's results are compared with no other's. See --peer.")
     bench = Bench(build / "bench", {WEFT: build / "vendors", **peers}, scratch, arguments.rounds)
     tables: dict[str, Table] = {}
-    if arguments.only != "overheads":
-        tables |= bench.time_kernels(arguments.files)
-    if arguments.only != "kernels":
-        tables |= bench.time_overheads()
+    if "kernels" in arguments.kinds:
+        tables |= time_kernels(bench, arguments.files)
+    if "overheads" in arguments.kinds:
+        tables |= time_overheads(bench)
+    if arguments.application:
+        tables |= time_applications(bench, dict(arguments.application))
     cpus = len(os.sched_getaffinity(0))
     print(f"\nCPUs: {cpus}", *(f"{name}: {device}" for name, device in bench.devices.items()), sep="\n")
     if arguments.json:

@@ -284,7 +284,7 @@ class Generator:
             f"small = small * 3 / (uchar)({value} | 1) + 7;",
             f"wide = wide * 0x100000001b3ul / ({value} | 1ul) + u1;",
             f"real = real * 0.5f + (float)({value} & 255);",
-            f"precise = precise / 3 + ({value} & 4095) - real * (real < precise);  precise = precise < 0 ? 1 : precise;",
+            f"precise = precise / 3 + ({value} & 4095) - real * (real < precise); if (precise < 0) precise = 1;",
             f"kept += {value};",
             f"quad = quad.yzwx * 3 + {value};",
             f"text[u0 % 12] = {value};",

@@ -93,3 +93,15 @@ def test_the_chart_shows_a_saved_table(run):
     assert {"a<b&c", "8.0×", "slow", "0.50×"} <= set(words)
     assert not {"lost", "open_context_ms"} & set(words)
     assert "no workload has times" in draw(run, "work.cl", status=1).stderr
+
+
+@pytest.mark.usefixtures("unsanitized")
+def test_an_application_is_timed_cold_and_warm(bench):
+    bench("--application=clblast", "--json=r.json", env={"OCL_ICD_VENDORS": "none"})
+    record = json.loads(Path("r.json").read_text())
+    assert record["applications_cold_ms"]["clblast"]["weft"] > 0 and "kernels_ms" not in record
+    assert len(record["clblast_ms"]) == 5
+
+
+def test_an_application_that_needs_a_path_asks_for_it(bench):
+    assert "tinygrad=PATH" in bench("--application=tinygrad", status=2).stderr

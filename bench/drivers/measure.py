@@ -1,0 +1,58 @@
+"""Times an application's operations, and prints the figures in the form that run.py reads."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+STEADY_SECONDS = 0.6
+FEWEST_RUNS = 3
+
+
+@dataclass
+class Operation:
+    run: Callable[[], object]  # waits for the device
+    is_right: Callable[[], bool]  # about the last run
+
+
+def report(name: str, seconds: float) -> None:
+    print(f"{name}_ms: {seconds * 1000:.6f}", flush=True)
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def steady_seconds(action: Callable[[], object]) -> float:
+    times: list[float] = []
+    end = time.perf_counter() + STEADY_SECONDS
+    while len(times) < FEWEST_RUNS or time.perf_counter() < end:
+        times.append(seconds_of(action))
+    return median(times)
+
+
+def is_close(result: np.ndarray, expected: np.ndarray, tolerance: float, strays: float = 0) -> bool:
+    """The tolerance is relative to the largest expected value. `strays` is the share that may miss it."""
+    close = np.abs(result - expected * 1.0) <= tolerance * np.abs(expected).max()
+    return bool(1 - close.mean() <= strays)
+
+
+def chosen(names: list[str]) -> list[str]:
+    """Those on the command line, or else all."""
+    return [name for name in names if name in sys.argv] or names
+
+
+def time_operations(operations: dict[str, Operation], opening_seconds: float) -> None:
+    names = chosen(list(operations))
+    report("cold", opening_seconds + sum(seconds_of(operations[name].run) for name in names))
+    for name in names:
+        seconds = steady_seconds(operations[name].run)
+        if operations[name].is_right():
+            report(name, seconds)
+        else:
+            print(f"Wrong: {name}", flush=True)
