@@ -31,7 +31,7 @@ double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, b
 }
 
 static void start_llvm(void) {
-    static const char *const options[] = {"weft", "-unroll-threshold=640", "-pragma-unroll-threshold=4096"};
+    static const char *const options[] = {"weft", "-unroll-threshold=640"};
     static bool started;
     if (started) return;
     started = true;
