@@ -97,6 +97,11 @@ def test_planes_makes_local_vectors_contiguous(dump):
     assert "shufflevector" not in dump(body, "clean", "--local", "16,1,1").replace("poison, <16 x i32> zero", "")
 
 
+def test_scalarise_clears_a_private_array_in_its_own_elements(dump):
+    ir = dump("double d[99] = {0}; d[n] = in[i]; out[i] = d[n / 2];", "scalarise")
+    assert "store i64 0" in ir and "store i32 0" not in ir
+
+
 def test_pools_lets_swapped_rows_be_interleaved(dump):
     body = """float a[40], b[40], *old = a, *new = b;
         for (int j = 0; j < n; j++) a[j] = in[i + j];

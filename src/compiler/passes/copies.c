@@ -19,7 +19,7 @@ static unsigned alignment_of(Value call, unsigned index) {
 static Value read_piece(const Ir *ir, const Copy *copy, Value offset) {
     if (!is_pointer(LLVMTypeOf(copy->source)))
         return LLVMBuildMul(ir->builder, LLVMBuildZExtOrBitCast(ir->builder, copy->source, copy->piece, ""),
-                            constant_int(copy->piece, 0x01010101), "");
+                            constant_int(copy->piece, 0x0101010101010101), "");
     Value load = LLVMBuildLoad2(ir->builder, copy->piece, build_offset(ir, copy->source, offset), "");
     LLVMSetAlignment(load, copy->size);
     return load;
@@ -56,10 +56,20 @@ static bool is_private(const Ir *ir, Value pointer) {
     return origin && LLVMIsAAllocaInst(origin);
 }
 
+// Pieces match the elements of a private array, since they decide how it is interleaved.
+static unsigned piece_size(const Ir *ir, Value pointer) {
+    Type type = is_private(ir, pointer) ? LLVMGetAllocatedType(origin_of(ir->arena, pointer)) : ir->i32;
+    while (is_kind(type, LLVMArrayTypeKind) || is_vector(type) ||
+           (is_kind(type, LLVMStructTypeKind) && LLVMCountStructElementTypes(type)))
+        type = is_kind(type, LLVMStructTypeKind) ? LLVMStructGetTypeAtIndex(type, 0) : LLVMGetElementType(type);
+    return size_of(ir, type) == 8 ? 8 : 4;
+}
+
 static bool expand(const Ir *ir, Value call) {
     int64_t bytes = 1;
     bool constant = is_constant_int(operand(call, 2), &bytes);
-    Copy copy = {.target = operand(call, 0), .source = operand(call, 1), .size = 4};
+    Copy copy = {.target = operand(call, 0), .source = operand(call, 1)};
+    copy.size = piece_size(ir, is_private(ir, copy.target) ? copy.target : copy.source);
     uint64_t grain = (uint64_t)bytes | alignment_of(call, 0) | (LLVMIsAMemSetInst(call) ? 0 : alignment_of(call, 1));
     while (grain % copy.size) copy.size /= 2;
     copy.piece = LLVMIntTypeInContext(ir->context, 8 * copy.size);
