@@ -138,6 +138,15 @@ FORM_TEST(sums_by_exchange,
     do old = atomic_add(&out[id() % 2], 0);
     while (atomic_cmpxchg(&out[id() % 2], old, old + in[id()] + 1) != old);)
 
+FORM_TEST(exchanges_in_local_memory,
+    local uint sums[3];
+    if (lid() == 0) sums[0] = sums[1] = sums[2] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    local uint *sum = &sums[in[id()] % 3];
+    for (uint old = *sum, seen; (seen = atomic_cmpxchg(sum, old, old + id())) != old;) old = seen;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id()] = *sum;)
+
 FORM_TEST(clamped_and_wrapped_indices,
     int i = id();
     out[i] = 1 + in[clamp(i - n, 0, 100)] + in[(i + 3) % 37] + in[i / n] + in[abs(i - 50)] + (i - 9) / n + (i - 9) % 4;)
@@ -204,6 +213,7 @@ int main(void) {
         cmocka_unit_test(records_under_a_mask),
         cmocka_unit_test(locks_and_exchange_loops),
         cmocka_unit_test(sums_by_exchange),
+        cmocka_unit_test(exchanges_in_local_memory),
         cmocka_unit_test(clamped_and_wrapped_indices),
         cmocka_unit_test(reflected_indices),
         cmocka_unit_test(shared_addresses_under_a_mask),

@@ -31,15 +31,35 @@ static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value chang
     return build_fold(ir, fold, old, change);
 }
 
-Value build_atomic(Emitter *e, Value inst, Value *in) {
+static bool is_exchange(Value inst) {
+    return LLVMIsAAtomicCmpXchgInst(inst) ||
+           (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg);
+}
+
+bool is_plain_atomic(const Unit *unit, Value inst) {
     Fold fold;
-    Value own = !find_fold(inst, &fold)                  ? NULL
-                : is_unshared(e->unit, operand(inst, 0)) ? in[0]
-                                                         : tally_address(e, inst, in[0]);
-    if (own) {
-        Value old = LLVMBuildLoad2(e->builder, LLVMTypeOf(inst), own, "");
-        LLVMBuildStore(e->builder, updated(e->ir, inst, fold, old, in[1]), own);
+    if (!find_fold(inst, &fold) && !is_exchange(inst)) return false;
+    return is_unshared(unit, operand(inst, 0)) || tallied_root(unit, inst);
+}
+
+static Value build_plain(Emitter *e, Value inst, Value address, const Value *in) {
+    LLVMBuilderRef b = e->builder;
+    Fold fold;
+    Value old = LLVMBuildLoad2(b, LLVMTypeOf(in[1]), address, "");
+    if (!LLVMIsAAtomicCmpXchgInst(inst)) {
+        LLVMBuildStore(b, find_fold(inst, &fold) ? updated(e->ir, inst, fold, old, in[1]) : in[1], address);
         return old;
+    }
+    Value matches = LLVMBuildICmp(b, LLVMIntEQ, old, in[1], "");
+    LLVMBuildStore(b, LLVMBuildSelect(b, matches, in[2], old, ""), address);
+    return LLVMBuildInsertValue(b, LLVMBuildInsertValue(b, LLVMGetPoison(LLVMTypeOf(inst)), old, 0, ""), matches, 1,
+                                "");
+}
+
+Value build_atomic(Emitter *e, Value inst, Value *in) {
+    if (is_plain_atomic(e->unit, inst)) {
+        const Root *tallied = tallied_root(e->unit, inst);
+        return build_plain(e, inst, tallied ? tally_address(e->unit, tallied, in[0]) : in[0], in);
     }
     if (!LLVMGetFirstUse(inst)) want_buffer_size(e->unit, operand(inst, address_operand(inst)));
     Value copy = LLVMInstructionClone(inst);

@@ -118,5 +118,7 @@ void emit_sub_group_call(Emitter *e, Value call);
 
 // atomics.c
 bool find_fold(Value inst, Fold *fold);
+// Whether no other thread can reach what it updates.
+bool is_plain_atomic(const Unit *unit, Value inst);
 bool emit_combined_atomic(Emitter *e, Value inst);
 Value build_atomic(Emitter *e, Value inst, Value *in);

@@ -109,6 +109,30 @@ static void run_active_lanes(Emitter *e, Value inst, Source **sources, unsigned 
     close_lane_loop(e->ir, loop);
 }
 
+// Finding the next active lane costs as much as a plain update, so a full gang takes its lanes a vector at a time.
+static void run_every_lane(Emitter *e, Value inst, Source **sources, unsigned count, Value results) {
+    const Ir *ir = e->ir;
+    CountedLoop loop = open_loop(ir, constant_int(ir->i64, 0), constant_int(ir->i64, e->gang->size),
+                                 constant_int(ir->i64, e->gang->lanes));
+    for (unsigned i = 0; i < e->gang->lanes; i++)
+        run_lane(e, inst, sources, count, results, LLVMBuildAdd(e->builder, loop.index, constant_int(ir->i64, i), ""));
+    close_loop(ir, loop);
+}
+
+static LLVMBasicBlockRef try_every_lane(Emitter *e, Value inst, Source **sources, unsigned count, Value results) {
+    Value all = e->mask.part[0];
+    for (unsigned part = 1; part < e->gang->parts; part++) all = mask_and(e->ir, all, e->mask.part[part]);
+    Value idle = mask_bits(e->ir, LLVMBuildNot(e->builder, all, ""));
+    LLVMBasicBlockRef full = new_block(e->ir, "full"), partial = new_block(e->ir, "partial"),
+                      after = new_block(e->ir, "ran");
+    LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, idle, ""), full, partial);
+    LLVMPositionBuilderAtEnd(e->builder, full);
+    run_every_lane(e, inst, sources, count, results);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, partial);
+    return after;
+}
+
 static void define_from_array(Emitter *e, Value inst, Value array) {
     Type type = LLVMTypeOf(inst), stored = stored_type(e, type);
     Value *held = define(e, inst);
@@ -129,11 +153,18 @@ void emit_per_lane(Emitter *e, Value inst) {
     for (unsigned i = 0; i < count; i++) sources[i] = spill(e, operand(inst, i));
     Value results = LLVMGetFirstUse(inst) ? new_array(e, LLVMTypeOf(inst)) : NULL;
     if (e->gang->size > 1 && !e->block->cold) remark(e->unit, inst, "serial", "work-items take turns here");
+    bool is_hot_update =
+        e->gang->size > 1 && e->unit->key->tier > 1 && !e->block->cold && is_plain_atomic(e->unit, inst);
+    LLVMBasicBlockRef after = is_hot_update ? try_every_lane(e, inst, sources, count, results) : NULL;
     for (unsigned first = 0; first < e->gang->size; first += LANES_PER_LOOP) {
         if (e->gang->size == 1)
             run_lane(e, inst, sources, count, results, constant_int(e->ir->i64, 0));
         else
             run_active_lanes(e, inst, sources, count, results, first);
+    }
+    if (after) {
+        LLVMBuildBr(e->builder, after);
+        LLVMPositionBuilderAtEnd(e->builder, after);
     }
     if (results) define_from_array(e, inst, results);
 }

@@ -82,14 +82,17 @@ static Value buffer_start(const Unit *unit, const Root *root) {
     return LLVMGetParam(unit->run, PARAM_ROOTS + (unsigned)(root - unit->roots.items));
 }
 
-Value tally_address(Emitter *e, Value inst, Value address) {
-    Value origin = origin_of(e->ir->arena, operand(inst, 0));
-    const Root *root = origin ? root_of_param(e->unit, origin) : NULL;
-    if (!root || !root->tally.identity) return NULL;
-    Value offset =
-        LLVMBuildPtrDiff2(e->builder, e->ir->i8, LLVMBuildPointerCast(e->builder, address, e->ir->pointer, ""),
-                          buffer_start(e->unit, root), "");
-    return build_offset(e->ir, tally_start(e->unit, root), offset);
+const Root *tallied_root(const Unit *unit, Value inst) {
+    Value origin = origin_of(unit->ir.arena, operand(inst, 0));
+    const Root *root = origin ? root_of_param(unit, origin) : NULL;
+    return root && root->tally.identity ? root : NULL;
+}
+
+Value tally_address(const Unit *unit, const Root *root, Value address) {
+    const Ir *ir = &unit->ir;
+    address = LLVMBuildPointerCast(ir->builder, address, ir->pointer, "");
+    return build_offset(ir, tally_start(unit, root),
+                        LLVMBuildPtrDiff2(ir->builder, ir->i8, address, buffer_start(unit, root), ""));
 }
 
 static void clear_line(const Unit *unit, const Root *root, Value offset, Value empty) {

@@ -8,5 +8,6 @@
 void clear_tallies(Unit *unit);
 void merge_tallies(Unit *unit);
 
-// Where an atomic operation on `address` goes instead, or NULL.
-Value tally_address(Emitter *e, Value inst, Value address);
+// The buffer whose tally an atomic operation goes to, or NULL.
+const Root *tallied_root(const Unit *unit, Value inst);
+Value tally_address(const Unit *unit, const Root *root, Value address);
