@@ -37,6 +37,7 @@ typedef struct {
     bool merges_groups;    // boxes are cut at multiples of `tile` instead of between groups
     bool observes_groups;  // if not, results and code do not depend on the local size
     bool streams;          // the code has non-temporal stores, and fences them before it returns
+    bool runs_alone;       // one thread is to run it, as more would fight over what its atomics update
     bool loads_pointers;   // it may reach memory other than through its pointer and image arguments
     uint64_t written_args; // bit i: it may write through argument i
     uint64_t sized_args;   // bit i: it gathers or counts through argument i, so it gains from knowing the size

@@ -91,6 +91,7 @@ static cl_int run_slab(Progress *progress) {
                          .cost_ns = cost_of(variant, items),
                          .memory_bytes = progress->local_bytes + scratch_bytes(&variant->info, &progress->launch),
                          .stack_bytes = variant->info.stack_bytes,
+                         .prefers_one_thread = variant->info.runs_alone,
                          .spent_ns = &spent_ns};
     CodeVariant *leader = progress->choice.leader;
     uint64_t start_ns = is_timed(progress) ? os_now_ns() : 0;

@@ -83,9 +83,13 @@ static void forget_jobs(void) {
 
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_jobs); }
 
-// A compiler that shared a core with a worker would take twice as long, and hold up each loop that the worker is in.
 static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
     unsigned units = device->unit_count, others = device_root()->unit_count - units, compiles = background_running();
+    // Groups that have a unit each may wait for one another.
+    if (loop->count <= units) return units;
+    if (loop->prefers_one_thread) return 1;
+    // A compiler that shared a core with a worker would take twice as long, and hold up each loop that the worker is
+    // in.
     if (compiles <= others || loop->cost_ns > (uint64_t)YIELDING_NS * units) return units;
     return units - MIN(compiles - others, units / 2);
 }

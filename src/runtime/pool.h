@@ -15,6 +15,7 @@ typedef struct {
     uint64_t cost_ns; // of all items on one core, or COST_UNKNOWN; it sets how many threads join, and their bites
     size_t memory_bytes;
     size_t stack_bytes; // that `run` needs beyond what an ordinary C function does
+    bool prefers_one_thread;
     uint64_t *spent_ns; // if not NULL, gets the time that all threads spent in `run`
 } ParallelLoop;
 

@@ -6,6 +6,7 @@
 
 #include <fenv.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { UNITS = 5, MAX_ITEMS = 5000, THREADS = 4, ROUNDS = 400 };
 
@@ -106,6 +107,22 @@ static void idle_threads_steal(void **state) {
     assert_ok(
         pool_run(NULL, &(ParallelLoop){.run = stall_first, .data = &done, .count = MAX_ITEMS, .cost_ns = 1 << 30}));
     assert_int_equal(done, MAX_ITEMS);
+}
+
+static void count_strangers(void *state, uint64_t begin, uint64_t end, char *memory) {
+    static _Thread_local bool is_caller;
+    (void)memory;
+    is_caller |= begin == end;
+    if (!is_caller) atomic_fetch_add((atomic_uint *)state, 1);
+    usleep(200);
+}
+
+static void a_loop_may_ask_for_one_thread(void **state) {
+    (void)state;
+    atomic_uint strangers = 0;
+    count_strangers(&strangers, 0, 0, NULL);
+    assert_ok(pool_run(NULL, &(ParallelLoop){count_strangers, &strangers, 100, 20000000, .prefers_one_thread = true}));
+    assert_int_equal(strangers, 0);
 }
 
 static void impossible_memory_is_an_error(void **state) {
@@ -215,6 +232,7 @@ int main(void) {
         cmocka_unit_test(each_item_runs_once_under_many_leaders),
         cmocka_unit_test(counts_may_exceed_32_bits),
         cmocka_unit_test(idle_threads_steal),
+        cmocka_unit_test(a_loop_may_ask_for_one_thread),
         cmocka_unit_test(impossible_memory_is_an_error),
         cmocka_unit_test(threads_share_one_queue),
         cmocka_unit_test(short_commands_return_to_the_caller_after_a_backlog),

@@ -1,7 +1,7 @@
 // Chooses the gang. The first tier takes one vector, which compiles quickest. The second climbs from there, doubling
 // the dimension that the cost model likes best. The cheapest form that it meets is the first choice; some that are
 // unlike it are the others, for the runtime to time.
-#include "compiler/vectoriser/shape.h"
+#include "compiler/vectoriser/emitter.h"
 #include "compiler/vectoriser/vectoriser.h"
 
 #include <math.h>
@@ -162,6 +162,24 @@ static void offer(Search *s, unsigned smallest, unsigned largest) {
     if (found && s->choices.count < MAX_CHOICES) PUSH(s->unit->ir.arena, s->choices, found->form);
 }
 
+// Whether many work-items may update the same few cache lines.
+static bool may_contend(const Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item)
+        if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) && !is_plain_atomic(unit, inst))
+            return unit->key->units > 1;
+    return false;
+}
+
+// The second choice of such a kernel is the first one on a single thread.
+static GangForm take_choice(const Search *s) {
+    CodeInfo *info = &s->unit->code->info;
+    bool contends = may_contend(s->unit);
+    info->choice_count = s->choices.count + contends;
+    unsigned choice = s->unit->key->choice % info->choice_count;
+    info->runs_alone = contends && choice == 1;
+    return s->choices.items[choice - (contends && choice)];
+}
+
 static GangForm search(Unit *unit, unsigned lanes) {
     if (unit->keeps_vectors) lanes = 1;
     Search s = {.unit = unit, .best = {filled_form(unit, lanes, 1, 0, lanes), INFINITY}};
@@ -184,8 +202,7 @@ static GangForm search(Unit *unit, unsigned lanes) {
     offer(&s, size, size);
     offer(&s, 2, size / 4);
     offer(&s, 4 * size, MAX_GANG_SIZE);
-    unit->code->info.choice_count = s.choices.count;
-    return s.choices.items[unit->key->choice % s.choices.count];
+    return take_choice(&s);
 }
 
 // For tuning the cost model: the lanes, the tile, and the fastest and the inner dimension.
