@@ -77,8 +77,13 @@ PURE float __weft_rsqrt_estimate(float x);
 PURE float __weft_scale_float(float x, float n); // x * 2^floor(n), rounded once
 PURE float __weft_exponent_float(float x);       // logb(x)
 PURE float __weft_mantissa_float(float x);       // |x| scaled into [1, 2); 1 for zero and infinity
+PURE double __weft_rsqrt_estimate_double(double x);
 PURE double __weft_scale_double(double x, double n);
 PURE double __weft_exponent_double(double x);
 PURE double __weft_mantissa_double(double x);
-// The entry that the low 4 bits of `key` select, from a table of 16 that is named in the call.
-PURE double __weft_pick(double key, constant double *table);
+// The same mantissa, but NaN for x < 0.
+PURE float __weft_positive_mantissa_float(float x);
+PURE double __weft_positive_mantissa_double(double x);
+// The entry that the low bits of `key` select, from a table of 32 floats or 16 doubles that is named in the call.
+PURE float __weft_pick_float(float key, constant float *table);
+PURE double __weft_pick_double(double key, constant double *table);

@@ -28,36 +28,63 @@
         0x1.a7ed70a6f0f35p-3, 0x1.16e4debfd0234p-4, 0x1.41165605acc4ep-6, 0x1.489a629b67c64p-8, 0x1.2f7ded5459079p-10, \
         0x1.f657728f7b7e4p-13
 
-// 2^(i / 16)
-#define EXP_STEPS                                                                                                      \
+// 2^(i / steps)
+#define EXP_STEPS_32                                                                                                   \
+    0x1p0f, 0x1.059b0ep0f, 0x1.0b5586p0f, 0x1.11301ep0f, 0x1.172b84p0f, 0x1.1d4874p0f, 0x1.2387a6p0f, 0x1.29e9ep0f,    \
+        0x1.306fep0f, 0x1.371a74p0f, 0x1.3dea64p0f, 0x1.44e086p0f, 0x1.4bfdaep0f, 0x1.5342b6p0f, 0x1.5ab07ep0f,        \
+        0x1.6247ecp0f, 0x1.6a09e6p0f, 0x1.71f75ep0f, 0x1.7a1148p0f, 0x1.82589ap0f, 0x1.8ace54p0f, 0x1.93737cp0f,       \
+        0x1.9c4918p0f, 0x1.a5503cp0f, 0x1.ae89fap0f, 0x1.b7f77p0f, 0x1.c199bep0f, 0x1.cb720ep0f, 0x1.d5818ep0f,        \
+        0x1.dfc974p0f, 0x1.ea4afap0f, 0x1.f50766p0f
+#define EXP_STEPS_64                                                                                                   \
     0x1p0, 0x1.0b5586cf9890fp0, 0x1.172b83c7d517bp0, 0x1.2387a6e756238p0, 0x1.306fe0a31b715p0, 0x1.3dea64c123422p0,    \
         0x1.4bfdad5362a27p0, 0x1.5ab07dd485429p0, 0x1.6a09e667f3bcdp0, 0x1.7a11473eb0187p0, 0x1.8ace5422aa0dbp0,       \
         0x1.9c49182a3f09p0, 0x1.ae89f995ad3adp0, 0x1.c199bdd85529cp0, 0x1.d5818dcfba487p0, 0x1.ea4afa2a490dap0
 
 // What rounding leaves out of that
-#define EXP_STEP_RESTS                                                                                                 \
+#define EXP_STEP_RESTS_32                                                                                              \
+    0, -0x1.9d4f52p-25f, 0x1.9f3122p-25f, -0x1.fdb496p-25f, -0x1.c15742p-27f, -0x1.d2e8cap-25f, 0x1.ceac48p-25f,       \
+        -0x1.5c0424p-25f, 0x1.4636e2p-25f, -0x1.18aac6p-25f, 0x1.824684p-25f, 0x1.8624b4p-30f, -0x1.593abcp-25f,       \
+        -0x1.2c561p-25f, -0x1.5bd5ecp-27f, -0x1.f8b55p-25f, 0x1.9fcef4p-26f, 0x1.1d8beep-25f, -0x1.829fdp-25f,         \
+        -0x1.accc7cp-26f, 0x1.15506ep-27f, -0x1.e64744p-25f, 0x1.51f848p-27f, -0x1.b83b54p-25f, -0x1.a94b14p-26f,      \
+        -0x1.a09438p-25f, -0x1.3d56b2p-27f, -0x1.8837ccp-27f, -0x1.822dbcp-27f, -0x1.908c94p-25f, 0x1.52486cp-27f,     \
+        -0x1.246ebp-26f
+#define EXP_STEP_RESTS_64                                                                                              \
     0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54, 0x1.6f46ad23182e4p-55,                    \
         0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54, -0x1.bdd3413b26456p-54,                   \
         -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56, 0x1.7a1cd345dcc81p-54,                   \
         0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54
 
 // exp(r) = 1 + r P(r), within half a step
+// Error below 2^-24
+#define STEP_EXP_32 0x1.0000f6p0f, 0x1.0001b6p-1f
 // Error below 2^-56
 #define STEP_EXP_64                                                                                                    \
-    0x1.0000000000006p0, 0x1.0000000000029p-1, 0x1.555555543b4c4p-3, 0x1.5555554f7bc8cp-5, 0x1.11125b54ce1ebp-7,       \
-        0x1.6c1cd1e6f7ce9p-10
+    0x1.0000000000006p0, 0x1.0000000000025p-1, 0x1.555555543b5a8p-3, 0x1.555555500f663p-5, 0x1.11125b49c7783p-7,       \
+        0x1.6c1c4774705f4p-10
 
 // exp2(r) likewise
+// Error below 2^-24
+#define STEP_EXP2_32 0x1.62e586p-1f, 0x1.ebff2ap-3f
 // Error below 2^-56
 #define STEP_EXP2_64                                                                                                   \
-    0x1.62e42fefa39f9p-1, 0x1.ebfbdff82c5cdp-3, 0x1.c6b08d6ebfb14p-5, 0x1.3b2ab6f778da6p-7, 0x1.5d89abab4fbfdp-10,     \
-        0x1.430d502665a3cp-13
+    0x1.62e42fefa39f9p-1, 0x1.ebfbdff82c5d9p-3, 0x1.c6b08d6ebf369p-5, 0x1.3b2ab6f6b379cp-7, 0x1.5d89ac0958a59p-10,     \
+        0x1.430dfb123437fp-13
+
+// The same, with no visible error in float
+// Error below 2^-36
+#define STEP_SHARP_EXP2_32 0x1.62e43p-1f, 0x1.ebfbep-3f, 0x1.c69b7ap-5f, 0x1.3b3cc2p-7f
+// Error below 2^-56
+#define STEP_SHARP_EXP2_64                                                                                             \
+    0x1.62e42fefa39f9p-1, 0x1.ebfbdff82c5d9p-3, 0x1.c6b08d6ebf369p-5, 0x1.3b2ab6f6b379cp-7, 0x1.5d89ac0958a59p-10,     \
+        0x1.430dfb123437fp-13
 
 // exp10(r) likewise
+// Error below 2^-34
+#define STEP_EXP10_32 0x1.26bb1cp1f, 0x1.53524cp1f, 0x1.0431e6p1f, 0x1.2d12bep0f
 // Error below 2^-55
 #define STEP_EXP10_64                                                                                                  \
-    0x1.26bb1bbb5551ap1, 0x1.53524c73cea78p1, 0x1.0470591d29ddfp1, 0x1.2bd7609e1d03ep0, 0x1.142b3c0d6f137p-1,          \
-        0x1.a7f077948a3f7p-3
+    0x1.26bb1bbb5551ap1, 0x1.53524c73cea8fp1, 0x1.0470591d28707p1, 0x1.2bd7609bb8e5ap0, 0x1.142b3d8d1ec8dp-1,          \
+        0x1.a7f391e34f952p-3
 
 // exp2(r) = 1 + r P(r)
 // Error below 2^-13
@@ -122,28 +149,80 @@
     0x1.9999999999b31p-7, 0x1.2492492457b77p-9, 0x1.c71c722d92538p-12, 0x1.745ce9d3c137p-14, 0x1.3b1eeef48d63p-16,     \
         0x1.0f7fa3635dfa8p-18, 0x1.0e454db7bbe19p-20
 
-// About 1 / m
-#define LOG_INVERSES                                                                                                   \
-    0x1p0, 0x1.ep-1, 0x1.cp-1, 0x1.bp-1, 0x1.ap-1, 0x1.8p-1, 0x1.7p-1, 0x1.7p-1, 0x1p0, 0x1p0, 0x1p0, 0x1.6p0,         \
-        0x1.5p0, 0x1.4p0, 0x1.2p0, 0x1.1p0
+// About log2(m)
+#define LOG_STEPS_32                                                                                                   \
+    0x1.7cfcp-5f, 0x1.702ep-4f, 0x1.10dp-3f, 0x1.66b58p-3f, 0x1.b9a78p-3f, 0x1.05684p-2f, 0x1.2cd5cp-2f,               \
+        0x1.532a8p-2f, 0x1.788d8p-2f, 0x1.9d0dcp-2f, 0x1.c0a38p-2f, 0x1.e352p-2f, 0x1.02ab6p-1f, 0x1.13414p-1f,        \
+        0x1.237fep-1f, 0x1.33656p-1f, 0x1.42f1cp-1f, 0x1.522b4p-1f, 0x1.611eap-1f, 0x1.6fbf4p-1f, 0x1.7e0fp-1f,        \
+        0x1.8c22cp-1f, 0x1.99ff8p-1f, 0x1.a7722p-1f, 0x1.b4dc4p-1f, 0x1.c1daap-1f, 0x1.ced7ep-1f, 0x1.db378p-1f,       \
+        0x1.e7e4p-1f, 0x1.f3c9ep-1f, 0x1p0f, 0
+#define LOG_STEPS_64                                                                                                   \
+    0x1.7d606p-4, 0x1.71cffc8p-3, 0x1.0d58e04p-2, 0x1.5d38d3cp-2, 0x1.a8ff9a8p-2, 0x1.f113d1cp-2, 0x1.1ae6a9ap-1,      \
+        0x1.3bbc58ep-1, 0x1.5b2c558p-1, 0x1.7953946p-1, 0x1.964c0bcp-1, 0x1.b22ca78p-1, 0x1.cd09b74p-1, 0x1.e6f597p-1, \
+        0x1p0, 0
 
-// -log(inverse), to 42 places
-#define LOG_STEPS                                                                                                      \
-    0, 0x1.08598b59e4p-4, 0x1.1178e8227ep-3, 0x1.5bf406b544p-3, 0x1.a93ed3c8aep-3, 0x1.269621134ep-2,                  \
-        0x1.522ae0738ap-2, 0x1.522ae0738ap-2, 0, 0, 0, -0x1.4618bc21c6p-2, -0x1.1675cababap-2, -0x1.c8ff7c79aap-3,     \
-        -0x1.e27076e2bp-4, -0x1.f0a30c0118p-5
+// 2^-step
+#define LOG_INVERSES_32                                                                                                \
+    0x1.efc22p-1f, 0x1.e112b8p-1f, 0x1.d2d792p-1f, 0x1.c5772ep-1f, 0x1.b8e998p-1f, 0x1.acf74cp-1f, 0x1.a1ab3cp-1f,     \
+        0x1.96f8a6p-1f, 0x1.8ccd1ep-1f, 0x1.831e0cp-1f, 0x1.79e772p-1f, 0x1.7122bep-1f, 0x1.68bb9p-1f, 0x1.60b926p-1f, \
+        0x1.590d02p-1f, 0x1.51b454p-1f, 0x1.4aab94p-1f, 0x1.43ecacp-1f, 0x1.3d6f2p-1f, 0x1.3735bap-1f, 0x1.313cfcp-1f, \
+        0x1.2b79e6p-1f, 0x1.25e88ap-1f, 0x1.209b22p-1f, 0x1.1b697ap-1f, 0x1.16785cp-1f, 0x1.119db8p-1f,                \
+        0x1.0d1222p-1f, 0x1.087e58p-1f, 0x1.04447p-1f, 0x1p-1f, 0x1p0f
+#define LOG_INVERSES_64                                                                                                \
+    0x1.dffffe2a94ba6p-1, 0x1.c3c3bee129109p-1, 0x1.aaaaabcc60bb7p-1, 0x1.9435e1e01deafp-1, 0x1.7fffff1d5b977p-1,      \
+        0x1.6db6d5c74fc48p-1, 0x1.5d1745232a886p-1, 0x1.4de9bd60cb62ep-1, 0x1.3ffff5a8de0e5p-1, 0x1.3333308381316p-1,  \
+        0x1.276278ae72ca7p-1, 0x1.1c71c6bd8813fp-1, 0x1.12491f48a75c7p-1, 0x1.08d3c4001c5d4p-1, 0x1p-1, 0x1p0
+
+// log(1 + r) = r + r^2 P(r), within half a step
+// Error below 2^-28
+#define STEP_LOG_32 -0x1p-1f, 0x1.55613ap-2f, -0x1.0005aep-2f
+// Error below 2^-55
+#define STEP_LOG_64                                                                                                    \
+    -0x1.fffffffffffbep-2, 0x1.5555555555d16p-2, -0x1.00000000db493p-2, 0x1.99999980c5438p-3, -0x1.55553d93fac09p-3,   \
+        0x1.2492f7512a292p-3, -0x1.0078f6bd8f4dbp-3, 0x1.c49786c999f66p-4
+
+// About 1 / m
+#define POWER_INVERSES_32                                                                                              \
+    0x1.fp-1f, 0x1.ep-1f, 0x1.dp-1f, 0x1.c8p-1f, 0x1.b8p-1f, 0x1.bp-1f, 0x1.ap-1f, 0x1.98p-1f, 0x1.8cp-1f, 0x1.84p-1f, \
+        0x1.78p-1f, 0x1.7p-1f, 0x1.68p-1f, 0x1.6p-1f, 0x1.58p-1f, 0x1.5p-1f, 0x1.4cp-1f, 0x1.44p-1f, 0x1.3cp-1f,       \
+        0x1.38p-1f, 0x1.3p-1f, 0x1.2cp-1f, 0x1.28p-1f, 0x1.2p-1f, 0x1.1cp-1f, 0x1.18p-1f, 0x1.1p-1f, 0x1.0cp-1f,       \
+        0x1.08p-1f, 0x1.04p-1f, 0x1p-1f, 0x1p0f
+
+// -log2(inverse), to 16 places
+#define POWER_STEPS_32                                                                                                 \
+    0x1.774p-5f, 0x1.7d6p-4f, 0x1.22d8p-3f, 0x1.564p-3f, 0x1.bfc8p-3f, 0x1.f6p-3f, 0x1.32cp-2f, 0x1.4f7p-2f,           \
+        0x1.7b88p-2f, 0x1.99bp-2f, 0x1.c818p-2f, 0x1.e7ep-2f, 0x1.042cp-1f, 0x1.14c6p-1f, 0x1.25cp-1f, 0x1.3722p-1f,   \
+        0x1.3ffap-1f, 0x1.52p-1f, 0x1.6476p-1f, 0x1.6dep-1f, 0x1.811p-1f, 0x1.8ad8p-1f, 0x1.94c2p-1f, 0x1.a9p-1f,      \
+        0x1.b354p-1f, 0x1.bdcep-1f, 0x1.d338p-1f, 0x1.de2ap-1f, 0x1.e946p-1f, 0x1.f48cp-1f, 0x1p0f, 0
 
 // The rest of that
-#define LOG_STEP_RESTS                                                                                                 \
-    0, -0x1.7e5dd7009902cp-46, 0x1.1ef78ce2d07f2p-45, -0x1.27023eb68981cp-46, -0x1.8724350562169p-45,                  \
-        -0x1.1b61f10522625p-44, 0x1.ebe708164c759p-45, 0x1.ebe708164c759p-45, 0, 0, 0, 0x1.3d82f484c84ccp-46,          \
-        -0x1.8380e731f55c4p-44, 0x1.7794f689f8434p-45, 0x1.a342c2af0003cp-45, 0x1.d599e83368e91p-45
+#define POWER_STEP_RESTS_32                                                                                            \
+    -0x1.acd89ap-19f, 0x1.25b3eep-22f, 0x1.6e155ap-18f, -0x1.1eb002p-18f, -0x1.858p-19f, -0x1.3ab7cep-18f,             \
+        -0x1.1c8f12p-22f, -0x1.134c4ep-20f, 0x1.f02cf2p-18f, 0x1.caa5b2p-20f, 0x1.dc2d46p-18f, -0x1.40358ep-19f,       \
+        -0x1.5a32c2p-20f, -0x1.3e032ep-18f, 0x1.408c78p-18f, 0x1.5db83ap-20f, 0x1.a9ce9ep-18f, -0x1.a39fbep-18f,       \
+        0x1.b315b4p-18f, -0x1.eac382p-20f, -0x1.6b9026p-19f, 0x1.1b3cdap-19f, 0x1.0e9258p-18f, -0x1.a39fbep-19f,       \
+        0x1.61d876p-19f, 0x1.3b992cp-18f, 0x1.20a6dep-21f, -0x1.c4fd14p-19f, -0x1.a6eb1ep-18f, 0x1.a5e8f4p-20f, 0, 0
 
-// log(1 + r) = r - r^2 / 2 + r^3 P(r)
-// Error below 2^-64
-#define STEP_LOG_64                                                                                                    \
-    0x1.555555555555dp-2, -0x1.000000000008ap-2, 0x1.999999998634fp-3, -0x1.555555548c1fbp-3, 0x1.2492499bcf631p-3,    \
-        -0x1.000003124c3bdp-3, 0x1.c71a0257f09cbp-4, -0x1.998f739c27e6p-4, 0x1.77374ebe4ba56p-4, -0x1.5c1b0f85e8d28p-4
+// log2(1 + r) = r M_LOG2E_F + r P(r)
+// Error below 2^-32
+#define STEP_LOG2_32 0x1.4ae57ap-26f, -0x1.715476p-1f, 0x1.ec709cp-2f, -0x1.71799cp-2f, 0x1.279a68p-2f
+
+// About log2(m)
+#define POWER_STEPS_64                                                                                                 \
+    0x1.7d5186p-4, 0x1.71d15c8p-3, 0x1.0d58ccp-2, 0x1.5d380ecp-2, 0x1.a8ffc7p-2, 0x1.f111ab8p-2, 0x1.1ae689ap-1,       \
+        0x1.3bbccfp-1, 0x1.5b2de5ep-1, 0x1.7953e6p-1, 0x1.964c4fp-1, 0x1.b22c8f8p-1, 0x1.cd09902p-1, 0x1.e6f69b2p-1,   \
+        0x1p0, 0
+
+// 2^step
+#define POWER_CENTRES_64                                                                                               \
+    0x1.1110626bc47d2p0, 0x1.222247d5eeee8p0, 0x1.33332e2ca028p0, 0x1.44441b931de01p0, 0x1.55556066e7995p0,            \
+        0x1.6665e67224fc4p0, 0x1.777767eeddbf6p0, 0x1.8888c71e1cab9p0, 0x1.999a84da0b916p0, 0x1.aaaadd8bd05bep0,       \
+        0x1.bbbbe055d4d09p0, 0x1.ccccbe6dbbad1p0, 0x1.ddddcdc478982p0, 0x1.eeefcb5eca5b7p0, 0x1p1, 0x1p0
+
+// 2 atanh(s / 2) / log(2) = s M_LOG2E + s P(s^2)
+// Error below 2^-70
+#define STEP_LOG2_64                                                                                                   \
+    0x1.777f70361eb32p-56, 0x1.ec709dc3a03fcp-4, 0x1.2776c50f0390dp-6, 0x1.a6175faecddb1p-9, 0x1.487aada4e976cp-11
 
 // 1 / cbrt(m) = P(m)
 // Error below 2^-17
@@ -178,6 +257,42 @@
 #define OCTANT_COS_64                                                                                                  \
     -0x1p-1, 0x1.5555555555551p-5, -0x1.6c16c16c15bbbp-10, 0x1.a01a019d8e19cp-16, -0x1.27e4f88fd9113p-22,              \
         0x1.1eea369635d84p-29, -0x1.8fcd61f74d68p-37
+
+// sin(2 pi i / steps)
+#define SIN_STEPS_32                                                                                                   \
+    0, 0x1.8f8b84p-3f, 0x1.87de2ap-2f, 0x1.1c73b4p-1f, 0x1.6a09e6p-1f, 0x1.a9b662p-1f, 0x1.d906bcp-1f, 0x1.f6297cp-1f, \
+        0x1p0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f, 0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f,        \
+        0x1.8f8b84p-3f, 0, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f, -0x1.6a09e6p-1f, -0x1.a9b662p-1f,        \
+        -0x1.d906bcp-1f, -0x1.f6297cp-1f, -0x1p0f, -0x1.f6297cp-1f, -0x1.d906bcp-1f, -0x1.a9b662p-1f, -0x1.6a09e6p-1f, \
+        -0x1.1c73b4p-1f, -0x1.87de2ap-2f, -0x1.8f8b84p-3f
+#define SIN_STEPS_64                                                                                                   \
+    0, 0x1.87de2a6aea963p-2, 0x1.6a09e667f3bcdp-1, 0x1.d906bcf328d46p-1, 0x1p0, 0x1.d906bcf328d46p-1,                  \
+        0x1.6a09e667f3bcdp-1, 0x1.87de2a6aea963p-2, 0, -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1,                   \
+        -0x1.d906bcf328d46p-1, -0x1p0, -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2
+
+// The cosines
+#define COS_STEPS_32                                                                                                   \
+    0x1p0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f, 0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f,            \
+        0x1.8f8b84p-3f, 0, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f, -0x1.6a09e6p-1f, -0x1.a9b662p-1f,        \
+        -0x1.d906bcp-1f, -0x1.f6297cp-1f, -0x1p0f, -0x1.f6297cp-1f, -0x1.d906bcp-1f, -0x1.a9b662p-1f, -0x1.6a09e6p-1f, \
+        -0x1.1c73b4p-1f, -0x1.87de2ap-2f, -0x1.8f8b84p-3f, 0, 0x1.8f8b84p-3f, 0x1.87de2ap-2f, 0x1.1c73b4p-1f,          \
+        0x1.6a09e6p-1f, 0x1.a9b662p-1f, 0x1.d906bcp-1f, 0x1.f6297cp-1f
+#define COS_STEPS_64                                                                                                   \
+    0x1p0, 0x1.d906bcf328d46p-1, 0x1.6a09e667f3bcdp-1, 0x1.87de2a6aea963p-2, 0, -0x1.87de2a6aea963p-2,                 \
+        -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1, -0x1p0, -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1,            \
+        -0x1.87de2a6aea963p-2, 0, 0x1.87de2a6aea963p-2, 0x1.6a09e667f3bcdp-1, 0x1.d906bcf328d46p-1
+
+// sin(r) = r + r^3 P(r^2), to a little past half a step
+// Error below 2^-34
+#define STEP_SIN_32 -0x1.555552p-3f, 0x1.10ea52p-7f
+// Error below 2^-57
+#define STEP_SIN_64 -0x1.55555555554c9p-3, 0x1.1111111087385p-7, -0x1.a019f71a671dcp-13, 0x1.718d30a4019e8p-19
+
+// cos(r) = 1 + r^2 P(r^2), likewise
+// Error below 2^-32
+#define STEP_COS_32 -0x1.fffff8p-2f, 0x1.551ba4p-5f
+// Error below 2^-65
+#define STEP_COS_64 -0x1p-1, 0x1.5555555555525p-5, -0x1.6c16c16bb9361p-10, 0x1.a019fa8b7b2c9p-16, -0x1.27aebf69efeaep-22
 
 // r cot(r) = 1 + r^2 P(r^2), likewise
 // Error below 2^-26
@@ -224,6 +339,37 @@
 #define ATAN_64                                                                                                        \
     -0x1.5555555555323p-2, 0x1.999999994ab47p-3, -0x1.24924905e0e09p-3, 0x1.c71c65ee21b0fp-4, -0x1.745bc5d51f6b1p-4,   \
         0x1.3afc58c4d19d2p-4, -0x1.100652d019373p-4, 0x1.d2604e7d9cabdp-5, -0x1.65374a99cadb3p-5, 0x1.5c9905f90d66cp-6
+
+// About 4 i / steps
+#define ATAN_TANGENTS_32                                                                                               \
+    0, 0x1p-3f, 0x1p-2f, 0x1.8p-2f, 0x1p-1f, 0x1.4p-1f, 0x1.8p-1f, 0x1.cp-1f, 0x1p0f, 0x1.2p0f, 0x1.4p0f, 0x1.6p0f,    \
+        0x1.800002p0f, 0x1.9ffffep0f, 0x1.bffffcp0f, 0x1.e00002p0f, 0x1.000002p1f, 0x1.100002p1f, 0x1.200002p1f,       \
+        0x1.3p1f, 0x1.400002p1f, 0x1.500002p1f, 0x1.5ffffcp1f, 0x1.700004p1f, 0x1.7ffffcp1f, 0x1.9p1f, 0x1.9ffffep1f,  \
+        0x1.affffap1f, 0x1.c00002p1f, 0x1.dp1f, 0x1.dffffcp1f, 0x1.d999a2p2f
+#define ATAN_TANGENTS_64                                                                                               \
+    0, 0x1p-2, 0x1p-1, 0x1.8p-1, 0x1p0, 0x1.4p0, 0x1.8p0, 0x1.c000000000002p0, 0x1.ffffffffffffep0,                    \
+        0x1.2000000000001p1, 0x1.3ffffffffffffp1, 0x1.6000000000001p1, 0x1.8p1, 0x1.9ffffffffffffp1,                   \
+        0x1.c000000000002p1, 0x1.d99999999999fp2
+
+// Their angles
+#define ATAN_STEPS_32                                                                                                  \
+    0, 0x1.fd5baap-4f, 0x1.f5b76p-3f, 0x1.6f6194p-2f, 0x1.dac67p-2f, 0x1.1e00bap-1f, 0x1.4978fap-1f, 0x1.700a7cp-1f,   \
+        0x1.921fb6p-1f, 0x1.b034f4p-1f, 0x1.cac7c6p-1f, 0x1.e24dd4p-1f, 0x1.f730bep-1f, 0x1.04e672p0f, 0x1.0d38f2p0f,  \
+        0x1.14b1dep0f, 0x1.1b6e1ap0f, 0x1.21863p0f, 0x1.270ef6p0f, 0x1.2c1a24p0f, 0x1.30b6d8p0f, 0x1.34f1fcp0f,        \
+        0x1.38d6a6p0f, 0x1.3c6e66p0f, 0x1.3fc176p0f, 0x1.42d704p0f, 0x1.45b548p0f, 0x1.4861b4p0f, 0x1.4ae11p0f,        \
+        0x1.4d378cp0f, 0x1.4f68dep0f, 0x1.6fbcd2p0f
+#define ATAN_STEPS_64                                                                                                  \
+    0, 0x1.f5b75f92c80ddp-3, 0x1.dac670561bb4fp-2, 0x1.4978fa3269ee1p-1, 0x1.921fb54442d18p-1, 0x1.cac7c57846f9ep-1,   \
+        0x1.f730bd281f69bp-1, 0x1.0d38f2c5ba09fp0, 0x1.1b6e192ebbe44p0, 0x1.270ef55a53a25p0, 0x1.30b6d796a4da8p0,      \
+        0x1.38d6a6ce13353p0, 0x1.3fc176b7a856p0, 0x1.45b54837351ap0, 0x1.4ae10fc6589a5p0, 0x1.6fbcd16bebe4p0
+
+// atan(t) = t + t^3 P(t^2), within half a step
+// Error below 2^-24
+#define STEP_ATAN_32 -0x1.554ffp-2f, 0x1.923046p-3f
+// Error below 2^-57
+#define STEP_ATAN_64                                                                                                   \
+    -0x1.55555555553dfp-2, 0x1.99999998d8fd4p-3, -0x1.2492481c7546cp-3, 0x1.c71b246fc9648p-4, -0x1.73f281b6b6236p-4,   \
+        0x1.2a379dbcaa81bp-4
 
 // erfc(a) = exp(a P(a))
 // Error below 2^-24

@@ -3,12 +3,9 @@
 
 #include "builtins/math/exp.h"
 
-// The polynomials for steps are positive everywhere, so a huge argument gives infinity without a limit.
-HELPER real limited(real x, real limit) { return HAS_STEPS ? at_least(x, -limit) : within(x, limit); }
-
 BUILTIN real exp(real x) {
-    real n, r = reduce_exp(limited(x, EXP_LIMIT), STEP_ROUNDER, &n);
-    return scale(REDUCED_EXP(EXP, r, n, false), n);
+    real n, p = unscaled_exp(limited(x, EXP_LIMIT), &n);
+    return scale(p, n);
 }
 
 BUILTIN real exp2(real x) { return base_two_exp(x); }
@@ -17,27 +14,30 @@ BUILTIN real exp10(real x) {
     const real log10_2_high = BY_TYPE(0x1.344p-2f, 0x1.34413509f8p-2);
     const real log10_2_low = BY_TYPE(0x1.3509f8p-18f, -0x1.80433b83b532ap-44);
     x = limited(x, R(BY_TYPE(48, 330)));
-    real n = nearest_product(x, R(M_LN10 / M_LN2), STEP_ROUNDER);
+    real key = muladd(x, R(M_LN10 / M_LN2), STEP_ROUNDER), n = key - STEP_ROUNDER;
     real r = muladd(n, -log10_2_low, muladd(n, -log10_2_high, x));
-    return scale(REDUCED_EXP(EXP10, r, n, true), n);
+    return scale(REDUCED_EXP(EXP10, r, key, true), n);
 }
 
 BUILTIN real expm1(real x) {
-    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), ROUNDER, &n));
+    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), &n));
     return with_sign(scale(p + (1 - power_of_two(-at_most(n, 60))), n), x);
 }
 
-// (exp(a) + sign * exp(-a)) / 2 from the even and odd parts of exp(r), which needs no division.
-HELPER real hyperbolic(real x, real sign) {
-    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), ROUNDER, &n);
+// From the even and odd parts of exp(r), which do not cancel near 0.
+BUILTIN real sinh(real x) {
+    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), &n);
     real z = r * r;
     real odd = muladd(POLYNOMIAL(SINH, z), z * r, r), even = POLYNOMIAL(COSH, z) * z;
-    real mirror = sign * power_of_two(-2 * at_most(n, 30));
-    return scale(muladd(1 - mirror, odd, (1 + mirror) * even) + (1 + mirror), n - 1);
+    real mirror = power_of_two(-2 * at_most(n, 30));
+    return with_sign(scale(muladd(1 + mirror, odd, (1 - mirror) * even) + (1 - mirror), n - 1), x);
 }
 
-BUILTIN real sinh(real x) { return with_sign(hyperbolic(x, R(-1)), x); }
-BUILTIN real cosh(real x) { return hyperbolic(x, R(1)); }
+BUILTIN real cosh(real x) {
+    real n, p = unscaled_exp(at_most(magnitude(x), EXP_LIMIT), &n);
+    real rising = scale(p, n - 1);
+    return rising + R(0.25) / rising;
+}
 
 BUILTIN real tanh(real x) {
     real t = expm1_moderate(at_most(2 * magnitude(x), 40));

@@ -91,6 +91,7 @@ BUILTIN float native_rsqrt(float x) {
 BUILTIN float native_divide(float x, float y) { return x * native_recip(y); }
 
 HELPER float rough_exp2(float x) {
+    if (HAS_STEPS) return base_two_exp(x);
     float n, r = reduce_exp2(x, &n);
     return scale(WHOLE_EXP(ROUGH_EXP2, r), n);
 }

@@ -44,8 +44,20 @@ HELPER real first_quadrant(real rise, real run, bool steep, real half_turn) {
     return steep ? half_turn / 2 - angle : angle;
 }
 
+TABLE(ATAN_TANGENTS);
+TABLE(ATAN_STEPS);
+
+// Turns back by the angle of a nearby tangent. The limit on `a` keeps the quotient finite.
+HELPER real stepped_atan(real a) {
+    real key = at_most(a, R(4) * (STEPS - 1) / STEPS) + ROUNDER * 4 / STEPS, tangent = PICK(ATAN_TANGENTS, key);
+    a = at_most(a, R(0x1p60));
+    real t = (a - tangent) / muladd(a, tangent, 1);
+    return PICK(ATAN_STEPS, key) + ODD_SERIES(STEP_ATAN, t);
+}
+
 HELPER real arctangent(real x, real half_turn) {
     real a = magnitude(x);
+    if (HAS_STEPS) return with_sign(in_unit(stepped_atan(a), half_turn), x);
     return with_sign(first_quadrant(at_most(a, 1), at_least(a, 1), a > 1, half_turn), x);
 }
 

@@ -16,12 +16,28 @@ HELPER real log_of_mantissa(real x, private real *e) {
 
 HELPER real unless_negative(real x, real result) { return x < 0 ? NAN : result; }
 
+TABLE(LOG_INVERSES);
+TABLE(LOG_STEPS);
+
+HELPER real log_of_remainder(real r) { return muladd(r * r, POLYNOMIAL(STEP_LOG, r), r); }
+
+// log_of_mantissa by tables, with m nearer to 1 and a fraction in e. It is NaN for x < 0.
+HELPER real stepped_log(real x, private real *e) {
+    real m = BY_TYPE(__weft_positive_mantissa_float, __weft_positive_mantissa_double)(x), key = log_key(m);
+    *e = BY_TYPE(__weft_exponent_float, __weft_exponent_double)(x) + PICK(LOG_STEPS, key);
+    return log_of_remainder(muladd(m, PICK(LOG_INVERSES, key), -1));
+}
+
 BUILTIN real log(real x) {
-    real e, part = log_of_mantissa(x, &e);
-    return unless_negative(x, muladd(e, R(M_LN2), part));
+    real e, part = HAS_STEPS ? stepped_log(x, &e) : unless_negative(x, log_of_mantissa(x, &e));
+    return muladd(e, R(M_LN2), part);
 }
 
 BUILTIN real log2(real x) {
+    if (HAS_STEPS) {
+        real e, part = stepped_log(x, &e);
+        return muladd(part, R(M_LOG2E), e);
+    }
 #if REAL_BITS == 32
     real e, f = decompose_centred(x, &e) - 1;
     return unless_negative(x, muladd(f, POLYNOMIAL(LOG2, f), e));
@@ -40,7 +56,24 @@ BUILTIN real log10(real x) {
     return unless_negative(x, muladd(e, log10_2_high, muladd(part, R(M_LOG10E), e * log10_2_low)));
 }
 
-BUILTIN real log1p(real x) { return with_sign(log_one_plus(x, R(0)), x); }
+// log(1 + x) + doublings * log(2). Adding NO_DOUBLING takes no instruction.
+#define NO_DOUBLING R(-0.0)
+HELPER real log_one_plus(real x, real doublings) {
+    real u = 1 + x;
+    if (HAS_STEPS) {
+        // Reducing x, not u, loses nothing. The remainder is NaN where the exponent is infinite.
+        real e, key = log_key(decompose(u, &e)), inverse = scale(PICK(LOG_INVERSES, key), -e);
+        real part = log_of_remainder(number_at_most(muladd(x, inverse, inverse - 1), 1));
+        return unless_negative(u, muladd(e + PICK(LOG_STEPS, key) + doublings, R(M_LN2), part));
+    }
+    real e, f = decompose_centred(u, &e) - 1;
+    e += doublings;
+    real lost = (x - (u - 1)) / u;
+    real sum = muladd(e, LN2_HIGH, f + (log_excess(f) + muladd(e, LN2_LOW, lost)));
+    return is_positive_finite(u) ? sum : u < 0 ? NAN : e;
+}
+
+BUILTIN real log1p(real x) { return with_sign(log_one_plus(x, NO_DOUBLING), x); }
 
 // Past this, asinh and acosh are log(2 x), and x^2 might overflow.
 #define HYPERBOLIC_LARGE R(0x1p60)
@@ -61,7 +94,7 @@ BUILTIN real acosh(real x) {
 
 BUILTIN real atanh(real x) {
     real a = magnitude(x);
-    return with_sign(R(0.5) * log_one_plus((a + a) / (1 - a), R(0)), x);
+    return with_sign(R(0.5) * log_one_plus((a + a) / (1 - a), NO_DOUBLING), x);
 }
 
 #include "builtins/math/repeat.h"

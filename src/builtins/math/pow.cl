@@ -1,36 +1,61 @@
-// Powers: exp(y log |x|) with an extended logarithm. Special values leave the main path together with overflow.
+// Powers: exp(y log |x|) with an extended logarithm.
 #include "builtins/math/real.h"
 
 #include "builtins/math/exp.h"
 #include "builtins/math/log.h"
 #include "builtins/math/pow.h"
 
-// |x|^(y + y_rest), valid where the magnitude of `exponent`, which is about its logarithm, is below EXP_LIMIT.
-HELPER real power_in_range(real x, real y, bool has_rest, real y_rest, private real *exponent) {
-    real rest, logarithm = extended_log(x, &rest);
-    *exponent = y * logarithm;
-    real n, p = exp_of_product(y, logarithm, has_rest ? muladd(y_rest, logarithm, y * rest) : y * rest, &n);
-    return scale(p, n);
+TABLE(POWER_STEPS);
+#if REAL_BITS == 32
+TABLE(POWER_INVERSES);
+TABLE(POWER_STEP_RESTS);
+#else
+TABLE(POWER_CENTRES);
+#endif
+
+// log2 |x| by tables, as the result plus `rest`. `rounded` is their sum, and is right for 0 and infinity too.
+HELPER real stepped_log2(real x, private real *rest, private real *rounded) {
+    real e, m = decompose(x, &e), key = log_key(m), base = e + PICK(POWER_STEPS, key);
+#if REAL_BITS == 32
+    real s = muladd(m, PICK(POWER_INVERSES, key), -1);
+    real tail = muladd(s, POLYNOMIAL(STEP_LOG2, s), PICK(POWER_STEP_RESTS, key));
+#else
+    // The series in s = (m - centre) / mean has no square, whose rounding would be too coarse.
+    real centre = PICK(POWER_CENTRES, key), f = m - centre, inverse = 1 / muladd(f, 0.5, centre), s = f * inverse;
+    real residue = muladd(s, -0.5 * f, muladd(s, -centre, f));
+    real tail = muladd(s, POLYNOMIAL(STEP_LOG2, s * s), residue * (inverse * M_LOG2E));
+#endif
+    real sum = muladd(s, R(M_LOG2E), base);
+    *rest = muladd(s, R(M_LOG2E), base - sum) + tail;
+    *rounded = sum + tail;
+    return sum;
 }
 
-HELPER bool in_range(real exponent) { return magnitude(exponent) < EXP_LIMIT; }
-
-// Adds 0, infinity, and NaN for the forms 0^0, infinity^0 and 1^infinity.
-HELPER real saturate_power(real result, real exponent) {
-    return in_range(exponent) ? result : exponent < 0 ? 0 : exponent * INFINITY;
+// |x|^(y + y_rest), with NaN for the forms 0^0, infinity^0 and 1^infinity.
+HELPER real unsigned_power(real x, real y, bool has_rest, real y_rest) {
+    if (HAS_STEPS) {
+        real rest, rounded, logarithm = stepped_log2(x, &rest, &rounded);
+        real key = muladd(y, rounded, STEP_ROUNDER), n = key - STEP_ROUNDER;
+        real r = muladd(y, rest, muladd(y, logarithm, -n));
+        if (has_rest) r = muladd(y_rest, rounded, r);
+        // A huge n leaves r meaningless, and decides the result if the other factor is finite.
+        return scale(number_at_most(stepped_exp(r, key, POLYNOMIAL(STEP_SHARP_EXP2, r), true), 4), n);
+    }
+    real rest, logarithm = extended_log(x, &rest), exponent = y * logarithm;
+    real n, p = exp_of_product(y, logarithm, has_rest ? muladd(y_rest, logarithm, y * rest) : y * rest, &n);
+    return magnitude(exponent) < EXP_LIMIT ? scale(p, n) : at_least(exponent * INFINITY, 0);
 }
 
 HELPER real integer_power(real x, real y, real y_rest, int n) {
-    real exponent, result = power_in_range(x, y, true, y_rest, &exponent);
-    return flip_sign(saturate_power(result, exponent), (n & 1) ? bits_of(x) : 0);
+    return flip_sign(unsigned_power(x, y, true, y_rest), (n & 1) ? bits_of(x) : 0);
 }
 
 BUILTIN real pow(real x, real y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
-    real exponent, result = power_in_range(x, y, false, R(0), &exponent);
-    if (UNLIKELY(!in_range(exponent) || (x < 0))) {
+    real result = unsigned_power(x, y, false, R(0));
+    if (UNLIKELY(!(x > 0) || (result != result))) {
         bool integer = nearest(y) == y, odd = integer && (nearest(R(0.5) * y) != R(0.5) * y);
-        result = flip_sign(saturate_power(result, exponent), odd ? bits_of(x) : 0);
+        result = flip_sign(result, odd ? bits_of(x) : 0);
         result = is_positive_finite(-x) && !integer ? NAN : result;
         result = (y == 0) || (x == 1) || ((x == -1) && (magnitude(y) == INFINITY)) ? 1 : result;
     }
@@ -39,8 +64,7 @@ BUILTIN real pow(real x, real y) {
 
 BUILTIN real powr(real x, real y) {
     if (is_simple_exponent(y) && y != 0) return x < 0 ? NAN : simple_power(magnitude(x), y);
-    real exponent, result = power_in_range(x, y, false, R(0), &exponent);
-    return x < 0 ? NAN : saturate_power(result, exponent);
+    return x < 0 ? NAN : unsigned_power(x, y, false, R(0));
 }
 
 BUILTIN real pown(real x, int n) {

@@ -26,6 +26,13 @@
 
 #define HAS_SCALE (__weft_estimate_bits() == 14)
 
+// With AVX-512, a table of STEPS entries stays in two registers, and shortens a polynomial. TABLE defines one from
+// coefficients.h, and PICK reads the entry that the low bits of `key` select.
+#define HAS_STEPS HAS_SCALE
+#define STEPS BY_TYPE(32, 16)
+#define TABLE(name) static constant real BY_TYPE(name##_floats, name##_doubles)[] = {BY_TYPE(name##_32, name##_64)}
+#define PICK(name, key) BY_TYPE(__weft_pick_float(key, name##_floats), __weft_pick_double(key, name##_doubles))
+
 // HORNER takes coefficients, lowest first. POLYNOMIAL takes a name from coefficients.h.
 #define HORNER(x, ...) horner(x, (const real[]){__VA_ARGS__}, sizeof((real[]){__VA_ARGS__}) / sizeof(real))
 #define POLYNOMIAL(name, x) HORNER(x, BY_TYPE(name##_32, name##_64))
@@ -47,6 +54,9 @@ HELPER bool is_positive_finite(real x) { return (x > 0) && (x < INFINITY); }
 HELPER real at_most(real x, real limit) { return limit < x ? limit : x; }
 HELPER real at_least(real x, real limit) { return limit > x ? limit : x; }
 HELPER real within(real x, real limit) { return at_least(at_most(x, limit), -limit); }
+
+// This one replaces a NaN.
+HELPER real number_at_most(real x, real limit) { return x < limit ? x : limit; }
 
 // a * b + c, fused where that is free.
 HELPER real muladd(real a, real b, real c) {

@@ -6,18 +6,18 @@ BUILTIN real sqrt(real x) { return square_root(x); }
 // Corrects an estimate y by the series of (1 - e)^(-1/2), to as many terms as the estimate needs.
 BUILTIN real rsqrt(real x) {
     if (!__weft_has_fma()) return 1 / square_root(x);
-    bool fine = __weft_estimate_bits() == 14;
-    real y = __weft_rsqrt_estimate((float)x), e = muladd(-x * y, y, 1);
-#if REAL_BITS == 32
-    // Zero and infinity make e NaN, though their estimates are exact. Any number in its place keeps them.
-    if (fine) return muladd(0.5f * y, e < 1 ? e : 1, y);
-    real series = HORNER(e, 0.5f, 0.375f);
-#else
-    real series = fine ? HORNER(e, 0.5, 0.375, 0.3125) : HORNER(e, 0.5, 0.375, 0.3125, 0.2734375);
-#endif
+    real y =
+        HAS_SCALE ? BY_TYPE(__weft_rsqrt_estimate, __weft_rsqrt_estimate_double)(x) : __weft_rsqrt_estimate((float)x);
+    real e = muladd(-x * y, y, 1);
+    if (HAS_SCALE) {
+        // Zero and infinity make e NaN, though their estimates are exact. Any number in its place keeps them.
+        e = number_at_most(e, 1);
+        return BY_TYPE(muladd(0.5f * y, e, y), muladd(y * e, HORNER(e, 0.5, 0.375, 0.3125), y));
+    }
+    real series = BY_TYPE(HORNER(e, 0.5f, 0.375f), HORNER(e, 0.5, 0.375, 0.3125, 0.2734375));
     real result = muladd(y * e, series, y);
     // The estimate is poor only outside the range of normal floats.
-    if (UNLIKELY(!(magnitude(e) < (fine ? R(0x1.1p-13) : R(0x1p-10))))) result = 1 / square_root(x);
+    if (UNLIKELY(!(magnitude(e) < R(0x1p-10)))) result = 1 / square_root(x);
     return result;
 }
 
@@ -32,6 +32,8 @@ BUILTIN real cbrt(real x) {
 #endif
     real slope = r * r, y = v * slope;
     y = muladd(fused(-y * y, y, v), slope * R(1.0 / 3), y);
+    // An infinite scale decides the result alone.
+    if (HAS_SCALE) return with_sign(scale(y, third), x);
     return magnitude(e) < INFINITY ? with_sign(y * power_of_two(third), x) : x + x;
 }
 

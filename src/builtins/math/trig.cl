@@ -68,7 +68,8 @@ BUILTIN real cos(real x) {
 BUILTIN real sincos(real x, real *cosine) {
     real_bits quarters;
     real a = magnitude(x), r = reduce_quarters(a, &quarters);
-    real s = quadrant_sin(r, quarters), c = quadrant_sin(r, quarters + 1);
+    real s = HAS_STEPS ? moderate_sin(a) : quadrant_sin(r, quarters);
+    real c = HAS_STEPS ? moderate_cos(a) : quadrant_sin(r, quarters + 1);
     if (UNLIKELY(a > QUARTER_TURN_LIMIT)) {
         s = (real)huge_sin(a, 0);
         c = (real)huge_sin(a, 1);
@@ -86,18 +87,19 @@ BUILTIN real tan(real x) {
 // |x| less the nearest even integer, which is exact.
 HELPER real reduce_half_turns(real x) { return muladd(nearest(R(0.5) * magnitude(x)), -2, magnitude(x)); }
 
+// Adding 0 makes every zero positive.
 HELPER real sinpi_reduced(real r) {
     real z = r * r;
-    return muladd(r, R(M_PI), r * muladd(z, POLYNOMIAL(SINPI, z), PI_REST));
+    return within(muladd(r, R(M_PI), muladd(r, muladd(z, POLYNOMIAL(SINPI, z), PI_REST), 0)), 1);
 }
 
 BUILTIN real sinpi(real x) {
-    real h = reduce_half_turns(x), a = magnitude(h);
-    // Adding 0 makes every zero positive.
-    return times_sign(times_sign(at_most(sinpi_reduced(at_most(a, 1 - a)), 1), h) + 0, x);
+    // The sum has the parity of the nearest integer wherever `a` has a fraction.
+    real a = magnitude(x), r = negate_if_odd(a - nearest(a), bits_of(a + 1 / BY_TYPE(FLT_EPSILON, DBL_EPSILON)));
+    return times_sign(sinpi_reduced(r), x);
 }
 
-BUILTIN real cospi(real x) { return within(sinpi_reduced(R(0.5) - magnitude(reduce_half_turns(x))), 1); }
+BUILTIN real cospi(real x) { return sinpi_reduced(R(0.5) - magnitude(reduce_half_turns(x))); }
 
 BUILTIN real tanpi(real x) {
     real h = reduce_half_turns(x), quarters = nearest(h + h);

@@ -20,13 +20,28 @@ HELPER real half_turn_sin(real r) { return within(ODD_SERIES(SIN, r), 1); }
 #define HALF_TURN_LIMIT BY_TYPE(0x1p19f, 0x1p40)
 #define QUARTER_TURN_LIMIT BY_TYPE(0x1p18f, 0x1p40)
 
+TABLE(SIN_STEPS);
+TABLE(COS_STEPS);
+
+// sin(a), or its derivative, by the sum of a step and a small angle. A kernel that takes both shares all but the last
+// five operations.
+HELPER real stepped_sin(real a, bool derivative) {
+    real key = muladd(a, R(M_1_PI * STEPS / 2), ROUNDER);
+    real r = minus_pi_times(a, key - ROUNDER, R(2) / STEPS), z = r * r;
+    real sine = PICK(SIN_STEPS, key), cosine = PICK(COS_STEPS, key);
+    real value = derivative ? cosine : sine, rise = (derivative ? -sine : cosine) * r;
+    return value + muladd(z, muladd(value, POLYNOMIAL(STEP_COS, z), rise * POLYNOMIAL(STEP_SIN, z)), rise);
+}
+
 HELPER real moderate_sin(real a) {
+    if (HAS_STEPS) return stepped_sin(a, false);
     real shifted = muladd(a, R(M_1_PI), ROUNDER);
     real r = minus_pi_times(a, shifted - ROUNDER, R(1));
     return negate_if_odd(half_turn_sin(r), bits_of(shifted));
 }
 
 HELPER real moderate_cos(real a) {
+    if (HAS_STEPS) return stepped_sin(a, true);
     real shifted = muladd(a, R(M_1_PI), R(0.5)) + ROUNDER;
     real r = minus_pi_times(a, (shifted - ROUNDER) - R(0.5), R(1));
     return negate_if_odd(half_turn_sin(r), bits_of(shifted));

@@ -107,6 +107,7 @@ static const Operation operations[] = {
     {"__weft_scale_", "mask.scalef", NULL, -1, 2, true},
     {"__weft_exponent_", "mask.getexp", NULL, -1, 1, true},
     {"__weft_mantissa_", "mask.getmant", NULL, 4, 1, true},
+    {"__weft_positive_mantissa_", "mask.getmant", NULL, 12, 1, true},
 };
 
 // The inputs are 128, 256 or 512 bits wide.
