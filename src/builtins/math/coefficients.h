@@ -232,6 +232,15 @@
     0x1.ffc87bf7b4dap0, -0x1.3e2f9cccc53a6p1, 0x1.6561082ca4146p1, -0x1.e5dfb2e90467cp0, 0x1.66bb10825a632p-1,         \
         -0x1.ba8e785371049p-4
 
+// The same from 1 to 2
+// Error below 2^-17
+#define OCTAVE_INVERSE_CBRT_32                                                                                         \
+    0x1.c7f28ap0f, -0x1.90e42cp0f, 0x1.3e6458p0f, -0x1.32163ap-1f, 0x1.3f99e8p-3f, -0x1.16cda2p-6f
+// Error below 2^-17
+#define OCTAVE_INVERSE_CBRT_64                                                                                         \
+    0x1.c7f365bc19346p0, -0x1.90e741f8a2efp0, 0x1.3e68b9ae90455p0, -0x1.321c5eac5d21ap-1, 0x1.3fa269b073551p-3,        \
+        -0x1.16d6f12f7af1dp-6
+
 // sin(r) = r + r^3 P(r^2), to a little past pi / 2, raised to reach 1 there
 // Error below 2^-26
 #define SIN_32 -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f602ap-13f, 0x1.5cda2ap-19f

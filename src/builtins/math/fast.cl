@@ -9,7 +9,9 @@
 #define LOG2_10 R(M_LN10 / M_LN2)
 #define LOG10_2 R(M_LN2 / M_LN10)
 
+// With tables, the accurate logarithms are the fastest.
 HELPER float fast_log2(float x) {
+    if (HAS_STEPS) return log2(x);
     float e, f = decompose_centred(x, &e) - 1;
     return muladd(f, POLYNOMIAL(FAST_LOG2, f), e);
 }
@@ -54,7 +56,7 @@ HELPER float corrected(float estimate, float factor) {
 
 FAST(exp, (float x), base_two_exp((x)*M_LOG2E_F))
 FAST(exp10, (float x), base_two_exp((x)*LOG2_10))
-FAST(log, (float x), fast_log2(x) * M_LN2_F)
+FAST(log, (float x), HAS_STEPS ? log(x) : fast_log2(x) * M_LN2_F)
 FAST(log2, (float x), fast_log2(x))
 FAST(sin, (float x), fast_sin(x))
 FAST(cos, (float x), fast_cos(x))
@@ -69,10 +71,12 @@ BUILTIN float relaxed_sincos(float x, float *cosine) {
 BUILTIN float relaxed_pow(float x, float y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
     // Every float past 2^24 is even.
-    return negate_odd_power(fast_powr(x, y), x, (int)(magnitude(y) < 0x1p24f ? y : 0));
+    return negate_odd_power(fast_powr(magnitude(x), y), x, (int)(magnitude(y) < 0x1p24f ? y : 0));
 }
 
-BUILTIN float relaxed_rootn(float x, int n) { return negate_odd_power(base_two_exp(fast_log2(x) / (float)n), x, n); }
+BUILTIN float relaxed_rootn(float x, int n) {
+    return negate_odd_power(base_two_exp(fast_log2(magnitude(x)) / (float)n), x, n);
+}
 
 BUILTIN float native_exp2(float x) { return base_two_exp(x); }
 BUILTIN float native_log10(float x) { return fast_log2(x) * LOG10_2; }

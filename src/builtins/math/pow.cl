@@ -53,11 +53,12 @@ HELPER real integer_power(real x, real y, real y_rest, int n) {
 BUILTIN real pow(real x, real y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
     real result = unsigned_power(x, y, false, R(0));
-    if (UNLIKELY(!(x > 0) || (result != result))) {
-        bool integer = nearest(y) == y, odd = integer && (nearest(R(0.5) * y) != R(0.5) * y);
+    // One comparison finds NaN and the arguments that may have a sign.
+    if (UNLIKELY(!(at_most(result, x) > 0))) {
+        bool integer = nearest(y) == y, odd = integer & (nearest(R(0.5) * y) != R(0.5) * y);
         result = flip_sign(result, odd ? bits_of(x) : 0);
-        result = is_positive_finite(-x) && !integer ? NAN : result;
-        result = (y == 0) || (x == 1) || ((x == -1) && (magnitude(y) == INFINITY)) ? 1 : result;
+        result = (is_positive_finite(-x) & !integer) ? NAN : result;
+        result = ((y == 0) | (x == 1) | ((x == -1) & (magnitude(y) == INFINITY))) ? 1 : result;
     }
     return result;
 }

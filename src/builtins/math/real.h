@@ -50,6 +50,9 @@ HELPER real times_sign(real x, real sign) { return flip_sign(x, bits_of(sign)); 
 HELPER bool has_sign(real x) { return (bits_of(x) & SIGN_BIT) != 0; }
 HELPER bool is_positive_finite(real x) { return (x > 0) && (x < INFINITY); }
 
+// For a positive `low`. Comparing the bits takes two instructions.
+HELPER bool is_finite_from(real x, real low) { return bits_of(x) - bits_of(low) < bits_of(R(INFINITY)) - bits_of(low); }
+
 // These keep a NaN in x, and each limit takes one instruction.
 HELPER real at_most(real x, real limit) { return limit < x ? limit : x; }
 HELPER real at_least(real x, real limit) { return limit > x ? limit : x; }
@@ -81,11 +84,20 @@ HELPER real fused(real a, real b, real c) {
 #endif
 }
 
-HELPER real horner(real x, const real *coefficients, int count) {
-    real sum = coefficients[count - 1];
+// The polynomial of every `stride`th coefficient.
+HELPER real strided_horner(real x, const real *coefficients, int count, int stride) {
+    int last = (count - 1) / stride * stride;
+    real sum = coefficients[last];
 #pragma unroll
-    for (int i = count - 2; i >= 0; i--) sum = muladd(sum, x, coefficients[i]);
+    for (int i = last - stride; i >= 0; i -= stride) sum = muladd(sum, x, coefficients[i]);
     return sum;
+}
+
+// A processor cannot overlap a very long chain with other work, so that is split into even and odd terms.
+HELPER real horner(real x, const real *coefficients, int count) {
+    if (count <= 16) return strided_horner(x, coefficients, count, 1);
+    real odd = strided_horner(x * x, coefficients + 1, count - 1, 2);
+    return muladd(odd, x, strided_horner(x * x, coefficients, count, 2));
 }
 
 // 2^n for an integer n in the normal range.
@@ -122,7 +134,7 @@ HELPER real decompose_centred(real x, private real *exponent) {
     real a = magnitude(x);
     real_bits bits = bits_of(a) + (bits_of(R(1)) - bits_of(R(M_SQRT1_2)));
     real e = exponent_field(bits), m = from_bits((bits & FRACTION_MASK) + bits_of(R(M_SQRT1_2)));
-    if (HAS_SCALE || UNLIKELY(!(a >= SMALLEST_NORMAL && a < INFINITY))) {
+    if (HAS_SCALE || UNLIKELY(!is_finite_from(a, SMALLEST_NORMAL))) {
         m = decompose(x, &e);
         e = m > R(M_SQRT2) ? e + 1 : e;
         m = m > R(M_SQRT2) ? m * R(0.5) : m;

@@ -22,11 +22,12 @@ BUILTIN real rsqrt(real x) {
 }
 
 BUILTIN real cbrt(real x) {
-    real e, m = decompose_centred(x, &e);
+    real e, m = HAS_SCALE ? decompose(x, &e) : decompose_centred(x, &e);
     real third = nearest(e * R(1.0 / 3)), k = muladd(third, -3, e);
     // k is -1, 0 or 1, so parabolas give 2^k and 2^(-k/3).
-    real v = m * HORNER(k, 1, R(0.75), R(0.25));
-    real r = POLYNOMIAL(INVERSE_CBRT, m) * HORNER(k, 1, R(-0.2331102619553867), R(0.0268107879394865));
+    real v = HAS_SCALE ? scale(m, k) : m * HORNER(k, 1, R(0.75), R(0.25));
+    real r = HAS_SCALE ? POLYNOMIAL(OCTAVE_INVERSE_CBRT, m) : POLYNOMIAL(INVERSE_CBRT, m);
+    r *= HORNER(k, 1, R(-0.2331102619553867), R(0.0268107879394865));
 #if REAL_BITS == 64
     r = muladd(r * (1.0 / 3), muladd(-v * r, r * r, 1), r);
 #endif
@@ -37,10 +38,22 @@ BUILTIN real cbrt(real x) {
     return magnitude(e) < INFINITY ? with_sign(y * power_of_two(third), x) : x + x;
 }
 
+// The root of a normal number, within 1 ulp and exact for squares. For double, two corrections outrun the instruction.
+HELPER real quick_root(real x) {
+#if REAL_BITS == 64
+    if (HAS_SCALE) {
+        double y = __weft_rsqrt_estimate_double(x), root = x * y, slope = 0.5 * y, e = muladd(-root, slope, 0.5);
+        root = muladd(root, e, root);
+        return muladd(muladd(-root, root, x), muladd(slope, e, slope), root);
+    }
+#endif
+    return square_root(x);
+}
+
 BUILTIN real hypot(real x, real y) {
     const real large = BY_TYPE(0x1p100f, 0x1p600), small = 1 / large;
-    real sum = muladd(x, x, y * y), result = square_root(sum);
-    if (UNLIKELY(!((sum > small) && (sum < INFINITY)))) {
+    real sum = muladd(x, x, y * y), result = quick_root(sum);
+    if (UNLIKELY(!is_finite_from(sum, small))) {
         real factor = sum < 1 ? large : BY_TYPE(0x1p-70f, small), a = x * factor, b = y * factor;
         result = square_root(muladd(a, a, b * b)) / factor;
         result = (magnitude(x) == INFINITY) || (magnitude(y) == INFINITY) ? INFINITY : result;
