@@ -1,5 +1,5 @@
 // A seeded sample of every math function against MPFR. With a number as its argument, it takes that many samples of
-// each function and prints the largest errors.
+// each function and prints the largest errors. Further arguments select the calls that start with them.
 #include "math/functions.h"
 #include "support/support.h"
 
@@ -26,6 +26,7 @@ enum { REFERENCE_BITS = 80 };
 
 static size_t sample_count = 1024;
 static bool verbose;
+static char **selection;
 
 static int ulp_exponent(const Format *format, double x) {
     int exponent = x == 0 ? INT_MIN : ilogb(x);
@@ -207,7 +208,8 @@ static void check_type(Type type) {
     srand48(type);
     size_t failures = 0;
     for (size_t i = 0; i < function_count; i++)
-        if (functions[i].ulp[type] != ABSENT) failures += !is_within_bound(&functions[i], type);
+        if (functions[i].ulp[type] != ABSENT && is_selected(&functions[i], selection))
+            failures += !is_within_bound(&functions[i], type);
     assert_int_equal(failures, 0);
 }
 
@@ -226,6 +228,7 @@ static void double_is_within_bounds(void **state) {
 
 int main(int argc, char **argv) {
     verbose = argc > 1;
+    selection = argv + 1 + verbose;
     if (verbose) sample_count = strtoul(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(half_is_within_bounds),

@@ -72,18 +72,12 @@ static bool is_within_bound(const Function *function) {
     return within;
 }
 
-static bool is_selected(const Function *function) {
-    for (char **prefix = selection; *prefix; prefix++)
-        if (without_prefix(function->call, *prefix) != function->call) return true;
-    return !*selection;
-}
-
 static void every_input_is_within_bounds(void **state) {
     (void)state;
     size_t checked = 0, failures = 0;
     for (const Function *function = functions; function < functions + function_count; function++) {
         // The relaxed option would also change the comparison. The native_ forms are the same code.
-        if (!function->of_x || function->relaxed || !is_selected(function)) continue;
+        if (!function->of_x || function->relaxed || !is_selected(function, selection)) continue;
         checked++;
         failures += !is_within_bound(function);
     }

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #define UNARY(name) static int name(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode)
 #define BINARY(name) static int name(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t mode)
@@ -74,6 +75,7 @@ POWER(fifth_power, mpfr_pow, 5)
 POWER(power_11_5, mpfr_pow, 11.5)
 POWER(power_minus_5, mpfr_pow, -5)
 POWER(power_minus_5_5, mpfr_pow, -5.5)
+POWER(power_2_375, mpfr_pow, 2.375)
 POWER(real_cube, real_power, 3)
 
 #define ULP(for_half, for_others) {for_half, for_others, for_others}
@@ -128,6 +130,7 @@ const Function functions[] = {
     // Constant exponents take another path.
     {"pow(x, (T)11.5)", ULP(4, 16), .of_x = power_11_5},
     {"pow(x, (T)-5.5)", ULP(4, 16), .of_x = power_minus_5_5},
+    {"pow(x, (T)2.375)", ULP(4, 16), .of_x = power_2_375},
     {"pown(x, -5)", ULP(4, 16), .of_x = power_minus_5},
     {"powr(x, (T)3)", ULP(4, 16), .of_x = real_cube},
 
@@ -201,3 +204,9 @@ const Function functions[] = {
 };
 
 const size_t function_count = sizeof functions / sizeof *functions;
+
+bool is_selected(const Function *function, char **prefixes) {
+    for (char **prefix = prefixes; *prefix; prefix++)
+        if (strncmp(function->call, *prefix, strlen(*prefix)) == 0) return true;
+    return !*prefixes;
+}

@@ -34,3 +34,6 @@ extern const Function functions[];
 extern const size_t function_count;
 
 static inline bool has_domain(const Function *function) { return function->low != function->high; }
+
+// Whether the call starts with one of the prefixes, which end with NULL. An empty list selects every call.
+bool is_selected(const Function *function, char **prefixes);

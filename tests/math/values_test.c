@@ -49,6 +49,18 @@ static void integer_answers_are_exact(void **state) {
         "pow(V(10), V(id % 5)) == pown(V(10), id % 5) && pow(V(id % 9), V(2)) == id % 9 * (id % 9)");
     assert_holds_in_all_types("log10(V(10)) == 1 && log10(V(100)) == 2 && log10(V(1000)) == 3");
     assert_holds_in_all_types("cbrt(pown(V(id % 13), 3)) == id % 13 && hypot(V(3), V(4)) == 5 && tgamma(V(7)) == 720");
+    assert_holds_in_all_types("pow(V(id + 1), V(1)) == V(id + 1) && pow(V(id % 45 * (id % 45)), V(0.5)) == id % 45");
+    assert_holds("float", "cbrt(pown(V(id % 256), 3)) == id % 256");
+    assert_holds("double", "pow(V(id), V(4)) == pown(V(id), 4) && cbrt(pown(V(id), 3)) == id");
+    assert_holds("double", "hypot(V(id * id - 1), V(2 * id)) == id * id + 1");
+}
+
+static void landmarks_are_exact(void **state) {
+    (void)state;
+    assert_holds_in_all_types("4 * atan(V(1)) == V(M_PI) && atan(V(INFINITY)) == V(M_PI_2) && atanpi(V(1)) == 0.25f");
+    assert_holds_in_all_types("cosh(V(id * 1e-7)) >= 1 && cosh(V(id * 1e-11)) >= 1 && exp(V(id * -1e-9)) <= 1");
+    assert_holds_in_all_types("erf(V(id * 0x1p-9)) <= 1 && erf(V(8)) == 1 && tanh(V(id * 0x1p-7)) <= 1");
+    assert_holds_in_all_types("rsqrt(ldexp(V(1), id % 8 * 2)) == ldexp(V(1), -(id % 8))");
 }
 
 // PyOpenCL's tests allow no more than this.
@@ -80,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sines_reach_one_and_never_pass_it),
         cmocka_unit_test(integer_answers_are_exact),
+        cmocka_unit_test(landmarks_are_exact),
         cmocka_unit_test(large_arctangents_are_within_a_unit),
         cmocka_unit_test(fract_stays_below_one),
         cmocka_unit_test(nextafter_takes_one_step),

@@ -21,8 +21,9 @@ HELPER real stepped_log2(real x, private real *rest, private real *rounded) {
     real tail = muladd(s, POLYNOMIAL(STEP_LOG2, s), PICK(POWER_STEP_RESTS, key));
 #else
     // The series in s = (m - centre) / mean has no square, whose rounding would be too coarse.
-    real centre = PICK(POWER_CENTRES, key), f = m - centre, inverse = 1 / muladd(f, 0.5, centre), s = f * inverse;
-    real residue = muladd(s, -0.5 * f, muladd(s, -centre, f));
+    real centre = PICK(POWER_CENTRES, key), f = m - centre, mean = muladd(f, 0.5, centre);
+    real inverse = 1 / mean, s = f * inverse;
+    real residue = muladd(-s, muladd(f, 0.5, centre - mean), muladd(-s, mean, f));
     real tail = muladd(s, POLYNOMIAL(STEP_LOG2, s * s), residue * (inverse * M_LOG2E));
 #endif
     real sum = muladd(s, R(M_LOG2E), base);
@@ -50,14 +51,19 @@ HELPER real integer_power(real x, real y, real y_rest, int n) {
     return flip_sign(unsigned_power(x, y, true, y_rest), (n & 1) ? bits_of(x) : 0);
 }
 
+// The product makes an infinity NaN, which saves a comparison.
+HELPER real unless_negative_finite(real x, real result) { return muladd(x, 0, x) < 0 ? NAN : result; }
+
 BUILTIN real pow(real x, real y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
     real result = unsigned_power(x, y, false, R(0));
+    bool integer = nearest(y) == y;
+    if (__weft_is_literal(y) && !integer && y == y) return unless_negative_finite(x, result);
     // One comparison finds NaN and the arguments that may have a sign.
     if (UNLIKELY(!(at_most(result, x) > 0))) {
-        bool integer = nearest(y) == y, odd = integer & (nearest(R(0.5) * y) != R(0.5) * y);
+        bool odd = integer & (nearest(R(0.5) * y) != R(0.5) * y);
         result = flip_sign(result, odd ? bits_of(x) : 0);
-        result = (is_positive_finite(-x) & !integer) ? NAN : result;
+        result = integer ? result : unless_negative_finite(x, result);
         result = ((y == 0) | (x == 1) | ((x == -1) & (magnitude(y) == INFINITY))) ? 1 : result;
     }
     return result;
