@@ -38,6 +38,7 @@ static void sines_reach_one_and_never_pass_it(void **state) {
     assert_holds_in_all_types("sin(V(M_PI_2)) == 1 && cos(V(M_PI)) == -1 && sinpi(V(0.5)) == 1 && cospi(V(1)) == -1");
     assert_holds_in_all_types("cos(V(id * 1e-7)) <= 1 && cos(V(id * 1e-11)) <= 1 && sin(V(M_PI_2 + id * 1e-7)) <= 1");
     assert_holds_in_all_types("cospi(V(id * 1e-7)) <= 1 && cospi(V(id * 1e-11)) <= 1");
+    assert_holds("float", "fabs(half_sin(exp2(V(id / 33.0)))) <= 1 && fabs(half_cos(exp2(V(id / 33.0)))) <= 1");
 }
 
 static void integer_answers_are_exact(void **state) {

@@ -105,14 +105,17 @@ BUILTIN float half_log2(float x) {
     return x < 0 ? NAN : muladd(f, POLYNOMIAL(ROUGH_LOG2, f), e);
 }
 
+// Even past their domain, half_sin and half_cos must stay in [-1, 1]. Without tables, they clamp their result.
+HELPER float tamed_angle(float x) { return HAS_STEPS && magnitude(x) > HALF_TURN_LIMIT ? x * 0 : magnitude(x); }
+
 BUILTIN float half_exp(float x) { return rough_exp2(x * M_LOG2E_F); }
 BUILTIN float half_exp2(float x) { return rough_exp2(x); }
 BUILTIN float half_exp10(float x) { return rough_exp2(x * LOG2_10); }
 BUILTIN float half_log(float x) { return half_log2(x) * M_LN2_F; }
 BUILTIN float half_log10(float x) { return half_log2(x) * LOG10_2; }
 BUILTIN float half_powr(float x, float y) { return x < 0 ? NAN : rough_exp2(y * fast_log2(x)); }
-BUILTIN float half_sin(float x) { return times_sign(moderate_sin(magnitude(x)), x); }
-BUILTIN float half_cos(float x) { return moderate_cos(magnitude(x)); }
+BUILTIN float half_sin(float x) { return times_sign(moderate_sin(tamed_angle(x)), x); }
+BUILTIN float half_cos(float x) { return moderate_cos(tamed_angle(x)); }
 BUILTIN float half_tan(float x) { return times_sign(moderate_tan(magnitude(x)), x); }
 BUILTIN float half_rsqrt(float x) { return __weft_rsqrt_estimate(x); }
 BUILTIN float half_sqrt(float x) { return square_root(x); }
