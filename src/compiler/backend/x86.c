@@ -160,15 +160,18 @@ static Value build_pick(Unit *unit, Value keys, Value table) {
     Type type = LLVMTypeOf(keys), word = element_type(type) == ir->f32 ? ir->i32 : ir->i64;
     Type row = LLVMVectorType(word, cpu_vector_bytes(CPU_AVX512) / (unsigned)size_of(ir, word));
     Value zero = constant_int(ir->i32, 0), rows[2];
-    if (!is_vector(type))
-        return LLVMBuildExtractElement(ir->builder, build_pick(unit, splat(ir, keys, 2), table), zero, "");
+    keys = LLVMBuildBitCast(ir->builder, keys, shaped_like(type, word), "");
+    // LLVM folds this load if the key is constant.
+    if (!is_vector(type)) {
+        Value index = LLVMBuildAnd(ir->builder, keys, constant_int(word, 2 * LLVMGetVectorSize(row) - 1), "");
+        return LLVMBuildLoad2(ir->builder, type, LLVMBuildGEP2(ir->builder, type, table, &index, 1, ""), "");
+    }
     if (is_vector(LLVMTypeOf(table))) table = LLVMBuildExtractElement(ir->builder, table, zero, "");
     for (unsigned half = 0; half < 2; half++) {
         Value address = build_offset(ir, table, constant_int(ir->i64, half * size_of(ir, row)));
         rows[half] = LLVMBuildLoad2(ir->builder, row, address, "");
         LLVMSetAlignment(rows[half], (unsigned)size_of(ir, word));
     }
-    keys = LLVMBuildBitCast(ir->builder, keys, shaped_like(type, word), "");
     return LLVMBuildBitCast(ir->builder, build_table_permutation(unit, rows, 2, keys), type, "");
 }
 
