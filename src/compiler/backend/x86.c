@@ -31,7 +31,8 @@ double gather_cost(CpuLevel level, unsigned lanes, unsigned size, bool stores, b
 }
 
 static void start_llvm(void) {
-    static const char *const options[] = {"weft", "-unroll-threshold=640"};
+    // Scheduling from the bottom alone runs the parts' chains one after another.
+    static const char *const options[] = {"weft", "-unroll-threshold=640", "-misched-prera-direction=bidirectional"};
     static bool started;
     if (started) return;
     started = true;
