@@ -7,6 +7,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <sys/param.h>
 
+enum { OPERATIONS_IN_FLIGHT = 7 };
+
 unsigned distinct_parts(const Gang *gang, const Layout *layout) {
     unsigned count = 0;
     for (unsigned part = 0; part < gang->parts; part++) count += layout->twin[part] == part;
@@ -38,7 +40,7 @@ bool is_temporary(Value inst) {
 
 // How many parts it takes to fill the pipes while each waits for its own results.
 static unsigned parts_to_hide_latency(const Plan *plan, const Block *block) {
-    enum { OPERATIONS_IN_FLIGHT = 7 };
+
     Map depths = {0};
     uintptr_t operations = 1, longest = 0;
     EACH_IN_BLOCK(inst, block->ref) {
@@ -46,9 +48,11 @@ static unsigned parts_to_hide_latency(const Plan *plan, const Block *block) {
                   counts = !LLVMIsAPHINode(inst) && address_operand(inst) < 0 && vector_registers(plan, inst);
         for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++)
             depth = MAX(depth, (uintptr_t)map_get(&depths, operand(inst, i)));
-        map_put(plan->gang->arena, &depths, inst, (void *)(depth + counts));
+        // Floating-point results take about twice as long as integer ones.
+        depth += counts << is_floating(LLVMTypeOf(inst));
+        map_put(plan->gang->arena, &depths, inst, (void *)depth);
         operations += counts;
-        longest = MAX(longest, depth + counts);
+        longest = MAX(longest, depth);
     }
     return (unsigned)(OPERATIONS_IN_FLIGHT * longest / operations);
 }
@@ -73,10 +77,10 @@ unsigned batch_size(const Plan *plan, const Block *block) {
     }
     unsigned registers = vector_register_count(plan->unit->key->level) * 3 / 4;
     unsigned free = carried < registers / 2 ? registers - carried : registers / 2;
-    // A few spills cost less than idle pipes.
-    unsigned wanted = parts_to_hide_latency(plan, block);
-    while (batch > 2 && peak * batch > (batch / 2 < wanted ? 2 * registers : free) * gang->parts)
-        batch = (batch + 1) / 2;
+    // Spills cost less than idle pipes, above all in one long chain of floating-point work.
+    unsigned wanted = parts_to_hide_latency(plan, block),
+             stretched = (wanted > OPERATIONS_IN_FLIGHT ? 4 : 2) * registers;
+    while (batch > 2 && peak * batch > (batch / 2 < wanted ? stretched : free) * gang->parts) batch = (batch + 1) / 2;
     // The masks of a comparison are temporaries too, and there are few registers for them.
     return smaller(batch, 8);
 }
