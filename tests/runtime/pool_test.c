@@ -84,7 +84,8 @@ static void all_units_join_with_memory_stack_and_default_rounding(void **state) 
     atomic_int counts[2] = {0};
     feclearexcept(FE_ALL_EXCEPT);
     fesetround(FE_UPWARD);
-    cl_int status = pool_run(NULL, &(ParallelLoop){meet, counts, UNITS, COST_UNKNOWN, MEMORY_BYTES, STACK_BYTES, NULL});
+    cl_int status =
+        pool_run(NULL, &(ParallelLoop){meet, counts, UNITS, COST_UNKNOWN, MEMORY_BYTES, STACK_BYTES, .spent_ns = NULL});
     int raised = fetestexcept(FE_ALL_EXCEPT);
     volatile float one = 1, tiny = 1e-10f, sum = one + tiny;
     fesetround(FE_TONEAREST);
@@ -128,9 +129,9 @@ static void a_loop_may_ask_for_one_thread(void **state) {
 static void impossible_memory_is_an_error(void **state) {
     (void)state;
     char marks[UNITS] = {0};
-    assert_status(pool_run(NULL, &(ParallelLoop){mark, marks, UNITS, COST_UNKNOWN, SIZE_MAX, 0, NULL}),
+    assert_status(pool_run(NULL, &(ParallelLoop){mark, marks, UNITS, COST_UNKNOWN, SIZE_MAX, .stack_bytes = 0}),
                   CL_OUT_OF_RESOURCES);
-    assert_status(pool_run(NULL, &(ParallelLoop){mark, marks, UNITS, 0, 0, SIZE_MAX, NULL}), CL_OUT_OF_RESOURCES);
+    assert_status(pool_run(NULL, &(ParallelLoop){mark, marks, UNITS, .stack_bytes = SIZE_MAX}), CL_OUT_OF_RESOURCES);
     assert_int_equal(marks[0], 0);
 }
 
