@@ -147,6 +147,16 @@ FORM_TEST(exchanges_in_local_memory,
     barrier(CLK_LOCAL_MEM_FENCE);
     out[id()] = *sum;)
 
+FORM_TEST(float_sums_by_exchange,
+    volatile global uint *one = out, *own = out + 100 + id(), *some = out + 1 + in[id()] % 5;
+    float term = in[id()] % 64 + 1;
+    uint old = *one, seen, before;
+    if (id() % 3 != 1) do seen = old, old = atomic_cmpxchg(one, seen, as_uint(as_float(seen) + term)); while (old != seen);
+    do old = *some; while (atomic_cmpxchg(some, old, as_uint(as_float(old) - term)) != old);
+    *own = as_uint(term);
+    do before = *own, old = as_uint(in[n] % 8 + as_float(before)); while (atomic_cmpxchg(own, before, old) != before);
+    out[1000 + id()] = (as_float(before) == term) + (as_float(old) == term + in[n] % 8) + 2 * (*own == old);)
+
 FORM_TEST(clamped_and_wrapped_indices,
     int i = id();
     out[i] = 1 + in[clamp(i - n, 0, 100)] + in[(i + 3) % 37] + in[i / n] + in[abs(i - 50)] + (i - 9) / n + (i - 9) % 4;)
@@ -214,6 +224,7 @@ int main(void) {
         cmocka_unit_test(locks_and_exchange_loops),
         cmocka_unit_test(sums_by_exchange),
         cmocka_unit_test(exchanges_in_local_memory),
+        cmocka_unit_test(float_sums_by_exchange),
         cmocka_unit_test(clamped_and_wrapped_indices),
         cmocka_unit_test(reflected_indices),
         cmocka_unit_test(shared_addresses_under_a_mask),

@@ -35,9 +35,10 @@ bool optimise_item(Unit *unit) {
     unit->one_lane |= runs_in_one_lane(unit);
     unit->keeps_vectors |= unit->one_lane;
     pin_shuffled_values(unit);
-    if (unit->key->tier < 2) return run_stock_passes(unit, unit->item, COMBINE ",simplifycfg");
-    if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE))
-        return false;
+    if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg")) return false;
+    if (find_float_atomics(unit) && !run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,adce")) return false;
+    if (unit->key->tier < 2) return true;
+    if (!run_stock_passes(unit, unit->item, "correlated-propagation," HOIST "," COMBINE)) return false;
     if (!unit->keeps_vectors && !unroll_steps(unit)) return false;
     // Unrolling an outer loop often gives the inner ones constant bounds, hence two rounds.
     return run_stock_passes(unit, unit->item,

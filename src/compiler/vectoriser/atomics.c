@@ -82,12 +82,49 @@ static Value part_total(Emitter *e, Value inst, Fold fold, Value changes, unsign
                         lane_value(e, operand(inst, 1), 0), "");
 }
 
+// The lanes' terms are added in order, as if each had had its turn.
+static Value add_in_order(Emitter *e, Value inst, Value sum) {
+    Type type = vector_of(e, LLVMTypeOf(inst));
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value terms = vector_value(e, operand(inst, 1), part);
+        if (LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpFSub) terms = LLVMBuildFNeg(e->builder, terms, "");
+        terms = LLVMBuildSelect(e->builder, e->mask.part[part], terms, constant_real(type, -0.0), "");
+        sum = build_intrinsic(e->ir, "llvm.vector.reduce.fadd", &type, 1, (Value[]){sum, terms}, 2);
+    }
+    return sum;
+}
+
+static void emit_real_sum(Emitter *e, Value inst) {
+    const Ir *ir = e->ir;
+    LLVMBuilderRef b = e->builder;
+    Type type = LLVMTypeOf(inst), bits = LLVMIntTypeInContext(ir->context, 8 * (unsigned)size_of(ir, type));
+    Value address = lane_value(e, operand(inst, 0), 0);
+    if (is_plain_atomic(e->unit, inst)) {
+        LLVMBuildStore(b, add_in_order(e, inst, LLVMBuildLoad2(b, type, address, "")), address);
+        return;
+    }
+    LLVMBasicBlockRef again = new_block(ir, "summing"), after = new_block(ir, "summed");
+    LLVMBuildBr(b, again);
+    LLVMPositionBuilderAtEnd(b, again);
+    Value old = LLVMBuildLoad2(b, bits, address, "");
+    LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
+    Value sum = LLVMBuildBitCast(b, add_in_order(e, inst, LLVMBuildBitCast(b, old, type, "")), bits, "");
+    Value exchange =
+        LLVMBuildAtomicCmpXchg(b, address, old, sum, LLVMGetOrdering(inst), LLVMAtomicOrderingMonotonic, false);
+    LLVMBuildCondBr(b, LLVMBuildExtractValue(b, exchange, 1, ""), after, again);
+    LLVMPositionBuilderAtEnd(b, after);
+}
+
 bool emit_combined_atomic(Emitter *e, Value inst) {
     const Ir *ir = e->ir;
     Fold fold;
     Type type = LLVMTypeOf(inst);
-    if (e->gang->size == 1 || !find_fold(inst, &fold) || !is_integer(type) || !is_uniform(e->plan, operand(inst, 0)))
-        return false;
+    if (e->gang->size == 1 || !find_fold(inst, &fold) || !is_uniform(e->plan, operand(inst, 0))) return false;
+    if (!is_integer(type)) {
+        if (fold != FOLD_ADD || LLVMGetFirstUse(inst) || !is_floating(type)) return false;
+        emit_real_sum(e, inst);
+        return true;
+    }
     Value changes[MAX_PARTS], before[MAX_PARTS], total = fold_identity(fold, type);
     for (unsigned part = 0; part < e->gang->parts; part++) {
         changes[part] = LLVMBuildSelect(e->builder, e->mask.part[part], vector_value(e, operand(inst, 1), part),
