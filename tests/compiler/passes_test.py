@@ -83,6 +83,31 @@ def test_optimise_takes_a_switch_into_a_loop_with_two_entries(dump):
     assert "fmul" in dump(body, "normalise", "--tier", "2")
 
 
+@pytest.mark.parametrize(
+    ("new", "extra", "is_sum"),
+    [
+        ("as_float(old) + in[i]", "", True),
+        ("as_float(old) - 2", "", True),
+        ("2 - as_float(old)", "", False),
+        ("as_float(old) + as_float(old)", "", False),
+        ("as_float(old) + as_float(old ^ 1)", "", False),
+        ("as_float(old) + 2", "out[i + 1] += 1;", False),
+        ("as_float(old) + n", "n++;", False),
+    ],
+)
+def test_optimise_finds_a_float_sum_in_an_exchange_loop(dump, new, extra, is_sum):
+    body = f"""volatile global uint *sum = (global uint *)out; uint old;
+        do {{ old = *sum; {extra} }} while (atomic_cmpxchg(sum, old, as_uint({new})) != old);"""
+    ir = dump(body, "optimise")
+    assert ("atomicrmw f" in ir, "cmpxchg" in ir) == (is_sum, not is_sum)
+
+
+def test_walks_are_unrolled_less_in_a_wide_gang(dump):
+    body = "float s = 0; for (int j = 0; j < n; j++) s += in[i * 1000 + j] / (s * s + 1) + s / 3; out[i] = s;"
+    loads = [dump(body, "walks", "--tier", "2", gang=gang).count("load float") for gang in ("16x1", "16x16")]
+    assert loads[0] > loads[1]
+
+
 def test_scalarise_leaves_no_vector(dump):
     assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "scalarise"))
 

@@ -29,9 +29,13 @@ bool expand_memory_intrinsics(Unit *unit);
 Value known_argument(const Unit *unit, Value load);
 void pin_shuffled_values(Unit *unit);
 void remove_pins(Unit *unit);
+// Returns whether there were any.
+bool find_float_atomics(Unit *unit);
 bool unroll_steps(Unit *unit);
 // The bytes by which a load or store advances in a loop that could be unrolled as a walk, or 0.
 int64_t walk_step(const Cfg *cfg, Value access);
+// The most steps of that loop that a gang of so many parts can unroll.
+unsigned walk_limit(const Cfg *cfg, const Loop *loop, unsigned parts);
 bool normalise_function(Unit *unit, Value function);
 // Gives a function with the item function's parameters what is known of its pointers.
 void describe_parameters(const Unit *unit, Value function);

@@ -155,6 +155,10 @@ int64_t walk_step(const Cfg *cfg, Value access) {
     return step > 0 && step <= MAX_WALK_BYTES && size_of_loop(cfg, loop) <= MAX_WALK_SIZE ? step : 0;
 }
 
+unsigned walk_limit(const Cfg *cfg, const Loop *loop, unsigned parts) {
+    return smaller(MAX_UNROLLED_SIZE / (size_of_loop(cfg, loop) * parts), MAX_STEPS);
+}
+
 static bool has_own_row(const Plan *plan, Value access) {
     const Layout *layout = shape_of(plan, operand(access, address_operand(access))).layout;
     unsigned last = plan->gang->lanes - 1;
@@ -169,6 +173,7 @@ static unsigned walk_length(const Plan *plan, const Block *block) {
         if (step && has_own_row(plan, inst) && bytes / step > length) length = bytes / (unsigned)step;
     }
     length = smaller(length, MAX_STEPS) / (flow_of(plan, block)->loses_lanes ? 2 : 1);
+    length = smaller(length, walk_limit(plan->cfg, block->loop, plan->gang->parts));
     return length ? 1u << (31 - __builtin_clz(length)) : 0;
 }
 

@@ -14,7 +14,7 @@ static const double VECTOR_OP = 0.35, MULTIPLY = 0.5, SCALAR_OP = 0.17, LOAD = 0
                     DIVIDE = 4, PER_LANE = 3;
 static const double NEW_STREAM = 0.1, NEW_STREAM_IN_LOOP = 1.5, CROWDED_ROW = 0.04, SPILLED_MASK = 0.6, SPILL = 0.6,
                     BRANCH = 1, BARRIER = 3, LONG_STRIDE = 6;
-static const double TRIPS = 24, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
+static const double TRIPS = 24, MOST_TRIPS = 4096, COLD = 0.002, REORDER_WINDOW = 120, CODE_BUDGET = 2500;
 
 // The model misses the branches that one lane mispredicts, and what LLVM folds once all local ids are constants.
 static const double ONE_LANE_DOUBT = 1.6, WHOLE_GROUP_HOPE = 0.85;
@@ -98,7 +98,9 @@ static void add_access(Estimate *c, Work *work, const Block *block, Value inst, 
     unsigned runs = count_runs(layout, gang->size, span, &streams), siblings = count_siblings(inst, span);
     int64_t step = walk_step(c->plan->cfg, inst);
     bool walks = step;
-    if (step && !is_contiguous(gang, layout, 0, size)) siblings *= (unsigned)fmax(1, (double)span / (double)step);
+    if (step && !is_contiguous(gang, layout, 0, size))
+        siblings *=
+            (unsigned)fmax(1, fmin((double)span / (double)step, walk_limit(c->plan->cfg, block->loop, gang->parts)));
     if (flat->widest == 1) {
         time = flat->class_count * each * (is_vector(type) ? registers_per_part(c->plan, type) : 1);
         streams = 0;
@@ -238,9 +240,12 @@ static void add_block(Estimate *c, const Block *block) {
     c->batch_share = (double)batch_size(c->plan, block) / c->gang->parts;
     EACH_IN_BLOCK(inst, block->ref) {
         if (runs_per_lane(c->plan, inst))
-            work->stalls += weight * PER_LANE *
-                            (LLVMIsAAtomicRMWInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? 16 : c->gang->size) *
-                            retries(c, inst);
+            work->stalls +=
+                weight * PER_LANE *
+                (LLVMIsAAtomicRMWInst(inst) && is_integer(LLVMTypeOf(inst)) && is_uniform(c->plan, operand(inst, 0))
+                     ? 16
+                     : c->gang->size) *
+                retries(c, inst);
         else if (address_operand(inst) >= 0)
             add_access(c, work, block, inst, weight);
         else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
@@ -283,6 +288,25 @@ static double waste(const Unit *unit, const GangForm *form) {
     return unit->code->info.merges_groups && gangs < enough ? factor * sqrt(enough / gangs) : factor;
 }
 
+// For a loop that counts towards a constant. A start that is not known, such as an id, is taken to be 0.
+static double trips_of(const Loop *loop) {
+    Value branch = LLVMGetBasicBlockTerminator(latch_of(loop)->ref);
+    Value test =
+        LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+    int64_t start = 0, step, end;
+    if (!test || !is_constant_int(operand(test, 1), &end)) return TRIPS;
+    EACH_PHI(phi, loop->header->ref) {
+        Value next = incoming_from(phi, latch_of(loop)->ref);
+        if (operand(test, 0) != phi && operand(test, 0) != next) continue;
+        if (opcode_of(next) != LLVMAdd || operand(next, 0) != phi || !is_constant_int(operand(next, 1), &step) || !step)
+            break;
+        is_constant_int(incoming_from(phi, preheader_of(loop)->ref), &start);
+        double trips = ((double)end - (double)start) / (double)step;
+        return trips > 0 ? fmin(trips + (operand(test, 0) == phi), MOST_TRIPS) : TRIPS;
+    }
+    return TRIPS;
+}
+
 double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
     Arena arena = {0};
     Gang gang;
@@ -296,7 +320,7 @@ double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
         if (!is_header(block)) continue;
         double trips = block->cold ? COLD : 1;
         for (const Loop *loop = block->loop; loop; loop = loop->parent)
-            trips *= TRIPS * (flow_of(c.plan, loop->header)->loses_lanes ? 1 + 2 * divergence(&c) : 1);
+            trips *= trips_of(loop) * (flow_of(c.plan, loop->header)->loses_lanes ? 1 + 2 * divergence(&c) : 1);
         total += trips * time_of(&c, &c.works[i + 1]);
     }
     // Larger code takes longer to compile and to fetch.

@@ -19,7 +19,8 @@ enum {
 };
 
 // How many times the best cost a form may have and still be worth timing.
-static const double PLAUSIBLE = 2.2;
+// The model does not see how few lanes a branch may leave at work, so one lane gets more credit.
+static const double PLAUSIBLE = 2.2, PLAUSIBLE_FOR_ONE_LANE = 6;
 
 typedef struct {
     GangForm form;
@@ -155,7 +156,7 @@ static void offer(Search *s, unsigned smallest, unsigned largest) {
         for (unsigned i = 0; i < s->choices.count; i++)
             suits &= memcmp(&s->choices.items[i], &c->form, sizeof c->form) != 0;
         // The model cannot know what one lane gains by keeping vector types whole.
-        suits &= c->cost < PLAUSIBLE * s->best.cost ||
+        suits &= c->cost < (c->form.lanes == 1 ? PLAUSIBLE_FOR_ONE_LANE : PLAUSIBLE) * s->best.cost ||
                  (c->form.lanes == 1 && s->unit->vector_bytes >= SHORTEST_VECTOR_BYTES);
         if (suits && (!found || c->cost < found->cost)) found = c;
     }
