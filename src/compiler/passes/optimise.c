@@ -35,6 +35,7 @@ bool optimise_item(Unit *unit) {
     unit->one_lane |= runs_in_one_lane(unit);
     unit->keeps_vectors |= unit->one_lane;
     pin_shuffled_values(unit);
+    pin_chosen_loads(unit);
     if (!run_stock_passes(unit, unit->item, COMBINE ",simplifycfg")) return false;
     if (find_float_atomics(unit) && !run_stock_passes(unit, unit->item, COMBINE ",simplifycfg,adce")) return false;
     if (unit->key->tier < 2) return true;

@@ -28,6 +28,7 @@ bool expand_memory_intrinsics(Unit *unit);
 // The value of a load from the argument block, if the variant knows it.
 Value known_argument(const Unit *unit, Value load);
 void pin_shuffled_values(Unit *unit);
+void pin_chosen_loads(Unit *unit);
 void remove_pins(Unit *unit);
 // Returns whether there were any.
 bool find_float_atomics(Unit *unit);

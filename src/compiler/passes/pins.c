@@ -1,6 +1,5 @@
-// Kernels written for GPUs shuffle from lanes that have branched away, counting on their registers to hold what they
-// last computed. LLVM would sink such a value into the branch, where the idle lanes never load it. A pin is a use
-// beside the definition, which keeps the value there while the stock passes run.
+// A pin is a use beside a definition, which keeps the value there while the stock passes run.
+#include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
 #define PIN "llvm.fake.use"
@@ -14,6 +13,8 @@ static void pin(const Ir *ir, Value inst) {
     build_intrinsic(ir, PIN, NULL, 0, &inst, 1);
 }
 
+// Kernels written for GPUs shuffle from lanes that have branched away, counting on their registers to hold what they
+// last computed. LLVM would sink such a value into the branch, where the idle lanes never load it.
 void pin_shuffled_values(Unit *unit) {
     Arena *arena = unit->ir.arena;
     ValueList users = {0};
@@ -31,6 +32,23 @@ void pin_shuffled_values(Unit *unit) {
             PUSH(arena, users, value);
         }
     }
+}
+
+static bool chooses_between_loads(Value phi) {
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        Value load = operand(phi, i);
+        if (!LLVMIsALoadInst(load) || LLVMIsAAllocaInst(strip_offsets(operand(load, 0)))) return false;
+    }
+    return LLVMCountIncoming(phi) > 1;
+}
+
+// LLVM would join the loads of several branches into one from a chosen address, which is a gather.
+void pin_chosen_loads(Unit *unit) {
+    EACH_BLOCK(block, unit->item)
+        EACH_PHI(phi, block)
+            for (unsigned i = 0, pins = !unit->keeps_vectors && chooses_between_loads(phi);
+                 pins && i < LLVMCountIncoming(phi); i++)
+                pin(&unit->ir, operand(phi, i));
 }
 
 void remove_pins(Unit *unit) {

@@ -98,5 +98,6 @@ bool scalarise(Unit *unit) {
     if (!weigh_vectors(unit) || unit->keeps_vectors) return true;
     if (!run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
     if (expand_bit_casts(unit) && !run_stock_passes(unit, unit->item, "scalarizer<load-store>")) return false;
+    pin_chosen_loads(unit);
     return run_stock_passes(unit, unit->item, "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce");
 }
