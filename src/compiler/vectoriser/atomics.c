@@ -56,16 +56,41 @@ static Value build_plain(Emitter *e, Value inst, Value address, const Value *in)
                                 "");
 }
 
+static Value build_locked(Emitter *e, Value inst, const Value *in) {
+    Value copy = LLVMInstructionClone(inst);
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
+    LLVMInsertIntoBuilder(e->builder, copy);
+    return copy;
+}
+
+// Minima, maxima and sets of bits soon stop changing, and a relaxed update that changes nothing is only a load.
+static Value build_unless_idle(Emitter *e, Value inst, Fold fold, const Value *in) {
+    LLVMBuilderRef b = e->builder;
+    Value values[2] = {LLVMBuildLoad2(b, LLVMTypeOf(inst), in[0], "")};
+    LLVMSetOrdering(values[0], LLVMAtomicOrderingMonotonic);
+    LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(b), new_block(e->ir, "changing")},
+                      after = new_block(e->ir, "updated");
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, build_fold(e->ir, fold, values[0], in[1]), values[0], ""), after,
+                    from[1]);
+    LLVMPositionBuilderAtEnd(b, from[1]);
+    values[1] = build_locked(e, inst, in);
+    LLVMBuildBr(b, after);
+    LLVMPositionBuilderAtEnd(b, after);
+    Value old = LLVMBuildPhi(b, LLVMTypeOf(inst), "");
+    LLVMAddIncoming(old, values, from, 2);
+    return old;
+}
+
 Value build_atomic(Emitter *e, Value inst, Value *in) {
     if (is_plain_atomic(e->unit, inst)) {
         const Root *tallied = tallied_root(e->unit, inst);
         return build_plain(e, inst, tallied ? tally_address(e->unit, tallied, in[0]) : in[0], in);
     }
     if (!LLVMGetFirstUse(inst)) want_buffer_size(e->unit, operand(inst, address_operand(inst)));
-    Value copy = LLVMInstructionClone(inst);
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
-    LLVMInsertIntoBuilder(e->builder, copy);
-    return copy;
+    Fold fold;
+    bool settles = find_fold(inst, &fold) && fold != FOLD_ADD && fold != FOLD_XOR && is_integer(LLVMTypeOf(inst));
+    return settles && LLVMGetOrdering(inst) == LLVMAtomicOrderingMonotonic ? build_unless_idle(e, inst, fold, in)
+                                                                           : build_locked(e, inst, in);
 }
 
 static Value first_lane(const Ir *ir, Value vector) {
