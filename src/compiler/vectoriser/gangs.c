@@ -20,7 +20,7 @@ enum {
 
 // How many times the best cost a form may have and still be worth timing.
 // The model does not see how few lanes a branch may leave at work, so one lane gets more credit.
-static const double PLAUSIBLE = 2.2, PLAUSIBLE_FOR_ONE_LANE = 6;
+static const double NEARLY_AS_GOOD = 1.6, PLAUSIBLE = 2.2, PLAUSIBLE_FOR_ONE_LANE = 6;
 
 typedef struct {
     GangForm form;
@@ -163,6 +163,18 @@ static void offer(Search *s, unsigned smallest, unsigned largest) {
     if (found && s->choices.count < MAX_CHOICES) PUSH(s->unit->ir.arena, s->choices, found->form);
 }
 
+// A short row in one gang has no seam, at which a load would wait for the last gang's store. The model misses that.
+static void offer_whole_row(Search *s) {
+    GangForm row = s->best.form;
+    uint64_t width = s->unit->extent[row.fastest];
+    if (!s->unit->code->info.merges_groups || width <= row.tile[row.fastest] || width > MAX_GANG_SIZE) return;
+    row.tile[0] = row.tile[1] = row.tile[2] = 1;
+    row.tile[row.fastest] = (unsigned)round_up(width, row.lanes);
+    row.parts = row.tile[row.fastest] / row.lanes;
+    double least = s->best.cost;
+    if (row.lanes > 1 && consider(s, row) < NEARLY_AS_GOOD * least) PUSH(s->unit->ir.arena, s->choices, row);
+}
+
 // Whether many work-items may update the same few cache lines.
 static bool may_contend(const Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
@@ -197,6 +209,7 @@ static GangForm search(Unit *unit, unsigned lanes) {
     // A kernel whose own vectors fill the registers needs no lanes, and so no transposition.
     if (unit->vector_bytes >= cpu_vector_bytes(unit->key->level) && s.best.form.lanes > 1) offer(&s, 1, 1);
     PUSH(unit->ir.arena, s.choices, s.best.form);
+    offer_whole_row(&s);
     offer(&s, size + 1, MAX_GANG_SIZE);
     offer(&s, 2, size - 1);
     offer(&s, 1, 1);
