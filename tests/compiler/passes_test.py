@@ -173,7 +173,7 @@ def test_regions_cuts_at_barriers_unless_the_gang_is_the_group(dump, size, regio
         "float p[4] = {1, 2, 3, in[0]}; p[i * i % 4] = 5; out[i] = p[i * i * i % 3];",
         "out[i] = table[(int)in[i]];",
         "float x; if (in[i] > 0) x = in[i + n]; else x = in[i + 7]; out[i] = x;",
-        "global const float2 *p = (global const float2 *)in; float2 x = in[i] > 0 ? p[i + n] : p[i]; out[i] = x.x / x.y;",
+        "float2 x = in[i] > 0 ? vload2(i + n, in) : vload2(i, in); out[i] = x.x / x.y;",
         "int j = in[i]; out[i] = wide[j] * wide[j + 1];",
     ],
 )
