@@ -88,8 +88,7 @@ static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
     // Groups that have a unit each may wait for one another.
     if (loop->count <= units) return units;
     if (loop->prefers_one_thread) return 1;
-    // A compiler that shared a core with a worker would take twice as long, and hold up each loop that the worker is
-    // in.
+    // A compiler on a worker's core would take twice as long, and hold up each of that worker's loops.
     if (compiles <= others || loop->cost_ns > (uint64_t)YIELDING_NS * units) return units;
     return units - MIN(compiles - others, units / 2);
 }

@@ -227,6 +227,12 @@ static double retries(const Estimate *c, Value inst) {
     return LLVMIsAAtomicCmpXchgInst(inst) && is_uniform(c->plan, operand(inst, 0)) ? c->gang->size : 1;
 }
 
+// Integer updates of one address are combined, at about the cost of one part's lanes.
+static unsigned lane_steps(const Estimate *c, Value inst) {
+    bool combined = LLVMIsAAtomicRMWInst(inst) && is_integer(LLVMTypeOf(inst)) && is_uniform(c->plan, operand(inst, 0));
+    return combined ? 16 : c->gang->size;
+}
+
 static void add_block(Estimate *c, const Block *block) {
     const Flow *flow = flow_of(c->plan, block);
     Work *work = &c->works[block->loop ? block->loop->header->index + 1 : 0];
@@ -240,12 +246,7 @@ static void add_block(Estimate *c, const Block *block) {
     c->batch_share = (double)batch_size(c->plan, block) / c->gang->parts;
     EACH_IN_BLOCK(inst, block->ref) {
         if (runs_per_lane(c->plan, inst))
-            work->stalls +=
-                weight * PER_LANE *
-                (LLVMIsAAtomicRMWInst(inst) && is_integer(LLVMTypeOf(inst)) && is_uniform(c->plan, operand(inst, 0))
-                     ? 16
-                     : c->gang->size) *
-                retries(c, inst);
+            work->stalls += weight * PER_LANE * lane_steps(c, inst) * retries(c, inst);
         else if (address_operand(inst) >= 0)
             add_access(c, work, block, inst, weight);
         else if (has_prefix(callee_name(inst), BARRIER_FUNCTION))
