@@ -37,7 +37,8 @@ static bool matches(const CodeVariant *variant, const LaunchFacts *facts) {
     for (int d = 0; d < 3; d++)
         if (!allows(key->global_size[d], actual->global_size[d]) || !allows(key->local_size[d], actual->local_size[d]))
             return false;
-    for (uint64_t rest = variant->effects.sized_args; rest; rest &= rest - 1)
+    // Tier 1 assumes no size, and another thread may still be writing its effects.
+    for (uint64_t rest = key->tier > 1 ? variant->effects.sized_args : 0; rest; rest &= rest - 1)
         if (!allows(key->buffer_bytes[__builtin_ctzll(rest)], actual->buffer_bytes[__builtin_ctzll(rest)]))
             return false;
     for (const WordTest *test = variant->tests; test < variant->tests + variant->test_count; test++)
