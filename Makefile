@@ -3,6 +3,7 @@
 # make test     runs the tests, or those whose names match the regular expression TESTS
 # make bench    times Weft beside the other installed OpenCL platforms; BENCH holds options for bench/run.py
 # make lint     runs the formatters' checks and the linters
+# make fuzzers  builds the libFuzzer targets in build-fuzz
 # make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
 # make uninstall
 # make dist     makes the .deb, the tarball, the wheel and their checksums in DIST; so do make deb, tarball and wheel
@@ -20,7 +21,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo bench test-programs test lint setup product install uninstall dist deb tarball wheel
+.PHONY: all demo bench test-programs test lint fuzzers setup product install uninstall dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
@@ -42,6 +43,11 @@ test: test-programs
 lint: GROUPS = test lint
 lint: test-programs
 	@scripts/lint $(BUILD)
+
+fuzzers:
+	@$(MAKE) --no-print-directory BUILD=build-fuzz SANITIZE=address,undefined,fuzzer-no-link GROUPS=test build-fuzz/build.ninja
+	@cmake -DWEFT_TESTS=ON build-fuzz >/dev/null
+	@cmake --build build-fuzz --target fuzz_binary fuzz_cache fuzz_spirv
 
 # Only what is installed.
 product: $(BUILD)/build.ninja

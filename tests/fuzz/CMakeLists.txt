@@ -1,4 +1,4 @@
-# libFuzzer targets, built on request in a build with SANITIZE=address,undefined,fuzzer-no-link.
+# libFuzzer targets, which `make fuzzers` builds.
 foreach(name binary cache)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}_main.c)
   target_link_libraries(fuzz_${name} PRIVATE weft_objects -fsanitize=fuzzer)
