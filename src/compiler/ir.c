@@ -51,6 +51,10 @@ Type shaped_like(Type like, Type element) {
 
 uint64_t size_of(const Ir *ir, Type type) { return LLVMStoreSizeOfType(ir->data_layout, type); }
 
+Type integer_for(const Ir *ir, Type type) {
+    return LLVMIntTypeInContext(ir->context, (unsigned)LLVMSizeOfTypeInBits(ir->data_layout, type));
+}
+
 LLVMOpcode opcode_of(Value value) {
     if (LLVMIsAInstruction(value)) return LLVMGetInstructionOpcode(value);
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : 0;

@@ -34,6 +34,8 @@ Type element_type(Type type);
 // `element`, as a vector if `like` is one.
 Type shaped_like(Type like, Type element);
 uint64_t size_of(const Ir *ir, Type type);
+// The integer type with as many bits.
+Type integer_for(const Ir *ir, Type type);
 
 // Of an instruction or a constant expression; 0 for other values.
 LLVMOpcode opcode_of(Value value);

@@ -62,6 +62,11 @@ const Root *root_of_param(const Unit *unit, Value value) {
     return index >= PARAM_ROOTS ? &unit->roots.items[index - PARAM_ROOTS] : NULL;
 }
 
+const Root *root_of_pointer(const Unit *unit, Value pointer) {
+    Value origin = origin_of(unit->ir.arena, pointer);
+    return origin ? root_of_param(unit, origin) : NULL;
+}
+
 uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment) {
     enum { LOCAL_ALIGNMENT = 64 };
     uint64_t offset = round_up(unit->local_bytes, alignment > LOCAL_ALIGNMENT ? alignment : LOCAL_ALIGNMENT);
@@ -70,8 +75,7 @@ uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment) {
 }
 
 void want_buffer_size(Unit *unit, Value pointer) {
-    Value origin = origin_of(unit->ir.arena, pointer);
-    const Root *root = origin ? root_of_param(unit, origin) : NULL;
+    const Root *root = root_of_pointer(unit, pointer);
     if (root && root->kind == ROOT_BUFFER && root->argument < SIZED_ARGUMENTS)
         unit->code->info.sized_args |= UINT64_C(1) << root->argument;
 }

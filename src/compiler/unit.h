@@ -111,3 +111,5 @@ void want_buffer_size(Unit *unit, Value pointer);
 int param_index(Value value);
 // The root that a parameter stands for, or NULL.
 const Root *root_of_param(const Unit *unit, Value value);
+// The one root that a pointer is in, or NULL.
+const Root *root_of_pointer(const Unit *unit, Value pointer);

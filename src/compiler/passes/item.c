@@ -219,7 +219,7 @@ Value known_argument(const Unit *unit, Value load) {
         return NULL;
     if (memchr(variant->known + address.constant, 0, size)) return NULL;
     memcpy(words, variant->values + address.constant, size);
-    Type bits = LLVMIntTypeInContext(ir->context, (unsigned)LLVMSizeOfTypeInBits(ir->data_layout, type));
+    Type bits = integer_for(ir, type);
     return LLVMConstBitCast(LLVMConstIntOfArbitraryPrecision(bits, (unsigned)(size + 7) / 8, words), type);
 }
 

@@ -44,11 +44,12 @@ static bool chooses_between_loads(Value phi) {
 
 // LLVM would join the loads of several branches into one from a chosen address, which is a gather.
 void pin_chosen_loads(Unit *unit) {
+    if (unit->keeps_vectors) return;
     EACH_BLOCK(block, unit->item)
-        EACH_PHI(phi, block)
-            for (unsigned i = 0, pins = !unit->keeps_vectors && chooses_between_loads(phi);
-                 pins && i < LLVMCountIncoming(phi); i++)
-                pin(&unit->ir, operand(phi, i));
+        EACH_PHI(phi, block) {
+            if (!chooses_between_loads(phi)) continue;
+            for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) pin(&unit->ir, operand(phi, i));
+        }
 }
 
 void remove_pins(Unit *unit) {

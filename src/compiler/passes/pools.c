@@ -30,11 +30,12 @@ static void join_variables(Unit *unit, const ValueList *variables) {
 }
 
 bool pool_variables(Unit *unit) {
+    if (unit->keeps_vectors) return true;
     ValueList choices = {0};
     EACH_INSTRUCTION(inst, unit->item)
         if (is_pointer(LLVMTypeOf(inst)) && (LLVMIsAPHINode(inst) || LLVMIsASelectInst(inst)))
             PUSH(unit->ir.arena, choices, inst);
-    for (unsigned i = 0; !unit->keeps_vectors && i < choices.count; i++) {
+    for (unsigned i = 0; i < choices.count; i++) {
         ValueList origins = origins_of(unit->ir.arena, choices.items[i]);
         if (origins.count > 1 && are_fixed_variables(&origins)) join_variables(unit, &origins);
     }

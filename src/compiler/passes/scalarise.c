@@ -16,10 +16,6 @@ static bool is_hint(const char *callee) {
     return false;
 }
 
-static Type integer_for(const Ir *ir, Type type) {
-    return LLVMIntTypeInContext(ir->context, (unsigned)LLVMSizeOfTypeInBits(ir->data_layout, type));
-}
-
 static Value unpack(const Ir *ir, Value scalar, Type type) {
     LLVMBuilderRef b = ir->builder;
     Type element = LLVMGetElementType(type), narrow = integer_for(ir, element), wide = integer_for(ir, type);

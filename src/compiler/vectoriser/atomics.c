@@ -122,7 +122,7 @@ static Value add_in_order(Emitter *e, Value inst, Value sum) {
 static void emit_real_sum(Emitter *e, Value inst) {
     const Ir *ir = e->ir;
     LLVMBuilderRef b = e->builder;
-    Type type = LLVMTypeOf(inst), bits = LLVMIntTypeInContext(ir->context, 8 * (unsigned)size_of(ir, type));
+    Type type = LLVMTypeOf(inst), bits = integer_for(ir, type);
     Value address = lane_value(e, operand(inst, 0), 0);
     if (is_plain_atomic(e->unit, inst)) {
         LLVMBuildStore(b, add_in_order(e, inst, LLVMBuildLoad2(b, type, address, "")), address);

@@ -40,7 +40,6 @@ bool is_temporary(Value inst) {
 
 // How many parts it takes to fill the pipes while each waits for its own results.
 static unsigned parts_to_hide_latency(const Plan *plan, const Block *block) {
-
     Map depths = {0};
     uintptr_t operations = 1, longest = 0;
     EACH_IN_BLOCK(inst, block->ref) {

@@ -4,7 +4,6 @@
 // version serves full gangs, and makes bets.
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
-
 #include "compiler/vectoriser/lane_counters.h"
 #include "compiler/vectoriser/tallies.h"
 #include "compiler/vectoriser/vectoriser.h"

@@ -83,8 +83,7 @@ static Value buffer_start(const Unit *unit, const Root *root) {
 }
 
 const Root *tallied_root(const Unit *unit, Value inst) {
-    Value origin = origin_of(unit->ir.arena, operand(inst, 0));
-    const Root *root = origin ? root_of_param(unit, origin) : NULL;
+    const Root *root = root_of_pointer(unit, operand(inst, 0));
     return root && root->tally.identity ? root : NULL;
 }
 
