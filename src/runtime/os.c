@@ -1,6 +1,7 @@
 #include "runtime/os.h"
 
 #include "runtime/os_machine.h"
+#include "util/arena.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -34,13 +35,16 @@ uint64_t os_now_ns(void) {
 }
 
 static int create_thread(pthread_t *thread, const unsigned *unit, void *(*function)(void *), void *argument) {
+    // A thread raises these by what it does, and the system ends the process if that thread has blocked them.
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     pthread_attr_t attributes;
-    sigset_t all, own;
-    sigfillset(&all);
+    sigset_t blocked, own;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(synchronous); i++) sigdelset(&blocked, synchronous[i]);
     pthread_attr_init(&attributes);
     if (unit) os_place_thread(&attributes, *unit);
     // The mask is inherited, because sanitizers in the host override one that is given as an attribute.
-    pthread_sigmask(SIG_SETMASK, &all, &own);
+    pthread_sigmask(SIG_SETMASK, &blocked, &own);
     int error = pthread_create(thread, &attributes, function, argument);
     pthread_sigmask(SIG_SETMASK, &own, NULL);
     pthread_attr_destroy(&attributes);

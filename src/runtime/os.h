@@ -17,7 +17,7 @@ enum { OS_PAGE_BYTES = 4096, OS_HUGE_PAGE_BYTES = 2 << 20 };
 // The clock of profiling and of the device and host timers.
 uint64_t os_now_ns(void);
 
-// Starts a detached thread with all signals blocked, free to run on any CPU of the root device.
+// Starts a detached thread that takes only the signals of its own faults, free to run on any CPU of the root device.
 bool os_start_thread(const char *name, void *(*function)(void *), void *argument);
 // The same, on the CPUs of one compute unit.
 bool os_start_thread_on(unsigned unit, const char *name, void *(*function)(void *), void *argument);

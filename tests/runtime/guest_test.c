@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define LIBRARY WEFT_BUILD_DIR "/lib/weft/libweft.so"
@@ -61,6 +62,43 @@ static void signals_stay_with_the_host(void) {
         assert_int_equal(sigismember(&before, number), sigismember(&after, number));
     }
     assert_true(sigismember(&worker, SIGINT) && sigismember(&worker, SIGCHLD) && sigismember(&worker, SIGALRM));
+}
+
+static atomic_int signals_taken;
+
+static void take_signal(int number) { signals_taken |= 1 << (number - 1); }
+static void raise_signal(void *number) { raise(*(int *)number); }
+
+static void a_worker_s_own_signals_reach_the_host_s_handlers(void) {
+    int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    open_host(NULL);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        signal(numbers[i], take_signal);
+        run_on_worker(raise_signal, &numbers[i]);
+        assert_int_equal(atomic_exchange(&signals_taken, 0), 1 << (numbers[i] - 1));
+    }
+}
+
+static void map_missing_page(int number, siginfo_t *info, void *context) {
+    (void)number, (void)context;
+    signals_taken++;
+    mprotect((char *)info->si_addr - (uintptr_t)info->si_addr % getpagesize(), 1, PROT_READ | PROT_WRITE);
+}
+
+static void the_host_may_page_in_what_a_kernel_touches(void) {
+    enum { PAGES = 64 };
+    int stride = getpagesize(), *pages = mmap(NULL, PAGES * stride, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    open_host(NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = map_missing_page, .sa_flags = SA_SIGINFO}, NULL);
+    cl_kernel kernel =
+        build_kernel("kernel void k(global char *p, int n) { p[get_global_id(0) * n] = get_global_id(0); }", NULL);
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, pages));
+    SET_ARG(kernel, 1, stride);
+    launch(kernel, PAGES, 1);
+    use_a_worker();
+    assert_true(signals_taken >= PAGES);
+    for (int page = 0; page < PAGES; page++) assert_int_equal(pages[page * stride / sizeof(int)], page);
+    assert_ok(clReleaseKernel(kernel));
 }
 
 static void note_cpus(void *set) { sched_getaffinity(0, sizeof(cpu_set_t), set); }
@@ -169,6 +207,8 @@ int main(void) {
         FRESH(threads_come_late_and_leave_when_idle, in_fresh_process_without_thread_sanitizer),
         FRESH(both_sides_of_a_fork_go_on, in_fresh_process_without_thread_sanitizer),
         FRESH(signals_stay_with_the_host, in_fresh_process),
+        FRESH(a_worker_s_own_signals_reach_the_host_s_handlers, in_fresh_process),
+        FRESH(the_host_may_page_in_what_a_kernel_touches, in_fresh_process),
         FRESH(affinity_mask_is_followed, in_fresh_process),
         FRESH(exit_handlers_may_work, in_fresh_process),
         FRESH(exit_does_not_wait_for_commands, in_fresh_process),
