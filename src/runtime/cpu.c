@@ -4,12 +4,38 @@
 #include <string.h>
 #include <unistd.h>
 
+// The words that say what a CPU has, and which registers the system saves.
+enum { LEAF_1_ECX, LEAF_7_EBX, EXTENDED_ECX, XCR0, FEATURE_WORDS };
+enum { XCR0_XMM = 1 << 1, XCR0_YMM = 1 << 2, XCR0_MASKS_AND_ZMM = 7 << 5 };
+
+// What each level of the x86-64 psABI adds to the one below.
+static const unsigned level_features[CPU_LEVEL_COUNT][FEATURE_WORDS] = {
+    [CPU_SSE42] = {[LEAF_1_ECX] = bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B,
+                   [EXTENDED_ECX] = bit_LAHF_LM},
+    [CPU_AVX2] = {[LEAF_1_ECX] = bit_AVX | bit_FMA | bit_F16C | bit_MOVBE,
+                  [LEAF_7_EBX] = bit_AVX2 | bit_BMI | bit_BMI2,
+                  [EXTENDED_ECX] = bit_LZCNT,
+                  [XCR0] = XCR0_XMM | XCR0_YMM},
+    [CPU_AVX512] = {[LEAF_7_EBX] = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL,
+                    [XCR0] = XCR0_MASKS_AND_ZMM},
+};
+
+static bool has_features(const unsigned *present, const unsigned *wanted) {
+    for (unsigned word = 0; word < FEATURE_WORDS; word++)
+        if (wanted[word] & ~present[word]) return false;
+    return true;
+}
+
+// __builtin_cpu_supports finds no features in a CPU whose vendor the C compiler's library does not know.
 bool cpu_best_level(CpuLevel *level) {
-    __builtin_cpu_init();
-    *level = __builtin_cpu_supports("x86-64-v4")   ? CPU_AVX512
-             : __builtin_cpu_supports("x86-64-v3") ? CPU_AVX2
-                                                   : CPU_SSE42;
-    return __builtin_cpu_supports("x86-64-v2");
+    unsigned present[FEATURE_WORDS] = {0}, a, b, c, d, count = 0;
+    __get_cpuid(1, &a, &b, &present[LEAF_1_ECX], &d);
+    __get_cpuid_count(7, 0, &a, &present[LEAF_7_EBX], &c, &d);
+    __get_cpuid(0x80000001, &a, &b, &present[EXTENDED_ECX], &d);
+    if (present[LEAF_1_ECX] & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(present[XCR0]), "=d"(d) : "c"(0));
+    while (count < CPU_LEVEL_COUNT && has_features(present, level_features[count])) count++;
+    if (count) *level = count - 1;
+    return count;
 }
 
 void cpu_name(char name[CPU_NAME_BYTES]) {

@@ -1,6 +1,7 @@
 #include "runtime/os_machine.h"
 
 #include "runtime/os.h"
+#include "runtime/os_affinity.h"
 #include "runtime/os_limits.h"
 
 #include <sched.h>
@@ -12,37 +13,23 @@
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 
-enum { MAX_CPUS = 4096, LIST_BYTES = 2048 };
-
-typedef struct {
-    cpu_set_t words[MAX_CPUS / CPU_SETSIZE];
-} CpuSet;
+enum { LIST_BYTES = 2048 };
 
 typedef struct {
     uint16_t domain[DOMAIN_COUNT]; // equal numbers mean a shared domain; 0 until it is known
     uint16_t unit;
 } Cpu;
 
-static CpuSet allowed;
+static CpuSet allowed, mask_at_opening;
 static unsigned cpu_count, unit_count;
 static uint16_t order[MAX_CPUS]; // the allowed CPUs, neighbours together
 static Cpu cpus[MAX_CPUS];
 static bool paired;
 static pthread_once_t layout_once = PTHREAD_ONCE_INIT;
 
-static bool has_cpu(const CpuSet *set, unsigned cpu) { return CPU_ISSET_S(cpu, sizeof *set, set->words); }
-
-// An application may have pinned either its main thread or the calling one.
-static CpuSet process_cpus(void) {
-    CpuSet own = {0}, main_thread = {0};
-    sched_getaffinity(0, sizeof own, own.words);
-    sched_getaffinity(getpid(), sizeof main_thread, main_thread.words);
-    CPU_OR_S(sizeof own, own.words, own.words, main_thread.words);
-    return own;
-}
-
 unsigned os_open_machine(void) {
-    allowed = process_cpus();
+    mask_at_opening = os_present_cpus();
+    allowed = os_usable_cpus();
     for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++)
         if (has_cpu(&allowed, cpu)) order[cpu_count++] = cpu;
     cpu_count = MAX(cpu_count, 1);
@@ -53,23 +40,14 @@ unsigned os_open_machine(void) {
     return unit_count = MIN(limit, MAX_UNITS);
 }
 
-// Steps through a list such as "0-3,8".
-static bool next_range(char **list, unsigned long *first, unsigned long *last) {
-    char *start = *list + (**list == ',');
-    *first = *last = strtoul(start, list, 10);
-    if (*list == start) return false;
-    if (**list == '-') *last = strtoul(*list + 1, list, 10);
-    *last = MIN(*last, MAX_CPUS - 1);
-    return true;
-}
-
-static void label_cpus(char *list, Domain domain, unsigned label) {
+static void label_cpus(const char *list, Domain domain, unsigned label) {
     for (unsigned long cpu, last; next_range(&list, &cpu, &last);)
         for (; cpu <= last; cpu++) cpus[cpu].domain[domain] = label + 1;
 }
 
 static void read_nodes(void) {
-    char nodes[LIST_BYTES], list[LIST_BYTES], *at = nodes;
+    char nodes[LIST_BYTES], list[LIST_BYTES];
+    const char *at = nodes;
     os_read_setting(nodes, sizeof nodes, NODE_FOLDER "/online");
     for (unsigned long node, last; next_range(&at, &node, &last);)
         for (; node <= last; node++)
@@ -131,19 +109,19 @@ static CpuSet cpus_of(unsigned unit) {
     if (unit != ALL_UNITS) {
         need_layout();
         set = (CpuSet){0};
-        for (unsigned i = unit_begin(unit); i < unit_end(unit); i++) CPU_SET_S(order[i], sizeof set, set.words);
+        for (unsigned i = unit_begin(unit); i < unit_end(unit); i++) add_cpu(&set, order[i]);
     }
     if (os_fork_count) {
         // The child of a fork is often given CPUs of its own.
-        CpuSet now = process_cpus();
-        CPU_AND_S(sizeof set, set.words, set.words, now.words);
+        CpuSet now = os_present_cpus();
+        if (!same_cpus(&now, &mask_at_opening)) CPU_AND_S(sizeof set, set.words, set.words, now.words);
     }
     return set;
 }
 
 void os_place_thread(pthread_attr_t *attributes, unsigned unit) {
     CpuSet set = cpus_of(unit);
-    if (CPU_COUNT_S(sizeof set, set.words)) pthread_attr_setaffinity_np(attributes, sizeof set, set.words);
+    if (count_cpus(&set)) pthread_attr_setaffinity_np(attributes, sizeof set, set.words);
 }
 
 OsThread os_this_thread(void) {

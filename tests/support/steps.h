@@ -5,6 +5,8 @@
 
 #include <stdatomic.h>
 
+#define IS_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+
 typedef void StepFunction(void *data);
 
 // Enqueues `function(data)` as a native kernel, after an event if `after` is not NULL.
