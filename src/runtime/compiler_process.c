@@ -30,12 +30,14 @@ static char path[PATH_MAX];
 static CacheKey identity;
 static pthread_once_t found = PTHREAD_ONCE_INIT;
 
+static void empty_slot(Slot *slot) {
+    if (slot->state != SLOT_EMPTY) os_channel_close(&slot->channel);
+    slot->state = SLOT_EMPTY;
+}
+
 // A copy of a channel in a forked child would keep the parent's compiler alive.
 static void forget_processes(void) {
-    for (Slot *slot = slots; slot < slots + MAX_PROCESSES; slot++) {
-        if (slot->state != SLOT_EMPTY) os_channel_close(&slot->channel);
-        slot->state = SLOT_EMPTY;
-    }
+    for (Slot *slot = slots; slot < slots + MAX_PROCESSES; slot++) empty_slot(slot);
 }
 
 FORK_SAFE_LOCK(lock, forget_processes())
@@ -61,7 +63,7 @@ static Slot *free_slot(void) {
     unsigned units = device_root()->unit_count, limit = units < MAX_PROCESSES ? units + 1 : MAX_PROCESSES;
     Slot *empty = NULL;
     for (Slot *slot = slots; slot < slots + limit; slot++) {
-        if (slot->state == SLOT_IDLE && !os_channel_is_open(&slot->channel)) slot->state = SLOT_EMPTY;
+        if (slot->state == SLOT_IDLE && !os_channel_is_open(&slot->channel)) empty_slot(slot);
         if (slot->state == SLOT_IDLE) return slot;
         if (slot->state == SLOT_EMPTY && !empty) empty = slot;
     }
@@ -98,8 +100,8 @@ static void return_process(Slot *slot, bool is_usable) {
     unsigned idle = 0;
     lock_take();
     for (const Slot *other = slots; other < slots + MAX_PROCESSES; other++) idle += other->state == SLOT_IDLE;
-    slot->state = is_usable && idle < MAX_IDLE_PROCESSES ? SLOT_IDLE : SLOT_EMPTY;
-    if (slot->state == SLOT_EMPTY) os_channel_close(&slot->channel);
+    slot->state = SLOT_IDLE;
+    if (!is_usable || idle >= MAX_IDLE_PROCESSES) empty_slot(slot);
     returns++;
     lock_give();
     os_wake_all(&returns);

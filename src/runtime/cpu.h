@@ -22,6 +22,16 @@ static inline uint64_t cpu_ticks(void) { return __builtin_ia32_rdtsc(); }
 
 static inline void cpu_relax(void) { _mm_pause(); }
 
+// A call of Linux that touches no thread-local storage, not even errno. Its fourth argument is zero.
+__attribute__((always_inline)) static inline long cpu_system_call(long number, long first, long second, long third) {
+    register long fourth __asm__("r10") = 0;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
 // The floating-point mode, with the exception flags.
 typedef unsigned FloatMode;
 

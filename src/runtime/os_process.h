@@ -6,10 +6,17 @@
 #include <limits.h>
 #include <stdint.h>
 
+// The parent of a server whose host adopts orphans. A zeroed one is absent.
+typedef struct {
+    int process;
+    void *stack_top;
+} Keeper;
+
 // Our end of a socket. The host may close any descriptor and reuse its number, so this records which one it was.
 typedef struct {
     int descriptor;
     uint64_t device, inode;
+    Keeper keeper;
 } Channel;
 
 // The absolute path of a file in the folder of this library.
@@ -20,6 +27,7 @@ bool os_path_beside_library(const char *name, char path[PATH_MAX]);
 int os_start_server(const char *path, const char *argument, Channel *channel);
 
 bool os_channel_is_open(const Channel *channel);
+// Also collects the keeper, so it is due even if the host has closed the descriptor.
 void os_channel_close(const Channel *channel);
 
 // False if nothing arrives in time. A hang-up counts as an arrival.

@@ -12,44 +12,50 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define IS_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
-
 // It keeps the preprocessor busy for many seconds.
 static const char *const slow_source = "#if __INCLUDE_LEVEL__ < 40\n#include \"slow.h\"\n#include \"slow.h\"\n#endif\n";
 
-// Compilers are orphans, so this makes them the caller's children.
+// A compiler then has a keeper, which is the caller's child.
 static void adopt_orphans(void) { assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0); }
 
-// A living compiler that this process has adopted, or 0.
-static pid_t adopted_compiler(bool must_be_running) {
+// The first child of `parent` that has this name and one of these states, or 0.
+static pid_t find_child(pid_t parent, const char *name, const char *states, pid_t (*look_within)(pid_t, const char *)) {
     glob_t found;
-    pid_t compiler = 0;
+    pid_t child = 0;
     assert_int_equal(glob("/proc/[0-9]*/stat", 0, NULL, &found), 0);
-    for (size_t i = 0; !compiler && i < found.gl_pathc; i++) {
-        static const char name[] = " (weft-compiler) ";
+    for (size_t i = 0; !child && i < found.gl_pathc; i++) {
         char line[256] = "", *rest;
         FILE *file = fopen(found.gl_pathv[i], "r");
         if (!file) continue;
         pid_t process = strtol(fgets(line, sizeof line, file) ? line : "", &rest, 10);
         fclose(file);
-        if (strncmp(rest, name, strlen(name)) != 0) continue;
-        char state = rest[strlen(name)];
-        if (strtol(rest + sizeof name, NULL, 10) == getpid() && (must_be_running ? state == 'R' : state != 'Z'))
-            compiler = process;
+        if (strncmp(rest, name, strlen(name)) != 0 || strtol(rest + strlen(name) + 1, NULL, 10) != parent) continue;
+        child = look_within ? look_within(process, states) : strchr(states, rest[strlen(name)]) ? process : 0;
     }
     globfree(&found);
-    return compiler;
+    return child;
 }
 
-static void end_process(pid_t process) {
+static pid_t compiler_below(pid_t parent, const char *states) {
+    return find_child(parent, " (weft-compiler) ", states, NULL);
+}
+
+static pid_t keeper_in(const char *states) { return find_child(getpid(), " (weft-keeper) ", states, NULL); }
+
+static pid_t kept_compiler(const char *states) {
+    return find_child(getpid(), " (weft-keeper) ", states, compiler_below);
+}
+
+static void end_compiler(pid_t process) {
     assert_true(process > 0);
     assert_int_equal(kill(process, SIGKILL), 0);
-    assert_int_equal(waitpid(process, NULL, 0), process);
+    while (!kill(process, 0)) nap();
 }
 
 static void *build_slowly(void *result) {
@@ -62,12 +68,12 @@ static void *build_slowly(void *result) {
 static void one_compiler_serves_until_it_dies(void) {
     adopt_orphans();
     open_host(NULL);
-    assert_int_equal(adopted_compiler(false), 0);
+    assert_int_equal(kept_compiler("RSD"), 0);
     assert_working(1);
-    pid_t first = adopted_compiler(false);
+    pid_t first = kept_compiler("RSD");
     assert_working(2);
-    end_process(first);
-    assert_int_equal(adopted_compiler(false), 0);
+    end_compiler(first);
+    assert_int_equal(kept_compiler("RSD"), 0);
     assert_working(3);
 }
 
@@ -80,9 +86,9 @@ static void a_killed_compiler_fails_one_build(void) {
     adopt_orphans();
     open_host(NULL);
     pthread_create(&thread, NULL, build_slowly, &status);
-    while (!(compiler = adopted_compiler(true))) nap();
+    while (!(compiler = kept_compiler("R"))) nap();
     assert_working(1); // another compiler serves meanwhile
-    end_process(compiler);
+    end_compiler(compiler);
     pthread_join(thread, &program);
     assert_status(status, CL_BUILD_PROGRAM_FAILURE);
     assert_ok(clGetProgramBuildInfo(program, cl.device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
@@ -91,18 +97,25 @@ static void a_killed_compiler_fails_one_build(void) {
     assert_working(2);
 }
 
-static void no_compiler_outlives_a_killed_application(void) {
-    adopt_orphans();
+static void kill_in_mid_build(bool adopts) {
     pid_t application = fork();
     if (!application) {
+        if (adopts) adopt_orphans();
         open_host(NULL);
         build_slowly(&(cl_int){0});
         _exit(1);
     }
-    while (!adopted_compiler(true)) nap();
-    end_process(application);
-    while (wait(NULL) > 0) continue;
+    while (!(adopts ? find_child(application, " (weft-keeper) ", "R", compiler_below) : compiler_below(getpid(), "R")))
+        nap();
+    assert_int_equal(kill(application, SIGKILL), 0);
+    while (waitpid(-1, NULL, __WALL) > 0) continue;
     assert_int_equal(errno, ECHILD);
+}
+
+static void no_compiler_outlives_a_killed_application(void) {
+    adopt_orphans();
+    kill_in_mid_build(false);
+    kill_in_mid_build(true);
 }
 
 static void fail_on_signal(int number) { _exit(number); }
@@ -113,6 +126,72 @@ static void the_host_sees_no_child(void) {
     assert_int_equal(wait(NULL), -1);
     assert_int_equal(errno, ECHILD);
     signal(SIGCHLD, SIG_DFL); // LeakSanitizer has a child
+}
+
+static void end_compilers_unseen(void) {
+    int ends[2];
+    signal(SIGCHLD, fail_on_signal);
+    assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+    open_host(NULL);
+    for (unsigned salt = 0; salt < 6; salt++) {
+        char source[32];
+        snprintf(source, sizeof source, "constant int salt = %u;", salt);
+        assert_ok(clReleaseProgram(build_program(source, NULL)));
+        assert_int_equal(keeper_in("Z"), 0);
+        assert_int_equal(wait(NULL), -1);
+        assert_int_equal(errno, ECHILD);
+        if (!salt) assert_true(!close(ends[1]) && read(ends[0], &(char){0}, 1) == 0); // nobody else holds the pipe
+        if (salt % 2)
+            closefrom(STDERR_FILENO + 1);
+        else
+            end_compiler(kept_compiler("RSD"));
+    }
+    assert_working(1);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static void a_subreaper_sees_no_child(void) {
+    adopt_orphans();
+    end_compilers_unseen();
+}
+
+static void *build_and_end(void *unused) {
+    assert_working(1);
+    return unused;
+}
+
+static void a_keeper_outlives_the_thread_that_started_it(void) {
+    pthread_t thread;
+    adopt_orphans();
+    signal(SIGCHLD, SIG_IGN);
+    pthread_create(&thread, NULL, build_and_end, NULL);
+    pthread_join(thread, NULL);
+    pid_t keeper = keeper_in("RSD");
+    assert_true(keeper && !kill(keeper, SIGSTOP));
+    closefrom(STDERR_FILENO + 1);
+    assert_working(2);
+    assert_int_equal(kill(keeper, 0), -1);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static void be_the_first_process(void) {
+    assert_int_equal(getpid(), 1);
+    assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+    assert_int_equal(mount("proc", "/proc", "proc", 0, NULL), 0);
+    end_compilers_unseen();
+}
+
+static void start_a_container(void) {
+    assert_int_equal(unshare(CLONE_NEWPID | CLONE_NEWNS), 0);
+    assert_child_succeeds(be_the_first_process);
+    _exit(0); // no process can start here any more, not even LeakSanitizer's
+}
+
+static void a_container_s_first_process_sees_no_child(void **state) {
+    (void)state;
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    if (system("unshare --pid --fork --mount-proc true")) skip();
+    run_scenario(&(void *){(void *)start_a_container});
 }
 
 static void a_bare_host_can_build(void) {
@@ -249,6 +328,9 @@ int main(void) {
         SCENARIO(a_killed_compiler_fails_one_build),
         SCENARIO(no_compiler_outlives_a_killed_application),
         SCENARIO(the_host_sees_no_child),
+        SCENARIO(a_subreaper_sees_no_child),
+        SCENARIO(a_keeper_outlives_the_thread_that_started_it),
+        cmocka_unit_test(a_container_s_first_process_sees_no_child),
         SCENARIO(a_bare_host_can_build),
         SCENARIO(reused_descriptors_are_left_alone),
         SCENARIO(a_lack_of_descriptors_fails_one_build),
