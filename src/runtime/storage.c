@@ -17,9 +17,13 @@ enum {
     // first and second caches, and a load does not wait for an unrelated store with the same low twelve bits.
     STAGGER_STEP = OS_PAGE_BYTES + 5 * 256,
     STAGGER_COUNT = 16,
+    MIN_WIDELY_STAGGERED_BYTES = 4 << 20, // smaller buffers are staggered by lying end to end
+    RUN_BYTES = 32 << 20,
+    UNCHECKED_BYTES = 16 << 20, // any device has this much, and reading its limit takes time
     RESERVE_SLOTS = 64,
     RESERVE_MAX_BYTES = 1 << 30,
     RESERVE_SHARE = 8, // of the device's memory, at most
+    SLACK_SHARE = 8,   // of its length, by which a block from the reserve may be too long
     READY_SHARE = 8,   // of the reserve, which the system may not take back: offered pages are slower to reuse
 };
 
@@ -28,6 +32,14 @@ static struct {
     unsigned count, offered_count; // the first `offered_count` are offered to the system
     size_t bytes, ready_bytes;     // of all, and of the rest
 } reserve;
+
+// Blocks on huge pages are cut one after another from a run, so that a page which one leaves part empty serves the
+// next.
+static struct Run {
+    char *start;
+    size_t bytes;
+} rest_of_run;
+
 FORK_SAFE_LOCK(reserve_lock, (void)0)
 
 static atomic_size_t bytes_in_use;
@@ -76,7 +88,7 @@ static bool take_from_reserve(Storage *storage, size_t length) {
     reserve_lock_take();
     for (unsigned i = reserve.count; i-- > 0 && !found;) {
         size_t have = reserve.blocks[i].mapped_bytes;
-        found = have >= length && have - length <= length / 4;
+        found = have >= length && have - length <= length / SLACK_SHARE;
         if (found) *storage = remove_block(i);
     }
     reserve_lock_give();
@@ -98,19 +110,39 @@ static void add_to_reserve(const Storage *storage) {
     reserve_lock_give();
 }
 
-// Small pages lie anywhere in physical memory, so there only the place within a page matters.
-static size_t stagger_range(size_t size) {
-    return size >= MIN_HUGE_BYTES ? STAGGER_STEP * STAGGER_COUNT : OS_PAGE_BYTES;
+static struct Run map_run(size_t length) {
+    size_t bytes = round_up(length, OS_HUGE_PAGE_BYTES);
+    char *start = bytes < RUN_BYTES ? os_map_huge(RUN_BYTES) : NULL;
+    return start ? (struct Run){start, RUN_BYTES} : (struct Run){os_map_huge(bytes), bytes};
 }
 
-// A last huge page that would be mostly empty is left as small ones.
+static char *cut_from_run(size_t length) {
+    reserve_lock_take();
+    bool fits = rest_of_run.bytes >= length;
+    struct Run run = fits ? rest_of_run : map_run(length), spare = {0};
+    if (run.start) {
+        struct Run rest = {run.start + length, run.bytes - length};
+        bool keeps_rest = fits || rest.bytes > rest_of_run.bytes;
+        if (!fits) spare = keeps_rest ? rest_of_run : rest;
+        if (keeps_rest) rest_of_run = rest;
+    }
+    reserve_lock_give();
+    if (spare.bytes) os_unmap(spare.start, spare.bytes);
+    return run.start;
+}
+
+static size_t stagger_range(size_t size) {
+    return size >= MIN_WIDELY_STAGGERED_BYTES ? STAGGER_STEP * STAGGER_COUNT : OS_PAGE_BYTES;
+}
+
+// With an odd number of pages, equal blocks that lie end to end start in different sets of the second cache.
 static size_t mapping_length(size_t size) {
     size_t length = round_up(size + stagger_range(size) + TAIL_BYTES, OS_PAGE_BYTES);
-    return length % OS_HUGE_PAGE_BYTES >= MIN_HUGE_BYTES ? round_up(length, OS_HUGE_PAGE_BYTES) : length;
+    return length >= MIN_HUGE_BYTES ? length | OS_PAGE_BYTES : length;
 }
 
 static bool map_block(Storage *storage, size_t size, size_t length) {
-    char *block = length >= OS_HUGE_PAGE_BYTES ? os_map_huge(length) : os_map(length);
+    char *block = length >= MIN_HUGE_BYTES ? cut_from_run(length) : os_map(length);
     if (!block) return false;
     size_t turn = atomic_fetch_add_explicit(&mappings_made, 1, memory_order_relaxed);
     *storage =
@@ -118,39 +150,49 @@ static bool map_block(Storage *storage, size_t size, size_t length) {
     return true;
 }
 
-static bool allocate_mapped(Storage *storage, size_t size) {
-    size_t length = mapping_length(size), used = atomic_load(&bytes_in_use), total = device_memory_bytes();
-    // The system would promise more, and then kill the process when it touches the pages.
-    if (used + size > total) return false;
+static bool allocate_mapped(Storage *storage, size_t size, size_t used) {
+    size_t length = mapping_length(size);
     if (take_from_reserve(storage, length)) {
         storage->data = storage->block + (size_t)(storage->data - storage->block) % stagger_range(size);
     } else {
-        limit_reserve((total - used - size) / 2);
+        limit_reserve((device_memory_bytes() - used) / 2);
         if (!map_block(storage, size, length)) {
             limit_reserve(0);
             if (!map_block(storage, size, length)) return false;
         }
     }
-    storage->counted_bytes = size;
-    atomic_fetch_add(&bytes_in_use, size);
+    storage->counted_bytes = storage->mapped_bytes;
     return true;
 }
 
-bool storage_allocate(Storage *storage, size_t size) {
-    if (size >= MIN_MAPPED_BYTES) return size <= device_memory_bytes() && allocate_mapped(storage, size);
-    // Aligning by hand keeps to the allocator's quick path. GPU drivers give zeros, and programs such as FFmpeg keep
-    // counters in small buffers that they never set.
-    char *block = calloc(1, size + DEVICE_BASE_ALIGNMENT + TAIL_BYTES);
+// Aligning by hand keeps to the allocator's quick path. GPU drivers give zeros, and programs such as FFmpeg keep
+// counters in small buffers that they never set.
+static bool allocate_on_heap(Storage *storage, size_t size) {
+    size_t length = size + DEVICE_BASE_ALIGNMENT + TAIL_BYTES;
+    char *block = calloc(1, length);
     if (!block) return false;
-    *storage = (Storage){.data = block + -(uintptr_t)block % DEVICE_BASE_ALIGNMENT, .block = block};
+    *storage =
+        (Storage){.data = block + -(uintptr_t)block % DEVICE_BASE_ALIGNMENT, .block = block, .counted_bytes = length};
     return true;
+}
+
+// The size counts from the start, so that threads cannot pass the limit together. The system would promise more, and
+// then kill the process when it touches the pages.
+bool storage_allocate(Storage *storage, size_t size) {
+    bool is_mapped = size >= MIN_MAPPED_BYTES;
+    if (is_mapped && size > device_memory_bytes()) return false;
+    size_t used = atomic_fetch_add(&bytes_in_use, size) + size;
+    bool fits = (!is_mapped && used <= UNCHECKED_BYTES) || used <= device_memory_bytes();
+    bool made = fits && (is_mapped ? allocate_mapped(storage, size, used) : allocate_on_heap(storage, size));
+    atomic_fetch_add(&bytes_in_use, (made ? storage->counted_bytes : 0) - size);
+    return made;
 }
 
 void storage_free(const Storage *storage) {
-    if (!storage->mapped_bytes) {
-        free(storage->block);
-        return;
-    }
+    if (!storage->block) return;
     atomic_fetch_sub(&bytes_in_use, storage->counted_bytes);
-    add_to_reserve(storage);
+    if (storage->mapped_bytes)
+        add_to_reserve(storage);
+    else
+        free(storage->block);
 }

@@ -9,7 +9,7 @@ typedef struct {
     char *data; // aligned to DEVICE_BASE_ALIGNMENT; a whole vector may be read from its last byte on
     char *block;
     size_t mapped_bytes;  // 0 if the block is on the heap
-    size_t counted_bytes; // against the memory of the device
+    size_t counted_bytes; // against the memory of the device: the whole block
 } Storage;
 
 // Only small storage is cleared. Fails if memory is short, or if the device's memory would be exceeded.
