@@ -1,6 +1,7 @@
 #include "runtime/cache.h"
 
 #include "runtime/fork_lock.h"
+#include "runtime/log.h"
 #include "runtime/os.h"
 
 #include <stdlib.h>
@@ -42,7 +43,8 @@ static void *write_pending(void *unused) {
     lock_take();
     for (Write *entry; (entry = pending.first);) {
         lock_give();
-        cache_write(&cache, entry->key, entry->contents, entry->size);
+        if (!cache_write(&cache, entry->key, entry->contents, entry->size))
+            log_note("an entry could not be stored in %s", cache.directory);
         lock_take();
         pending.first = entry->next;
         pending.bytes -= entry->size;

@@ -27,7 +27,8 @@ static int show_or_clear(const Arguments *arguments) {
                (unsigned long long)usage.entries, size_text((double)usage.bytes),
                cache.limit ? size_text((double)cache.limit) : "none may be stored, since WEFT_CACHE_MB is 0");
     }
-    if (ignored) complain("Weft ignores %s, since it is not a folder that only you can write to", cache.directory);
+    if (ignored)
+        complain("Weft ignores what %s holds, since it is not a folder that only you can write to", cache.directory);
     if (clears && usage.entries) fail("%llu entries could not be removed", (unsigned long long)usage.entries);
     return clears && ignored ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -50,6 +50,13 @@ static uint64_t limit_from_environment(void) {
     return (text && end != text && !*end && megabytes <= UINT32_MAX ? megabytes : DEFAULT_MEGABYTES) << 20;
 }
 
+// An administrator's link may lead to the user's folder. Another user's could lead to any of them.
+static bool is_another_s(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) || (S_ISLNK(status.st_mode) && !status.st_uid && stat(path, &status))) return false;
+    return status.st_uid != geteuid();
+}
+
 bool cache_locate(Cache *cache) {
     const char *base = secure_getenv("XDG_CACHE_HOME"), *folder = "weft";
     if (!base || base[0] != '/') {
@@ -57,7 +64,11 @@ bool cache_locate(Cache *cache) {
         folder = ".cache/weft";
     }
     cache->limit = limit_from_environment();
-    return base && base[0] == '/' && snprintf(cache->directory, PATH_MAX, "%s/%s", base, folder) < PATH_MAX;
+    if (!base || base[0] != '/' || snprintf(cache->directory, PATH_MAX, "%s/%s", base, folder) >= PATH_MAX)
+        return false;
+    // On a shared volume, another user may have taken the usual name.
+    return !is_another_s(cache->directory) ||
+           snprintf(cache->directory, PATH_MAX, "%s/%s-%u", base, folder, geteuid()) < PATH_MAX;
 }
 
 CacheKey cache_key(const void *data, size_t size) {
@@ -74,9 +85,19 @@ static bool is_private(const struct stat *status) {
     return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-bool cache_is_private(const Cache *cache) {
+// Gives a descriptor or -1. Where others can write to the parent, the name may be another folder's a moment later.
+static int open_private_folder(const Cache *cache) {
     struct stat status;
-    return !stat(cache->directory, &status) && S_ISDIR(status.st_mode) && is_private(&status);
+    int folder = open(cache->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0 || (!fstat(folder, &status) && is_private(&status) && !is_another_s(cache->directory)))
+        return folder;
+    close(folder);
+    return -1;
+}
+
+bool cache_is_private(const Cache *cache) {
+    int folder = open_private_folder(cache);
+    return folder >= 0 && !close(folder);
 }
 
 static Header header_of(CacheKey key, const void *contents, size_t size) {
@@ -99,28 +120,57 @@ bool cache_read(const Cache *cache, CacheKey key, Bytes *contents) {
     EntryPath path;
     struct stat status;
     entry_path(&path, cache, key, "");
-    int file = open(path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int folder = open_private_folder(cache);
+    if (folder < 0) return false;
+    int file = openat(folder, strrchr(path.text, '/') + 1, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    close(folder);
     if (file < 0) return false;
     contents->size = 0;
     bool sound = !fstat(file, &status) && S_ISREG(status.st_mode) && is_private(&status) &&
-                 (uint64_t)status.st_size <= cache->limit && cache_is_private(cache) &&
-                 file_read_exactly(file, status.st_size, contents) && cache_unwrap(contents, key);
+                 (uint64_t)status.st_size <= cache->limit && file_read_exactly(file, status.st_size, contents) &&
+                 cache_unwrap(contents, key);
     // The time of modification stands for the last use, because many file systems keep no time of access.
     if (sound && time(NULL) - status.st_mtime > USE_RESOLUTION_SECONDS) futimens(file, NULL);
     close(file);
     return sound;
 }
 
-// Only below a folder of this user's, so that a process run through sudo leaves nothing in another's home.
+// Root is held to the permissions too, so that a process run through sudo leaves nothing in another's home.
+static bool may_add_to(const struct stat *folder) {
+    bool is_member = folder->st_gid == getegid() || group_member(folder->st_gid);
+    return geteuid() || !folder->st_uid || (folder->st_mode & (is_member ? S_IWGRP | S_IWOTH : S_IWOTH));
+}
+
 static bool make_directory(char *path) {
     struct stat status;
     char *slash = strrchr(path, '/');
-    if (!stat(path, &status)) return status.st_uid == geteuid() || (status.st_mode & S_IWOTH);
+    if (!stat(path, &status)) return may_add_to(&status);
     if (errno != ENOENT || !slash) return false;
     *slash = 0;
     bool has_parent = slash == path || make_directory(path);
     *slash = '/';
     return has_parent && (!mkdir(path, S_IRWXU) || errno == EEXIST);
+}
+
+static CacheUsage trim_folder(DIR *directory, uint64_t limit);
+
+// Kubernetes makes all of a volume writable by its group at each mount. Nothing that the folder holds can then be
+// trusted, so it is emptied before it is private again, and once more for what came in between.
+static void reclaim_folder(const Cache *cache) {
+    struct stat status;
+    int folder = open(cache->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    if (folder < 0) return;
+    DIR *directory =
+        !fstat(folder, &status) && status.st_uid == geteuid() && !is_private(&status) ? fdopendir(folder) : NULL;
+    if (!directory) {
+        close(folder);
+        return;
+    }
+    trim_folder(directory, 0);
+    fchmod(folder, S_IRWXU);
+    rewinddir(directory);
+    trim_folder(directory, 0);
+    closedir(directory);
 }
 
 // Writing past the process's limit would raise SIGXFSZ.
@@ -129,6 +179,7 @@ static bool may_write(const Cache *cache, size_t size) {
     if (size > cache->limit / 2 || getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur) return false;
     if (cache_is_private(cache)) return true;
     Cache copy = *cache;
+    reclaim_folder(cache);
     return make_directory(copy.directory) && cache_is_private(cache);
 }
 
@@ -200,9 +251,7 @@ static CacheUsage list_entries(DIR *directory, Bytes *entries) {
     return usage;
 }
 
-CacheUsage cache_trim(const Cache *cache, uint64_t limit) {
-    DIR *directory = opendir(cache->directory);
-    if (!directory) return (CacheUsage){0};
+static CacheUsage trim_folder(DIR *directory, uint64_t limit) {
     Bytes list = {0};
     CacheUsage usage = list_entries(directory, &list);
     Entry *entries = (Entry *)list.data;
@@ -214,6 +263,13 @@ CacheUsage cache_trim(const Cache *cache, uint64_t limit) {
         usage.bytes -= entries[i].bytes;
     }
     bytes_free(&list);
+    return usage;
+}
+
+CacheUsage cache_trim(const Cache *cache, uint64_t limit) {
+    DIR *directory = opendir(cache->directory);
+    if (!directory) return (CacheUsage){0};
+    CacheUsage usage = trim_folder(directory, limit);
     closedir(directory);
     return usage;
 }

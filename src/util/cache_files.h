@@ -29,13 +29,13 @@ bool cache_locate(Cache *cache);
 
 CacheKey cache_key(const void *data, size_t size);
 
-// Whether the directory exists, is this user's, and can be written by nobody else. If not, it is ignored.
+// Whether the directory exists, is this user's, and can be written by nobody else. If not, it is not read.
 bool cache_is_private(const Cache *cache);
 
 // Replaces `contents` with those of a sound entry.
 bool cache_read(const Cache *cache, CacheKey key, Bytes *contents);
 
-// Makes the directory if need be, and now and then trims it.
+// Makes the directory, or empties it and makes it private, if need be, and now and then trims it.
 bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size);
 
 // Keeps source as a plain file for debuggers to read, and gives its path. It is removed as entries are.

@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,12 +81,61 @@ static void doubtful_entries_are_replaced(void) {
     }
 }
 
-static void a_folder_that_others_can_write_is_ignored(void) {
+static void work_otherwise(void) { assert_working(2); }
+
+static void a_folder_that_others_could_write_starts_afresh(void) {
     assert_true(starts_compiler(work));
-    assert_int_equal(chmod("weft", 0770), 0);
-    assert_true(starts_compiler(work));
-    assert_working(2);
+    assert_int_equal(chmod("weft", 02770), 0);
+    assert_null(strstr(log_of_child(work_otherwise), "could not be stored"));
+    assert_private("weft");
     assert_int_equal(usage().entries, 2);
+    assert_false(starts_compiler(work_otherwise));
+    assert_int_equal(chmod("weft", 02770), 0);
+    assert_true(starts_compiler(work_otherwise));
+}
+
+enum { USER = 60001, OTHER_USER, THIRD_USER, VOLUME_GROUP };
+
+// Whether an entry can be stored and read back by a user in the volume's group.
+static bool keeps_entries(uid_t user) {
+    Bytes found = {0};
+    assert_true(!setgroups(1, &(gid_t){VOLUME_GROUP}) && !setegid(user) && !seteuid(user));
+    Cache cache = located();
+    CacheKey key = cache_key(&user, sizeof user);
+    bool kept = cache_write(&cache, key, "text", 4) && cache_read(&cache, key, &found) && found.size == 4;
+    bytes_free(&found);
+    assert_true(!seteuid(0) && !setegid(0));
+    return kept;
+}
+
+static void assert_owner(const char *path, uid_t owner) {
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_int_equal(status.st_uid, owner);
+    assert_private(path);
+}
+
+// The volume is as Kubernetes makes one for an fsGroup.
+static void share_a_volume(void) {
+    setenv("XDG_CACHE_HOME", "/proc/self/cwd", 1); // the users may be unable to enter the folders above
+    assert_true(!chown(".", 0, VOLUME_GROUP) && !chmod(".", 02775));
+    assert_true(keeps_entries(USER) && keeps_entries(OTHER_USER));
+    assert_owner("weft", USER);
+    assert_owner("weft-60002", OTHER_USER);
+
+    assert_true(!mkdir("papers", S_IRWXU) && !chown("papers", THIRD_USER, THIRD_USER));
+    assert_true(!symlink("papers", "weft-60003") && !lchown("weft-60003", USER, USER));
+    assert_false(keeps_entries(THIRD_USER));
+    assert_int_equal(rmdir("papers"), 0);
+
+    assert_true(!chown(".", USER, USER));
+    assert_false(keeps_entries(0)); // as under sudo
+}
+
+static void a_group_s_volume_holds_a_private_cache_for_each_user(void **state) {
+    (void)state;
+    if (geteuid()) skip();
+    run_scenario(&(void *){(void *)share_a_volume});
 }
 
 static void work_with_small_files(void) {
@@ -249,7 +299,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(a_warm_cache_needs_no_compiler),
         SCENARIO(doubtful_entries_are_replaced),
-        SCENARIO(a_folder_that_others_can_write_is_ignored),
+        SCENARIO(a_folder_that_others_could_write_starts_afresh),
+        cmocka_unit_test(a_group_s_volume_holds_a_private_cache_for_each_user),
         SCENARIO(work_needs_no_cache),
         SCENARIO(a_full_disk_leaves_nothing_behind),
         SCENARIO(the_least_used_entries_make_room),
