@@ -159,6 +159,21 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void
     return clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
+static unsigned listed_types(void *const *pointers, size_t count) {
+    SharedAllocation found;
+    unsigned types = 0;
+    for (size_t i = 0; i < count; i++)
+        if (shared_find(pointers[i], &found)) types |= shared_type_bit(found.type);
+    return types;
+}
+
+static unsigned indirect_type(cl_kernel_exec_info name) {
+    return shared_type_bit(name == CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL     ? CL_MEM_TYPE_HOST_INTEL
+                           : name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL ? CL_MEM_TYPE_DEVICE_INTEL
+                           : name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL ? CL_MEM_TYPE_SHARED_INTEL
+                                                                                      : CL_MEM_TYPE_UNKNOWN_INTEL);
+}
+
 // Kernels reach all memory in any case.
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
     cl_int status = CHECK_OBJECT(kernel, OBJECT_KERNEL);
@@ -168,6 +183,7 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
         if ((size && !value) || size % sizeof(void *)) return FAIL(CL_INVALID_VALUE, "this is no list of pointers");
         kernel->uses_other_pointers |= size > 0;
+        kernel->indirect_types |= listed_types(value, size / sizeof(void *));
         return CL_SUCCESS;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
@@ -175,6 +191,7 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
         if (!value || size != sizeof(cl_bool)) return FAIL(CL_INVALID_VALUE, "this is no cl_bool");
         kernel->uses_other_pointers |= *(const cl_bool *)value;
+        if (*(const cl_bool *)value) kernel->indirect_types |= indirect_type(name);
         return CL_SUCCESS;
     default: return FAIL(CL_INVALID_VALUE, "there is no setting %#x", name);
     }

@@ -54,6 +54,7 @@ cl_int describe_launch(cl_command_queue queue, cl_kernel kernel, cl_uint work_di
     bool may_wait = kernel_add_facts(kernel, storage);
     if (volume(storage->launch.global_size) && (status = launch_choose_code(storage))) return status;
     *command = launch_command(storage, may_wait);
+    command->indirect_types = kernel->indirect_types;
     return CL_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "runtime/memory.h"
 #include "runtime/queue.h"
+#include "runtime/shared_memory.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -38,6 +39,11 @@ static void drop_call(void *copy) {
     for (cl_uint i = 0; i < call->buffer_count; i++) object_release(call->buffers[i]);
 }
 
+static bool call_uses(const void *copy, const SharedAllocation *allocation) {
+    const NativeCall *call = copy;
+    return shared_is_named_in(allocation, call->args, call->args_size);
+}
+
 // Its cost is unknown and it never blocks, so it always runs as a kept copy.
 static cl_int run_call(void *data, const Execution *execution) {
     (void)execution;
@@ -65,7 +71,7 @@ static cl_int check_call(const NativeCall *call, cl_context context) {
 cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*function)(void *), void *args, size_t args_size,
                              cl_uint buffer_count, const cl_mem *buffers, const void **places, cl_uint wait_count,
                              const cl_event *wait_list, cl_event *event) {
-    static const CommandOps ops = {run_call, keep_call, drop_call};
+    static const CommandOps ops = {run_call, keep_call, drop_call, call_uses};
     NativeCall call = {function, args, args_size, buffer_count, buffers, places};
     cl_int status = CHECK_HOST_QUEUE(queue);
     if (status || (status = check_call(&call, queue->context))) return status;

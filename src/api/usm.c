@@ -23,8 +23,6 @@ static cl_int check_request(SharedAllocation *request, const cl_mem_properties_i
     bool needs_device = request->device || request->type == CL_MEM_TYPE_DEVICE_INTEL;
     if (needs_device && context_device_index(request->context, request->device) < 0)
         return FAIL(CL_INVALID_DEVICE, "the device is not in the context");
-    if (alignment > DEVICE_BASE_ALIGNMENT)
-        return FAIL(CL_INVALID_VALUE, "the alignment is at most %d", DEVICE_BASE_ALIGNMENT);
     return FIRST_ERROR(check_shared_alignment(alignment), read_properties(request, properties),
                        check_allocation_size(request->size));
 }
@@ -58,10 +56,9 @@ cl_int clMemFreeINTEL(cl_context context, void *pointer) {
     return status || !pointer ? status : shared_free(context, pointer);
 }
 
-// A kernel may reach any allocation through a stored pointer, so this waits for all of them.
 cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer) {
     cl_int status = CHECK_OBJECT(context, OBJECT_CONTEXT);
-    return status || !pointer ? status : FIRST_ERROR(context_finish(context), shared_free(context, pointer));
+    return status || !pointer ? status : shared_free_after_use(context, pointer);
 }
 
 cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_info_intel name, size_t size, void *value,

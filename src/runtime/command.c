@@ -1,6 +1,7 @@
 #include "runtime/command.h"
 
 #include "runtime/log.h"
+#include "runtime/shared_memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,4 +30,9 @@ cl_int command_keep(Command *kept, const Command *command) {
 void command_drop(Command *kept) {
     command_let_go(kept);
     free(kept->data);
+}
+
+bool command_may_use(const Command *kept, const SharedAllocation *allocation) {
+    if (kept->indirect_types & shared_type_bit(allocation->type)) return true;
+    return kept->ops && kept->ops->uses && kept->ops->uses(kept->data, allocation);
 }

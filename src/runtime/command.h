@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef struct SharedAllocation SharedAllocation;
+
 // One run of a command.
 typedef struct {
     cl_command_queue queue;
@@ -21,6 +23,8 @@ typedef struct {
     void (*keep)(void *copy, const void *original);
     // Undoes `keep`, whether or not the command ran. May be NULL.
     void (*drop)(void *copy);
+    // Whether a kept copy was given memory of the allocation. NULL if it never is.
+    bool (*uses)(const void *copy, const SharedAllocation *allocation);
 } CommandOps;
 
 // The cost of a command whose time is not known, or that might wait for the host. It never runs within a call
@@ -33,9 +37,10 @@ typedef struct {
     cl_command_type type;
     const CommandOps *ops; // NULL if there is nothing to do, as for a map
     void *data;
-    size_t size;      // of a kept copy, which is aligned to COMMAND_ALIGNMENT
-    uint64_t cost_ns; // an estimate of its time on one core
-    bool may_linger;  // `run` may call `event_linger`
+    size_t size;            // of a kept copy, which is aligned to COMMAND_ALIGNMENT
+    uint64_t cost_ns;       // an estimate of its time on one core
+    bool may_linger;        // `run` may call `event_linger`
+    uint8_t indirect_types; // the `shared_type_bit` of allocations that it is declared to reach through stored pointers
 } Command;
 
 // How an enqueue call orders a command, and what it wants back.
@@ -57,6 +62,8 @@ void command_drop(Command *kept);
 // The same, in memory that the caller provides.
 void command_keep_in(Command *kept, const Command *command, void *room);
 void command_let_go(const Command *kept);
+
+bool command_may_use(const Command *kept, const SharedAllocation *allocation);
 
 // Runs a command to its very end as a part of the one that is running.
 cl_int command_run_within(const Command *command, const Execution *execution);

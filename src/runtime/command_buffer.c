@@ -63,8 +63,15 @@ static cl_int replay(void *data, const Execution *execution) {
 static void keep_replay(void *copy, const void *original) { *(void **)copy = object_hold(*(void *const *)original); }
 static void drop_replay(void *copy) { object_unhold(*(void **)copy); }
 
+static bool replay_uses(const void *copy, const SharedAllocation *allocation) {
+    cl_command_buffer_khr buffer = *(const cl_command_buffer_khr *)copy;
+    for (unsigned i = 0; i < buffer->count; i++)
+        if (command_may_use(&buffer->commands[i], allocation)) return true;
+    return false;
+}
+
 Command command_buffer_command(cl_command_buffer_khr *buffer) {
-    static const CommandOps ops = {.run = replay, .keep = keep_replay, .drop = drop_replay};
+    static const CommandOps ops = {.run = replay, .keep = keep_replay, .drop = drop_replay, .uses = replay_uses};
     return (Command){.type = CL_COMMAND_COMMAND_BUFFER_KHR,
                      .ops = &ops,
                      .data = buffer,

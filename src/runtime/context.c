@@ -76,21 +76,11 @@ void context_set_default_queue(cl_command_queue queue) {
     unlock_lists();
 }
 
-// The next host queue after one that the caller holds, or the first, held in its turn.
-static cl_command_queue next_host_queue(cl_context context, cl_command_queue previous) {
+cl_command_queue context_next_host_queue(cl_context context, cl_command_queue previous) {
     lock_lists();
     cl_command_queue queue = previous ? previous->older : context->queues;
     while (queue && (queue_has(queue, CL_QUEUE_ON_DEVICE) || !object_try_hold(queue))) queue = queue->older;
     unlock_lists();
     if (previous) object_unhold(previous);
     return queue;
-}
-
-cl_int context_finish(cl_context context) {
-    cl_int result = CL_SUCCESS;
-    for (cl_command_queue queue = NULL; (queue = next_host_queue(context, queue));) {
-        cl_int status = queue_finish(queue);
-        if (status) result = status;
-    }
-    return result;
 }

@@ -33,5 +33,5 @@ void context_set_default_queue(cl_command_queue queue);
 void context_add_queue(cl_command_queue queue);
 void context_remove_queue(cl_command_queue queue);
 
-// Waits for every command enqueued so far on any host queue of the context.
-cl_int context_finish(cl_context context);
+// Steps through the host queues, from NULL to NULL. Each is held until the next step.
+cl_command_queue context_next_host_queue(cl_context context, cl_command_queue previous);

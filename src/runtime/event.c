@@ -107,10 +107,23 @@ static void tell_watchers(Agenda *agenda, cl_event event, _Atomic(Watcher *) *li
     }
 }
 
+static void release_command(cl_event event) {
+    if (atomic_fetch_sub(&event->command_holders, 1) == 1) command_let_go(&event->command);
+}
+
+bool event_may_use(cl_event event, const SharedAllocation *allocation) {
+    unsigned holders = atomic_load(&event->command_holders);
+    while (holders && !atomic_compare_exchange_weak(&event->command_holders, &holders, holders + 1)) continue;
+    if (!holders) return false;
+    bool may_use = command_may_use(&event->command, allocation);
+    release_command(event);
+    return may_use;
+}
+
 // The status comes before the queue moves on, so no later command is seen to end first.
 static void end_event(Agenda *agenda, cl_event event) {
     cl_int status = atomic_load(&event->failure);
-    command_let_go(&event->command);
+    release_command(event);
     if (event->command.may_linger) stamp(event, TIME_COMPLETE, TIME_COMPLETE);
     atomic_store_explicit(&event->status, status, memory_order_release);
     cl_event next = event->sequenced ? queue_remove(event) : NULL;
@@ -255,6 +268,7 @@ static void init_command_event(cl_event event, cl_command_queue queue, cl_int st
         .status = status,
         .profiles = queue_has(queue, CL_QUEUE_PROFILING_ENABLE),
         .task = {.run = run_event, .device = queue->device},
+        .command_holders = 1,
         .blockers = 1,
         .parts = 1,
         .fork_count = os_fork_count,

@@ -21,6 +21,7 @@ struct _cl_event {
     cl_context context;
     cl_command_queue queue; // NULL for a user event
     Command command;
+    atomic_uint command_holders; // the command lets go of what it uses when none is left
     atomic_int status;
     bool profiles;
     uint64_t times[TIME_COUNT];
@@ -56,6 +57,9 @@ void event_follow_list(cl_event event, cl_uint count, const cl_event *list);
 void event_follow_barrier(cl_event event, cl_event barrier);
 // Takes a blocker away. If it was the last, runs the command, `here` or on a worker.
 void event_unblock(cl_event event, bool here);
+
+// False once the command has run.
+bool event_may_use(cl_event event, const SharedAllocation *allocation);
 
 // A command that was left behind by a fork has failed.
 cl_int event_status_now(cl_event event);

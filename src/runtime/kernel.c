@@ -112,6 +112,7 @@ cl_kernel kernel_clone(cl_kernel original) {
     memcpy(kernel->block, original->block, array_bytes(program, original->info));
     kernel->local_bytes = original->local_bytes;
     kernel->uses_other_pointers = original->uses_other_pointers;
+    kernel->indirect_types = original->indirect_types;
     return kernel;
 }
 

@@ -23,6 +23,7 @@ struct _cl_kernel {
     void **objects;           // not retained, as the specification demands
     uint64_t local_bytes;     // of the arguments
     bool uses_other_pointers; // the application has said that it reaches memory beyond its arguments
+    uint8_t indirect_types;   // which kinds of allocation those are, as in a Command
 };
 
 cl_int kernel_new(cl_program program, const char *name, cl_kernel *result);

@@ -8,6 +8,7 @@
 #include "runtime/program.h"
 #include "runtime/range.h"
 #include "runtime/serial/serial.h"
+#include "runtime/shared_memory.h"
 #include "runtime/tuner.h"
 
 #include <stdio.h>
@@ -313,8 +314,13 @@ static void drop_launch(void *copy) {
     object_unhold(launch->program);
 }
 
+static bool launch_uses(const void *copy, const SharedAllocation *allocation) {
+    const KernelLaunch *launch = copy;
+    return shared_is_named_in(allocation, launch->facts.block, launch->code->info->block_size);
+}
+
 Command launch_command(KernelLaunch *launch, bool may_wait) {
-    static const CommandOps ops = {run_launch, keep_launch, drop_launch};
+    static const CommandOps ops = {run_launch, keep_launch, drop_launch, launch_uses};
     const KernelCode *code = launch->code;
     uint64_t items = volume(launch->launch.global_size);
     if (!items) return (Command){.type = CL_COMMAND_NDRANGE_KERNEL};

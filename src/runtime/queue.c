@@ -5,6 +5,7 @@
 #include "runtime/callbacks.h"
 #include "runtime/log.h"
 #include "runtime/os.h"
+#include "util/bytes.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -204,5 +205,24 @@ cl_int queue_finish(cl_command_queue queue) {
                         ? enqueue(queue, &(Command){.type = CL_COMMAND_MARKER}, &(Ordering){.blocking = true})
                         : report_failure(queue);
     callbacks_await(&queue->callbacks_due);
+    return status;
+}
+
+cl_int queue_await_users(cl_command_queue queue, const SharedAllocation *allocation) {
+    Bytes list = {0};
+    recover_from_fork(queue);
+    pthread_mutex_lock(&queue->lock);
+    for (cl_event event = queue->last; event && !list.failed; event = event->earlier) {
+        bytes_append(&list, &event, sizeof(cl_event));
+        if (!list.failed) object_hold(event);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    const cl_event *events = (const cl_event *)list.data;
+    for (size_t i = 0; i < list.size / sizeof(cl_event); i++) {
+        if (event_may_use(events[i], allocation)) event_wait(events[i]);
+        object_unhold(events[i]);
+    }
+    cl_int status = list.failed ? OUT_OF_MEMORY() : CL_SUCCESS;
+    bytes_free(&list);
     return status;
 }

@@ -52,3 +52,5 @@ static inline bool is_host_queue(cl_command_queue queue) {
 
 // Waits for every command enqueued so far.
 cl_int queue_finish(cl_command_queue queue);
+// Waits for those that may use the allocation.
+cl_int queue_await_users(cl_command_queue queue, const SharedAllocation *allocation);

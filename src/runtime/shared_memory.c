@@ -1,15 +1,18 @@
 #include "runtime/shared_memory.h"
 
+#include "runtime/event.h"
 #include "runtime/fork_lock.h"
 #include "runtime/log.h"
 #include "runtime/storage.h"
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     SharedAllocation allocation;
     Storage storage;
+    atomic_uint holders;
 } Entry;
 
 FORK_SAFE_LOCK(lock, (void)0)
@@ -28,7 +31,8 @@ static Entry *find_entry(const void *pointer) {
     return node ? *node : NULL;
 }
 
-static void free_entry(Entry *entry) {
+static void release_entry(Entry *entry) {
+    if (atomic_fetch_sub(&entry->holders, 1) != 1) return;
     storage_free(&entry->storage);
     object_unhold(entry->allocation.context);
     free(entry);
@@ -45,23 +49,73 @@ void *shared_allocate(const SharedAllocation *request, size_t alignment) {
     char *base = entry->storage.data + -(uintptr_t)entry->storage.data % alignment;
     entry->allocation = *request;
     entry->allocation.base = base;
+    atomic_init(&entry->holders, 1);
     object_hold(request->context);
     lock_take();
     bool added = tsearch(entry, &entries, compare_ranges);
     lock_give();
-    if (!added) free_entry(entry);
+    if (!added) release_entry(entry);
     return added ? base : NULL;
 }
 
-cl_int shared_free(cl_context context, void *base) {
+static cl_int no_such_allocation(const void *base) {
+    return FAIL(CL_INVALID_VALUE, "%p is not the start of an allocation of this context", base);
+}
+
+// NULL if there is none.
+static Entry *take_entry(cl_context context, const void *base) {
     lock_take();
     Entry *entry = find_entry(base);
     bool found = entry && entry->allocation.base == base && entry->allocation.context == context;
     if (found) tdelete(entry, &entries, compare_ranges);
     lock_give();
-    if (!found) return FAIL(CL_INVALID_VALUE, "%p is not the start of an allocation of this context", base);
-    free_entry(entry);
+    return found ? entry : NULL;
+}
+
+cl_int shared_free(cl_context context, void *base) {
+    Entry *entry = take_entry(context, base);
+    if (!entry) return no_such_allocation(base);
+    release_entry(entry);
     return CL_SUCCESS;
+}
+
+static void release_at_end(cl_event event, cl_int status, void *entry) {
+    (void)event, (void)status;
+    release_entry(entry);
+}
+
+// Any kernel can follow a stored pointer without saying so. The bytes stay until those that are pending have ended,
+// and for ever if that cannot be arranged.
+static cl_int outlast_queue(Entry *entry, cl_command_queue queue) {
+    cl_event marker;
+    if (!atomic_load(&queue->pending)) return CL_SUCCESS;
+    atomic_fetch_add(&entry->holders, 1);
+    cl_int status = enqueue(queue, &(Command){.type = CL_COMMAND_MARKER}, &(Ordering){.event = &marker});
+    if (status) return status;
+    status = event_when_ended(marker, release_at_end, entry);
+    object_release(marker);
+    return status;
+}
+
+cl_int shared_free_after_use(cl_context context, void *base) {
+    Entry *entry = take_entry(context, base);
+    if (!entry) return no_such_allocation(base);
+    cl_int result = CL_SUCCESS;
+    for (cl_command_queue queue = NULL; (queue = context_next_host_queue(context, queue));) {
+        cl_int waiting = queue_await_users(queue, &entry->allocation), keeping = outlast_queue(entry, queue);
+        if (waiting || keeping) result = CL_OUT_OF_HOST_MEMORY;
+    }
+    release_entry(entry);
+    return result;
+}
+
+bool shared_is_named_in(const SharedAllocation *allocation, const void *arguments, size_t size) {
+    for (size_t at = 0; at + sizeof(char *) <= size; at += sizeof(char *)) {
+        const char *word;
+        memcpy(&word, (const char *)arguments + at, sizeof word);
+        if (shared_holds(allocation, word) || word == allocation->base + allocation->size) return true;
+    }
+    return false;
 }
 
 bool shared_find(const void *pointer, SharedAllocation *found) {

@@ -3,7 +3,7 @@
 
 #include "runtime/context.h"
 
-typedef struct {
+typedef struct SharedAllocation {
     char *base;
     size_t size;
     cl_context context;
@@ -12,11 +12,25 @@ typedef struct {
     cl_bitfield flags;                        // those of clSVMAlloc, or the value of CL_MEM_ALLOC_FLAGS_INTEL
 } SharedAllocation;
 
+static inline unsigned shared_type_bit(cl_unified_shared_memory_type_intel type) {
+    return 1u << (type - CL_MEM_TYPE_UNKNOWN_INTEL);
+}
+
+static inline bool shared_holds(const SharedAllocation *allocation, const void *pointer) {
+    return (uintptr_t)pointer - (uintptr_t)allocation->base < allocation->size;
+}
+
+// Whether any aligned word of a kernel's arguments, a struct's field included, points into the allocation or to its
+// end.
+bool shared_is_named_in(const SharedAllocation *allocation, const void *arguments, size_t size);
+
 // Allocates what `request` describes, its `base` aside. `alignment` is 0 or a power of two. NULL if memory is short.
 void *shared_allocate(const SharedAllocation *request, size_t alignment);
 
 // Fails if no allocation of the context starts there.
 cl_int shared_free(cl_context context, void *base);
+// The same, after waiting for the commands of the context that may use it.
+cl_int shared_free_after_use(cl_context context, void *base);
 
 // Finds the allocation, of any context, that holds the byte at `pointer`. It takes a global lock.
 bool shared_find(const void *pointer, SharedAllocation *found);

@@ -3,6 +3,7 @@
 #include "runtime/cpu_stream.h"
 #include "runtime/device.h"
 #include "runtime/pool.h"
+#include "runtime/shared_memory.h"
 
 #include <string.h>
 
@@ -180,8 +181,15 @@ static void drop_transfer(void *copy) {
     if (transfer->from.owner) object_unhold(transfer->from.owner);
 }
 
+static bool transfer_uses(const void *copy, const SharedAllocation *allocation) {
+    const Transfer *transfer = copy;
+    return shared_holds(allocation, transfer->to.start) ||
+           (!transfer->pattern_size && shared_holds(allocation, transfer->from.start));
+}
+
 Command transfer_command(cl_command_type type, Transfer *transfer) {
-    static const CommandOps ops = {.run = run_transfer, .keep = keep_transfer, .drop = drop_transfer};
+    static const CommandOps ops = {
+        .run = run_transfer, .keep = keep_transfer, .drop = drop_transfer, .uses = transfer_uses};
     return (Command){.type = type,
                      .ops = &ops,
                      .data = transfer,

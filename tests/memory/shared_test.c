@@ -1,6 +1,10 @@
 // Shared virtual memory and unified shared memory.
 #include "memory/fixtures.h"
 
+#include "support/steps.h"
+
+#include <pthread.h>
+
 #define USM_INFO(Type, pointer, name) INFO(Type, EXTENSION(clGetMemAllocInfoINTEL), cl.context, pointer, name)
 
 TEST(svm_allocation_follows_its_rules) {
@@ -100,7 +104,7 @@ TEST(usm_finds_the_allocation_around_a_pointer) {
     }
     CREATE(CL_INVALID_PROPERTY, EXTENSION(clHostMemAllocINTEL), cl.context, placed, 8, 0);
     CREATE(CL_INVALID_PROPERTY, EXTENSION(clHostMemAllocINTEL), cl.context, (cl_mem_properties_intel[]){1, 0, 0}, 8, 0);
-    CREATE(CL_INVALID_VALUE, EXTENSION(clHostMemAllocINTEL), cl.context, NULL, 8, 256);
+    CREATE(CL_INVALID_VALUE, EXTENSION(clHostMemAllocINTEL), cl.context, NULL, 8, 48);
     CREATE(CL_INVALID_BUFFER_SIZE, EXTENSION(clHostMemAllocINTEL), cl.context, NULL, 0, 0);
     CREATE(CL_INVALID_DEVICE, EXTENSION(clDeviceMemAllocINTEL), cl.context, NULL, NULL, 8, 0);
     CREATE(CL_INVALID_CONTEXT, EXTENSION(clSharedMemAllocINTEL), NULL, NULL, NULL, 8, 0);
@@ -125,6 +129,119 @@ TEST(a_blocking_free_waits_for_usm_commands) {
     for (size_t i = 0; i < COUNT_OF(types); i++) assert_ends_as(events[i], types[i]);
 }
 
+TEST(usm_takes_any_alignment) {
+    for (cl_uint alignment = 1; alignment <= 1 << 22; alignment *= 4) {
+        char *pointers[] = {
+            CREATE(CL_SUCCESS, EXTENSION(clHostMemAllocINTEL), cl.context, NULL, 100, alignment),
+            CREATE(CL_SUCCESS, EXTENSION(clDeviceMemAllocINTEL), cl.context, cl.device, NULL, 100, alignment),
+            CREATE(CL_SUCCESS, EXTENSION(clSharedMemAllocINTEL), cl.context, NULL, NULL, 100, alignment),
+        };
+        for (size_t i = 0; i < COUNT_OF(pointers); i++) {
+            assert_int_equal((uintptr_t)pointers[i] % alignment, 0);
+            memset(pointers[i], 1, 100);
+            assert_ok(EXTENSION(clMemFreeINTEL)(cl.context, pointers[i]));
+        }
+    }
+}
+
+enum { USM_BYTES = 1 << 17 };
+
+static int *new_usm(void) { return CREATE(CL_SUCCESS, EXTENSION(clHostMemAllocINTEL), cl.context, NULL, USM_BYTES, 0); }
+
+// It follows the pointer at `table` if it is given none.
+static cl_kernel new_reader(int *out, int *direct, int *in_struct, int **table) {
+    cl_kernel kernel =
+        build_kernel(SOURCE(
+                         typedef struct {
+                             int tag;
+                             ulong pointer;
+                         } Box;
+                         kernel void k(global int *out, global int *direct, Box box, global ulong *table) {
+                             *out = *(direct ? direct : (global int *)(box.pointer ? box.pointer : *table));
+                         }),
+                     NULL);
+    cl_ulong box[2] = {0, (uintptr_t)in_struct};
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, out));
+    assert_ok(clSetKernelArgSVMPointer(kernel, 1, direct));
+    SET_ARG(kernel, 2, box);
+    assert_ok(clSetKernelArgSVMPointer(kernel, 3, table));
+    return kernel;
+}
+
+static void launch_and_release(cl_kernel kernel) {
+    launch(kernel, 1, 1);
+    assert_ok(clReleaseKernel(kernel));
+}
+
+static void declare(cl_kernel kernel, cl_kernel_exec_info access) {
+    assert_ok(clSetKernelExecInfo(kernel, access, sizeof(cl_bool), &(cl_bool){CL_TRUE}));
+}
+
+TEST(a_blocking_free_passes_other_commands_and_keeps_the_bytes_for_them) {
+    int *freed = new_usm(), *other = new_usm(), seen = 0;
+    *freed = 7;
+    cl_event gate = close_gate();
+    assert_ok(EXTENSION(clEnqueueMemsetINTEL)(cl.queue, other, 0, USM_BYTES, NO_EVENTS));
+    cl_kernel unrelated = new_reader(other + 1, other, NULL, NULL);
+    declare(unrelated, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL);
+    launch_and_release(unrelated);
+    launch_and_release(new_reader(&seen, NULL, NULL, &freed));
+    assert_ok(EXTENSION(clMemBlockingFreeINTEL)(cl.context, freed));
+    assert_status(EXTENSION(clMemBlockingFreeINTEL)(cl.context, freed), CL_INVALID_VALUE);
+    int *meanwhile = new_usm();
+    *meanwhile = 8;
+    open_gate(gate);
+    assert_int_equal(seen, 7);
+    int *afterwards = new_usm();
+    assert_ptr_equal(afterwards, freed);
+    int *left[] = {other, meanwhile, afterwards};
+    for (size_t i = 0; i < COUNT_OF(left); i++) assert_ok(EXTENSION(clMemFreeINTEL)(cl.context, left[i]));
+}
+
+static void read_natively(void *pointers) { *((int **)pointers)[0] = *((int **)pointers)[1]; }
+
+typedef enum { COPY, BUFFER, ARGUMENT, FIELD, INDIRECT, LISTED, NATIVE, USE_COUNT } Use;
+
+static void enqueue_use(Use use, int *out, int **pointer) {
+    if (use == COPY) {
+        assert_ok(EXTENSION(clEnqueueMemcpyINTEL)(cl.queue, CL_FALSE, out, *pointer, sizeof *out, NO_EVENTS));
+    } else if (use == BUFFER) {
+        cl_mem buffer = CREATE(CL_SUCCESS, clCreateBuffer, cl.context, CL_MEM_USE_HOST_PTR, sizeof *out, *pointer);
+        assert_ok(clEnqueueReadBuffer(cl.queue, buffer, CL_FALSE, 0, sizeof *out, out, NO_EVENTS));
+        assert_ok(clReleaseMemObject(buffer));
+    } else if (use == NATIVE) {
+        int *pointers[] = {out, *pointer};
+        assert_ok(clEnqueueNativeKernel(cl.queue, read_natively, pointers, sizeof pointers, 0, NULL, NULL, NO_EVENTS));
+    } else {
+        cl_kernel kernel = new_reader(out, use == ARGUMENT ? *pointer : NULL, use == FIELD ? *pointer : NULL, pointer);
+        if (use == INDIRECT) declare(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL);
+        if (use == LISTED)
+            assert_ok(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, sizeof *pointer, pointer));
+        launch_and_release(kernel);
+    }
+}
+
+static void *open_soon(void *gate) {
+    for (int i = 0; i < 40; i++) nap();
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    return NULL;
+}
+
+TEST(a_blocking_free_waits_for_every_kind_of_use) {
+    for (Use use = 0; use < USE_COUNT; use++) {
+        int *usm = new_usm(), *middle = usm + 32, seen = 0;
+        pthread_t opener;
+        *middle = 7;
+        cl_event gate = close_gate();
+        enqueue_use(use, &seen, &middle);
+        pthread_create(&opener, NULL, open_soon, gate);
+        assert_ok(EXTENSION(clMemBlockingFreeINTEL)(cl.context, usm));
+        assert_int_equal(seen, 7);
+        pthread_join(opener, NULL);
+        assert_ok(clReleaseEvent(gate));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(svm_allocation_follows_its_rules),
@@ -133,6 +250,9 @@ int main(void) {
         cmocka_unit_test(a_waiting_free_owns_its_list),
         cmocka_unit_test(usm_finds_the_allocation_around_a_pointer),
         cmocka_unit_test(a_blocking_free_waits_for_usm_commands),
+        cmocka_unit_test(usm_takes_any_alignment),
+        cmocka_unit_test(a_blocking_free_passes_other_commands_and_keeps_the_bytes_for_them),
+        cmocka_unit_test(a_blocking_free_waits_for_every_kind_of_use),
     };
     return RUN_TESTS(tests);
 }

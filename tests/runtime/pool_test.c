@@ -143,7 +143,7 @@ static void *enqueue_mixture(void *seed) {
     char *marks = shared_marks;
     for (int round = 0; round < ROUNDS; round++) {
         cl_event event = NULL;
-        Command command = {CL_COMMAND_TASK, &ops, &marks, sizeof marks, rand_r(seed) % 4 ? 0 : COST_UNKNOWN, false};
+        Command command = {CL_COMMAND_TASK, &ops, &marks, sizeof marks, rand_r(seed) % 4 ? 0 : COST_UNKNOWN, false, 0};
         Ordering ordering = {.event = round % 2 ? &event : NULL, .blocking = rand_r(seed) % 4 == 0};
         if (enqueue(cl.queue, &command, &ordering)) return seed;
         if (event && rand_r(seed) % 2 && event_wait(event)) return seed;
@@ -167,7 +167,7 @@ static cl_int note_thread(void *data, const Execution *execution) {
 static void short_commands_return_to_the_caller_after_a_backlog(void **state) {
     (void)state;
     pthread_t runner, *data = &runner;
-    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = note_thread}, &data, sizeof data, COST_UNKNOWN, false};
+    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = note_thread}, &data, sizeof data, COST_UNKNOWN, false, 0};
     do {
         assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
         command.cost_ns = 0;
@@ -204,7 +204,7 @@ static cl_int spawn(void *data, const Execution *execution) {
     atomic_int *left = *(atomic_int **)data;
     cl_event child;
     if (atomic_fetch_sub(left, 1) == 1) return CL_SUCCESS;
-    Command command = {CL_COMMAND_TASK, &ops, data, sizeof left, 0, true};
+    Command command = {CL_COMMAND_TASK, &ops, data, sizeof left, 0, true, 0};
     cl_int status = enqueue(device_queue, &command, &(Ordering){.event = &child});
     if (status) return status;
     event_linger(execution->event);
@@ -217,9 +217,9 @@ static void commands_linger_for_generations(void **state) {
     (void)state;
     device_queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE);
     atomic_int left = 30000, *data = &left;
-    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = spawn}, &data, sizeof data, 0, true};
+    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = spawn}, &data, sizeof data, 0, true, 0};
     assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
-    assert_ok(context_finish(cl.context));
+    assert_ok(clFinish(cl.queue));
     assert_int_equal(left, 0);
     left = 10;
     assert_ok(command_run_within(&command, &(Execution){.queue = cl.queue}));
