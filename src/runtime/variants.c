@@ -115,10 +115,10 @@ static bool load_code(CodeVariant *variant, const Reply *reply, Bytes *log) {
 
 static void note_code(const CodeVariant *variant, bool is_cached) {
     const CodeInfo *info = &variant->info;
-    log_note("%s: tier %u%s, %s in %.1f ms; %ux%u lanes, tile %ux%ux%u, %zu bytes", variant->code->info->name,
-             variant->assumed.key.tier, variant->is_exact ? " (exact)" : "", is_cached ? "loaded" : "compiled",
-             variant->build_ns * 1e-6, info->lanes, info->parts, info->tile[0], info->tile[1], info->tile[2],
-             variant->object_bytes);
+    log_note("%s: tier %u%s, %s in %.1f ms; %ux%u lanes, tile %ux%ux%u, %zu bytes; choices: %u",
+             variant->code->info->name, variant->assumed.key.tier, variant->is_exact ? " (exact)" : "",
+             is_cached ? "loaded" : "compiled", variant->build_ns * 1e-6, info->lanes, info->parts, info->tile[0],
+             info->tile[1], info->tile[2], variant->object_bytes, info->choice_count);
 }
 
 static bool make_code(CodeVariant *variant, bool may_compile, Bytes *log) {

@@ -4,20 +4,13 @@
 #include "tools/layer/settings.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { OUTPUT, ERRORS, ENTRIES, JSON };
-
-// The program may change its directory.
-static const char *absolute(const char *path) {
-    char directory[4096];
-    return *path == '/' || !getcwd(directory, sizeof directory) ? path : TEXT("%s/%s", directory, path);
-}
 
 static int trace(const Arguments *arguments) {
     const char *output = option_value(arguments, OUTPUT);
     if (output) close_file(create_file(output), output);
-    if (output) setenv(LAYER_TRACE_FILE_VARIABLE, strcmp(output, "-") ? absolute(output) : "/dev/stdout", true);
+    if (output) setenv(LAYER_TRACE_FILE_VARIABLE, strcmp(output, "-") ? absolute_path(output) : "/dev/stdout", true);
     const char *settings =
         TEXT("%s %s %s %s", option_value(arguments, ERRORS) ? TRACE_ERRORS : "",
              option_value(arguments, ENTRIES) ? TRACE_ENTRIES : "", option_value(arguments, JSON) ? TRACE_JSON : "",

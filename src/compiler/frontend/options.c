@@ -1,6 +1,7 @@
 #include "compiler/frontend/options.h"
 
-#include <ctype.h>
+#include "util/words.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -79,45 +80,9 @@ static const struct {
     {"CLC++", "-cl-std=CLC++1.0", 200}, {"CLC++1.0", "-cl-std=CLC++1.0", 200}, {"CLC++2021", "-cl-std=CLC++2021", 300},
 };
 
-static bool is_space(char c) { return isspace((unsigned char)c); }
-
-// The length of the character constant at `text`, or 0 if its quote is there to group words.
-static size_t character_constant(const char *text) {
-    if (text[0] != '\'' || !text[1]) return 0;
-    if (text[1] != '\\') return text[2] == '\'' ? 3 : 0;
-    const char *end = text[2] ? strchr(text + 3, '\'') : NULL;
-    return end ? (size_t)(end + 1 - text) : 0;
-}
-
-// Copies one word, without its quotes, and returns where it ends or NULL.
-static const char *read_word(const char *text, char **out) {
-    char quote = 0;
-    while (*text && (quote || !is_space(*text))) {
-        size_t constant = quote ? 0 : character_constant(text);
-        if (constant) {
-            *out = mempcpy(*out, text, constant);
-            text += constant;
-        } else if (*text == '\\' && quote != '\'' && (text[1] == '"' || (!quote && text[1] == ' '))) {
-            *(*out)++ = text[1];
-            text += 2;
-        } else if (quote ? *text == quote : *text == '"' || (*text == '\'' && strchr(text + 1, '\''))) {
-            quote = quote ? 0 : *text;
-            text++;
-        } else {
-            *(*out)++ = *text++;
-        }
-    }
-    *(*out)++ = 0;
-    return quote ? NULL : text;
-}
-
 static bool split_words(Arena *arena, const char *text, StringList *words) {
     char *out = NEW(arena, char, strlen(text) + 1);
-    while (text && *text) {
-        if (is_space(*text)) {
-            text++;
-            continue;
-        }
+    while (text && *(text = skip_spaces(text))) {
         char *word = out;
         text = read_word(text, &out);
         if (*word) PUSH(arena, *words, word);

@@ -60,6 +60,9 @@ _Noreturn void usage_error(const Command *command, const char *format, ...) __at
 
 // The last value given, or NULL.
 const char *option_value(const Arguments *arguments, int option);
+// The last value given as a number of at least `least`, or else `usual`.
+double option_number(const Arguments *arguments, int option, double least, double usual);
+long long option_count(const Arguments *arguments, int option, long long least, long long usual);
 // The position of `value` in a list such as "a|b", in either case, or -1.
 int choice_index(const char *choices, const char *value);
 // The choices with spaces between them, or NULL if `text` is not such a list.

@@ -25,6 +25,26 @@ const char *option_value(const Arguments *arguments, int option) {
     return values->count ? values->items[values->count - 1] : NULL;
 }
 
+static double read_number(const Arguments *arguments, int option, double least, double usual, bool is_whole) {
+    const double most = 1e12;
+    const char *text = option_value(arguments, option);
+    if (!text) return usual;
+    char *end;
+    double value = strtod(text, &end);
+    if (*end || end == text || !(value >= least && value <= most) || (is_whole && value != (double)(long long)value))
+        usage_error(arguments->command, "--%s must be a %snumber from %g to %g",
+                    arguments->command->options[option].name, is_whole ? "whole " : "", least, most);
+    return value;
+}
+
+double option_number(const Arguments *arguments, int option, double least, double usual) {
+    return read_number(arguments, option, least, usual, false);
+}
+
+long long option_count(const Arguments *arguments, int option, long long least, long long usual) {
+    return (long long)read_number(arguments, option, (double)least, (double)usual, true);
+}
+
 int choice_index(const char *choices, const char *value) {
     for (int index = 0; *choices; index++) {
         size_t length = strcspn(choices, "|");

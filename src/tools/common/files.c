@@ -1,10 +1,16 @@
 #include "tools/common/files.h"
 
+#include "util/file.h"
+
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,17 +79,47 @@ const char **list_folder(const char *folder, const char *suffix) {
     return paths;
 }
 
-void make_folders(const char *path) {
-    if (!mkdir(path, 0777) || errno == EEXIST) return;
+bool is_folder(const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static void make_folder(const char *path, mode_t mode) {
+    if (!mkdir(path, mode) || errno == EEXIST) return;
     if (errno == ENOENT && *path) make_folders(dirname(TEXT("%s", path)));
-    if (mkdir(path, 0777) && errno != EEXIST) fail("cannot create %s: %s", path, strerror(errno));
+    if (mkdir(path, mode) && errno != EEXIST) fail("cannot create %s: %s", path, strerror(errno));
+}
+
+void make_folders(const char *path) { make_folder(path, 0777); }
+
+void make_private_folder(const char *path) {
+    make_folder(path, 0700);
+    const char **entries = list_folder(path, "");
+    if (!entries || access(path, W_OK)) fail("cannot write in %s: %s", path, strerror(errno));
+    if (*entries) fail("%s is not empty; remove it, or name another folder", path);
+}
+
+void enter_folder(const char *path) {
+    if (chdir(path)) fail("cannot enter %s: %s", path, strerror(errno));
+}
+
+const char *absolute_path(const char *path) {
+    char folder[PATH_MAX];
+    return *path == '/' || !working_folder(folder, sizeof folder) ? path : TEXT("%s/%s", folder, path);
 }
 
 static char temporary[PATH_MAX];
+static pid_t temporary_owner;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
 
 static void remove_temporary(void) {
-    for (const char **path = list_folder(temporary, ""); path && *path; path++) unlink(*path);
-    rmdir(temporary);
+    enum { OPEN_FOLDERS = 16 };
+    if (getpid() == temporary_owner) nftw(temporary, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *temporary_folder(void) {
@@ -91,6 +127,7 @@ const char *temporary_folder(void) {
     const char *parent = getenv("TMPDIR");
     char *pattern = TEXT("%s/weft-XXXXXX", parent && *parent ? parent : P_tmpdir);
     if (!mkdtemp(pattern) || !realpath(pattern, temporary)) fail("cannot create %s: %s", pattern, strerror(errno));
+    temporary_owner = getpid();
     atexit(remove_temporary);
     return temporary;
 }
@@ -100,3 +137,37 @@ const char *installed_path(const char *relative) {
     if (!realpath("/proc/self/exe", program)) fail("cannot find this program's own path: %s", strerror(errno));
     return TEXT("%s/%s", dirname(dirname(program)), relative);
 }
+
+bool working_folder(char *path, size_t room) { return getcwd(path, room); }
+
+bool replace_private_file(const char *path, const Span *pieces, unsigned count) {
+    char unfinished[PATH_MAX + sizeof UNFINISHED_SUFFIX];
+    snprintf(unfinished, sizeof unfinished, "%s" UNFINISHED_SUFFIX, path);
+    int file = open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file < 0) return false;
+    bool written = true;
+    for (unsigned i = 0; written && i < count; i++) written = file_write_all(file, pieces[i].data, pieces[i].size);
+    if (!close(file) && written && !rename(unfinished, path)) return true;
+    int error = errno;
+    remove(unfinished);
+    errno = error;
+    return false;
+}
+
+int lock_file(const char *path) {
+    int lock = open(path, O_RDWR | O_CLOEXEC);
+    while (lock >= 0 && flock(lock, LOCK_EX)) {
+        if (errno == EINTR) continue;
+        close(lock);
+        return -1;
+    }
+    return lock;
+}
+
+// Closing is not enough if the process has forked in the meantime.
+void unlock_file(int lock) {
+    flock(lock, LOCK_UN);
+    close(lock);
+}
+
+bool name_matches(const char *name, const char *pattern) { return !fnmatch(pattern, name, 0); }

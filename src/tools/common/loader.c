@@ -3,6 +3,7 @@
 #include "tools/cli/command.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 cl_icd_dispatch cl;
 
@@ -46,6 +47,25 @@ Devices all_devices(void) {
     if (cl.clGetPlatformIDs(count, platforms, NULL) != CL_SUCCESS) return devices;
     for (cl_uint i = 0; i < count; i++) add_devices(&devices, &cl, platforms[i]);
     return devices;
+}
+
+Devices installed_devices(void) {
+    const char *fault = open_loader(LOADER_NAME);
+    if (fault) fail("%s\n'weft doctor' says how to fix that.", fault);
+    return all_devices();
+}
+
+const char *device_title(const Device *device) { return TEXT("%s (%s)", device->name, device->platform); }
+
+const Device *choose_device(Devices devices, const char *wanted) {
+    const char *names = "";
+    cl_device_type type = device_type_named(wanted);
+    for (Device *device = devices.items; devices.count--; device++) {
+        if (type ? device->type & type : strcasestr(device_title(device), wanted) != NULL) return device;
+        names = TEXT("%s\n  %s", names, device_title(device));
+    }
+    fail("no device matches '%s'. %s%s", wanted,
+         *names ? "These are installed:" : "There is none; 'weft doctor' says why.", names);
 }
 
 cl_device_type device_type_named(const char *name) {

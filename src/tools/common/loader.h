@@ -22,6 +22,11 @@ const char *open_loader(const char *name);
 // Adds the devices of a platform, asking through `api`, and returns the platform's name.
 const char *add_devices(Devices *devices, const cl_icd_dispatch *api, cl_platform_id platform);
 Devices all_devices(void);
+// Opens the usual loader first, or ends the command.
+Devices installed_devices(void);
+const char *device_title(const Device *device);
+// The first device of a type, or with `wanted` in its title. Ends the command if there is none.
+const Device *choose_device(Devices devices, const char *wanted);
 
 #define DEVICE_TYPES "cpu|gpu|accelerator"
 // The type that one of DEVICE_TYPES names, or 0.

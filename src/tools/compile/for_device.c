@@ -12,20 +12,6 @@ typedef struct {
     cl_context context;
 } Builder;
 
-static Device choose_device(const char *wanted) {
-    const char *fault = open_loader(LOADER_NAME), *names = "";
-    if (fault) fail("%s\n'weft doctor' says how to fix that.", fault);
-    Devices devices = all_devices();
-    cl_device_type type = device_type_named(wanted);
-    for (Device *device = devices.items; devices.count--; device++) {
-        const char *name = TEXT("%s (%s)", device->name, device->platform);
-        if (type ? device->type & type : strcasestr(name, wanted) != NULL) return *device;
-        names = TEXT("%s\n  %s", names, name);
-    }
-    fail("no device matches '%s'. %s%s", wanted,
-         *names ? "These are installed:" : "There is none; 'weft doctor' says why.", names);
-}
-
 static bool succeeded(const Builder *builder, const char *what, cl_int status) {
     return status == CL_SUCCESS || JOB_ERROR(builder->job, "%s gave %s", what, error_name(status));
 }
@@ -132,9 +118,9 @@ static bool report_kernels(const Builder *builder, cl_program program) {
 bool compile_for_device(CompileJob *job) {
     // The context and its programs serve until the command exits.
     static Builder builder;
-    Device device = choose_device(job->device);
+    Device device = *choose_device(installed_devices(), job->device);
     cl_int status;
-    job->target = TEXT("%s (%s)", device.name, device.platform);
+    job->target = device_title(&device);
     builder = (Builder){job, device.id, cl.clCreateContext(NULL, 1, &device.id, NULL, NULL, &status)};
     cl_program program = succeeded(&builder, "clCreateContext", status) ? make_program(&builder) : NULL;
     return program && fetch_binary(&builder, program) &&

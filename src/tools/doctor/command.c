@@ -34,15 +34,13 @@ void report(Doctor *doctor, Severity severity, const char *check, const char *me
 }
 
 static int diagnose(const Arguments *arguments) {
-    const char *loader = option_value(arguments, LOADER), *timeout = option_value(arguments, TIMEOUT);
-    char *end = "";
+    const char *loader = option_value(arguments, LOADER);
     Doctor doctor = {
         .loader = loader ? loader : LOADER_NAME,
-        .timeout_seconds = timeout ? strtod(timeout, &end) : 30,
+        .isolation.timeout_seconds = option_number(arguments, TIMEOUT, SHORTEST_TIMEOUT_SECONDS, 30),
         .prints = !option_value(arguments, JSON),
         .findings = json_array(),
     };
-    if (*end || !(doctor.timeout_seconds > 0)) usage_error(&doctor_command, "--timeout must be a number of seconds");
     check_development_files(&doctor);
     check_drivers(&doctor);
     check_devices(&doctor, option_value(arguments, TYPE));

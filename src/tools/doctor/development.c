@@ -16,7 +16,7 @@ static json_t *run_compiler(const void *flags) {
 }
 
 static bool compiles(const Doctor *doctor, const char *flags) {
-    return json_is_true(json_object_get(run_isolated(doctor, run_compiler, flags).answer, "ok"));
+    return json_is_true(json_object_get(run_isolated(&doctor->isolation, run_compiler, flags).answer, "ok"));
 }
 
 void check_development_files(Doctor *doctor) {

@@ -54,7 +54,7 @@ static json_t *probe_kernel(const void *argument) {
 }
 
 static void check_kernel(Doctor *doctor, size_t index, const json_t *device) {
-    Outcome outcome = run_isolated(doctor, probe_kernel, &(Trial){doctor->loader, index});
+    Outcome outcome = run_isolated(&doctor->isolation, probe_kernel, &(Trial){doctor->loader, index});
     const char *name = TEXT("%s (%s)", text_of(device, "name"), text_of(device, "platform"));
     const char *error = outcome.mishap ? TEXT("it %s", outcome.mishap) : text_of(outcome.answer, "error");
     if (error)
@@ -99,7 +99,7 @@ static void check_type(Doctor *doctor, json_t *devices, const char *type) {
 }
 
 static bool check_loader(Doctor *doctor) {
-    Outcome outcome = run_isolated(doctor, probe_loader, doctor->loader);
+    Outcome outcome = run_isolated(&doctor->isolation, probe_loader, doctor->loader);
     const char *error = outcome.mishap ? TEXT("it %s", outcome.mishap) : text_of(outcome.answer, "error");
     if (error)
         report(doctor, ERROR, "loader",
@@ -112,7 +112,7 @@ static bool check_loader(Doctor *doctor) {
 
 void check_devices(Doctor *doctor, const char *type) {
     if (!check_loader(doctor) || doctor->driver_stops) return;
-    Outcome outcome = run_isolated(doctor, probe_devices, doctor->loader);
+    Outcome outcome = run_isolated(&doctor->isolation, probe_devices, doctor->loader);
     if (outcome.mishap) {
         bool has_layers = getenv("OPENCL_LAYERS");
         report(doctor, ERROR, has_layers ? "variable" : "loader",

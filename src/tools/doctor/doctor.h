@@ -1,7 +1,9 @@
 // The checks of `weft doctor`. No driver is ever loaded into its own process.
 #pragma once
 
+#include "tools/common/isolate.h"
 #include "tools/common/loader.h"
+#include "tools/common/text.h"
 
 #define SYSTEM_VENDORS "/etc/OpenCL/vendors"
 
@@ -14,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *loader;
-    double timeout_seconds;
+    Isolation isolation;
     bool prints; // each finding, as it is made
     json_t *findings;
     unsigned errors;
@@ -29,20 +31,7 @@ const char *install_command(const char *package);
 // `command` with the rights to change `path`.
 const char *as_owner_of(const char *path, const char *command);
 
-// What a function returned in a child process, or how that ended.
-typedef struct {
-    json_t *answer;
-    const char *mishap; // such as "crashes (Segmentation fault)"
-} Outcome;
-
-typedef json_t *Probe(const void *argument);
-Outcome run_isolated(const Doctor *doctor, Probe *probe, const void *argument);
-
 void check_drivers(Doctor *doctor);
 void check_development_files(Doctor *doctor);
 // `type` is one of DEVICE_TYPES, or NULL.
 void check_devices(Doctor *doctor, const char *type);
-
-static inline const char *text_of(const json_t *record, const char *key) {
-    return json_string_value(json_object_get(record, key));
-}

@@ -148,7 +148,7 @@ static void report_no_devices(Doctor *doctor, Entry entry) {
 }
 
 static void check_driver(Doctor *doctor, Entry entry) {
-    Outcome outcome = run_isolated(doctor, probe_driver, entry.library);
+    Outcome outcome = run_isolated(&doctor->isolation, probe_driver, entry.library);
     json_t *platforms = json_object_get(outcome.answer, "platforms"), *platform;
     size_t index;
     if (outcome.mishap) {
@@ -213,7 +213,7 @@ static void check_unregistered(Doctor *doctor, const char *folder, const char *r
     for (unsigned i = 0; i < COUNT_OF(known_drivers); i++) {
         const char *library = known_drivers[i].library;
         if (strstr(registered, basename(library)) ||
-            !json_is_true(json_object_get(run_isolated(doctor, probe_presence, library).answer, "loads")))
+            !json_is_true(json_object_get(run_isolated(&doctor->isolation, probe_presence, library).answer, "loads")))
             continue;
         report(doctor, WARNING, "unregistered", TEXT("%s is installed, but no file in %s names it", library, folder),
                register_command(folder, known_drivers[i].name, library));

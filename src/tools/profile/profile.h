@@ -1,6 +1,7 @@
 // What a journal says, and the forms in which `weft profile` gives it out.
 #pragma once
 
+#include "tools/common/text.h"
 #include "tools/common/tool.h"
 #include "tools/profile/journal.h"
 
@@ -52,10 +53,6 @@ json_t *summarise(const Profile *profile);
 void print_table(FILE *out, const Profile *profile, const json_t *summary);
 void write_perfetto(const char *path, const Profile *profile);
 void write_page(const char *path, const Profile *profile, json_t *summary);
-
-static inline double number_of(const json_t *record, const char *key) {
-    return json_number_value(json_object_get(record, key));
-}
 
 // The maps here are from text to anything, in a JSON object.
 static inline void *table_get(const json_t *table, const char *key) {
