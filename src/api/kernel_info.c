@@ -34,21 +34,11 @@ static cl_int answer_if_recorded(Query query, const char *text) {
     return *text ? answer_string(query, text) : FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program does not say");
 }
 
-// A linked program does not know the options of its parts.
-static bool has_argument_info(cl_program program) {
-    bool has = program->origin == FROM_LINK;
-    for (const DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++)
-        has |= build->options.data && strstr(build->options.data, "-cl-kernel-arg-info");
-    return has;
-}
-
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size, void *value,
                           size_t *size_ret) {
     Query query = {size, value, size_ret};
     cl_int status = check_argument_index(kernel, index);
     if (status) return status;
-    if (!has_argument_info(kernel->program))
-        return FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info");
     const ArgInfo *arg = &kernel->info->args[index];
     switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return ANSWER(query, cl_uint, address_qualifier(arg->kind));

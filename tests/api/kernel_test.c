@@ -161,7 +161,8 @@ static void arguments_are_described(void **state) {
     assert_status(clGetKernelArgInfo(kernel, 7, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_INVALID_ARG_INDEX);
     assert_status(clGetKernelArgInfo(kernel, 0, 0, 0, NULL, NULL), CL_INVALID_VALUE);
     cl_kernel plain = build_kernel(every_kind, NULL);
-    assert_status(clGetKernelArgInfo(plain, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    assert_ok(clGetKernelArgInfo(plain, 3, CL_KERNEL_ARG_NAME, sizeof text, text, NULL));
+    assert_string_equal(text, "pair");
     assert_ok(clReleaseKernel(plain));
     assert_ok(clReleaseKernel(kernel));
 }

@@ -195,8 +195,9 @@ static void binaries_of_every_type_load(void **state) {
         assert_ok(clBuildProgram(programs[i], 0, NULL, "-D UNUSED", NULL, NULL));
         assert_int_equal(result_of(programs[i]), 7);
         cl_kernel kernel = clCreateKernel(programs[i], "k", NULL);
-        assert_status(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
-                      CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+        char type[8];
+        assert_ok(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL));
+        assert_string_equal(type, "int*");
         assert_ok(clReleaseKernel(kernel));
         Bytes binary = binary_of(programs[i]);
         from_binary(binary.data, binary.size - 1, CL_INVALID_BINARY);

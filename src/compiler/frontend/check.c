@@ -29,8 +29,9 @@ static bool check_definition(Job *job, const GraphNode *user, GraphNode *node) {
     if (node->mark & CHECKED) return true;
     node->mark |= CHECKED;
     const char *name = source_name(job, node->global);
-    if (node->calls_indirectly)
-        return JOB_FAIL(job, "'%s' uses a function pointer or inline assembly, which OpenCL does not allow", name);
+    if (node->calls_indirectly) return JOB_FAIL(job, "'%s' uses a function pointer, which OpenCL does not allow", name);
+    if (node->has_assembly)
+        return JOB_FAIL(job, "'%s' has inline assembly, which on this device must be empty and jump nowhere", name);
     if (is_provided(node->global)) return true;
     const char *symbol = name_of(node->global);
     return JOB_FAIL(job, "undefined %s '%s'%s, used by '%s'", LLVMIsAFunction(node->global) ? "function" : "variable",

@@ -35,7 +35,9 @@ static void scan_constant(Scan *scan, LLVMValueRef value) {
 
 static void scan_call(Scan *scan, LLVMValueRef call) {
     LLVMValueRef callee = LLVMGetCalledValue(call);
-    if (!LLVMIsAFunction(callee)) {
+    if (LLVMIsAInlineAsm(callee)) {
+        scan->node->has_assembly = true;
+    } else if (!LLVMIsAFunction(callee)) {
         scan->node->calls_indirectly = true;
     } else if (first_sight(scan, callee)) {
         PUSH(scan->graph->arena, scan->node->calls, node_for(scan->graph, callee));
@@ -55,7 +57,7 @@ static void scan_node(Graph *graph, GraphNode *node) {
     EACH_INSTRUCTION(instruction, node->global) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
         if (opcode == LLVMAlloca) node->stack_bytes += LLVMABISizeOfType(layout, LLVMGetAllocatedType(instruction));
-        if (opcode == LLVMCall) scan_call(&scan, instruction);
+        if (opcode == LLVMCall || opcode == LLVMCallBr) scan_call(&scan, instruction);
         for (int i = LLVMGetNumOperands(instruction); i--;) scan_constant(&scan, LLVMGetOperand(instruction, i));
     }
 }

@@ -12,7 +12,7 @@ struct GraphNode {
     NodeList calls;      // the functions that it calls
     NodeList references; // those, and the variables that it names; a function's address does not count
     uint64_t stack_bytes;
-    bool calls_indirectly, unreadable;
+    bool calls_indirectly, has_assembly, unreadable;
     bool scanned;
     uint32_t visit; // the last search that reached it
     uint32_t mark;  // for the graph's user

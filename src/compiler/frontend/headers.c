@@ -48,9 +48,7 @@ Span base_header(void) { return (Span){base_text, sizeof base_text - 1}; }
 // clang-format off
 const ExtraHeader extra_headers[] = {
     {"<cl_intel_subgroups>", "intel_sub_group_",
-     "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
      SHUFFLES("half", "")
-     "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n"
      ALL_WIDTHS(SHUFFLES, "int") ALL_WIDTHS(SHUFFLES, "uint") ALL_WIDTHS(SHUFFLES, "float")
      SHUFFLES("long", "") SHUFFLES("ulong", "") SHUFFLES("double", "")
      NARROW("char") NARROW("uchar") NARROW("short") NARROW("ushort")
@@ -58,5 +56,7 @@ const ExtraHeader extra_headers[] = {
      WIDTHS_TO_8(UINT_BLOCKS, "uint", "") WIDTHS_TO_8(UINT_BLOCKS, "uint", "_ui")
      WIDTHS_TO_8(ULONG_BLOCKS, "ulong", "_ul")},
     {"<cl_khr_kernel_clock>", "clock_read_", CLOCK("device") CLOCK("work_group") CLOCK("sub_group")},
+    // OpenCL C leaves this word to the program.
+    {"<asm>", "undeclared identifier 'asm'", "#define asm __asm__\n"},
 };
 // clang-format on

@@ -58,6 +58,7 @@ static const Rule rules[] = {
     {"-O3", EXACT, IGNORE, 0},
     {"-O4", EXACT, IGNORE, 0},
     {"-O5", EXACT, IGNORE, 0},
+    {"-triple", VALUED, IGNORE, 0},
     {"-m64", EXACT, IGNORE, 0},
     {"-fno-strict-aliasing", EXACT, IGNORE, 0},
     {"-cl-nv-", PREFIX, IGNORE, 0},
@@ -106,6 +107,12 @@ static bool choose_standard(const char *name, Options *options) {
     return false;
 }
 
+static bool choose_input_kind(const char *name, Options *options) {
+    bool is_cpp = !strcmp(name, "clc++") || !strcmp(name, "clcpp");
+    if (is_cpp) options->flags |= OPTION_MAY_BE_CPP;
+    return is_cpp || !strcmp(name, "spir") || !strcmp(name, "cl") || !strcmp(name, "clc") || !strcmp(name, "c");
+}
+
 static bool apply_rule(Arena *arena, const Rule *rule, const char *value, Options *options) {
     options->flags |= rule->flags;
     switch (rule->action) {
@@ -113,7 +120,7 @@ static bool apply_rule(Arena *arena, const Rule *rule, const char *value, Option
     case TO_CLANG: PUSH(arena, options->for_clang, arena_printf(arena, "%s%s", rule->name, value)); break;
     case STANDARD: return choose_standard(value, options);
     case SOURCE_NAME: options->source_name = value; break;
-    case INPUT_KIND: return !strcmp(value, "spir") || !strcmp(value, "cl") || !strcmp(value, "clc");
+    case INPUT_KIND: return choose_input_kind(value, options);
     }
     return true;
 }

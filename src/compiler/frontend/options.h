@@ -15,6 +15,7 @@ typedef enum {
     OPTION_LINK_OPTIONS = 1 << 5,
     OPTION_LINE_TABLES = 1 << 6,
     OPTION_NO_NANS = 1 << 7,
+    OPTION_MAY_BE_CPP = 1 << 8,
 } OptionFlag;
 
 typedef struct {

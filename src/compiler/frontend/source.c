@@ -2,12 +2,15 @@
 
 #include "abi/binary.h"
 #include "abi/language.h"
+#include "compiler/frontend/assembly.h"
 #include "compiler/frontend/files.h"
 #include "compiler/frontend/headers.h"
 #include "compiler/frontend/ir.h"
 #include "compiler/service/limits.h"
 
 #include <string.h>
+
+#define SYSTEM_FOLDER "<system>"
 
 #define ENABLE(name) ",+" #name
 #define ENABLE_EXTENSION(name, ...) ",+" #name
@@ -32,7 +35,7 @@ static const char *const fixed_arguments[] = {
         LANGUAGE_FEATURES(ENABLE),
     // Version 2.0 has sub-groups only with this extension, which also promises that they progress independently.
     "-cl-ext=+cl_khr_subgroups", "-Ucl_khr_subgroups",
-    "-include", "<device>", "-include", "<opencl-c-base.h>", "-include", "<leniency>",
+    "-include", "<device>", "-include", "<opencl-c-base.h>", "-include", "<leniency>", "-isystem", SYSTEM_FOLDER,
 };
 
 // Clang defines an extension's macro only from the language version that introduced it.
@@ -44,8 +47,10 @@ static const char device_macros[] =
     "#endif\n"
     LANGUAGE_EXTENSIONS(DEFINE_EXTENSION) EXTENSION_FEATURES(DEFINE);
 
-// It allows `register` and `auto`, and before version 1.2 `static` and `extern`.
-static const char leniency[] = "#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable\n";
+// The first allows `register` and `auto`, and before version 1.2 `static` and `extern`.
+static const char leniency[] =
+    "#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 // clang-format on
 
 static Span string_span(const char *text) { return (Span){text, strlen(text)}; }
@@ -95,12 +100,12 @@ static void add_arguments(Job *job, StringList *arguments, const char *const *wo
 #define ADD_ARGUMENTS(job, arguments, ...)                                                                             \
     add_arguments(job, arguments, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 
-static StringList make_arguments(Job *job, const char *name) {
+static StringList make_arguments(Job *job, const char *name, const char *standard) {
     const Options *options = &job->options;
     StringList arguments = {0};
     ADD_ARGUMENTS(job, &arguments, "-triple", job->request->kind == REQUEST_SPIRV ? SPIRV_TRIPLE : PORTABLE_TRIPLE);
     add_arguments(job, &arguments, fixed_arguments, COUNT_OF(fixed_arguments));
-    ADD_ARGUMENTS(job, &arguments, options->standard, "-x", strchr(options->standard, '+') ? "clcpp" : "cl",
+    ADD_ARGUMENTS(job, &arguments, standard, "-x", strchr(standard, '+') ? "clcpp" : "cl",
                   *name == '-' ? arena_printf(&job->arena, "./%s", name) : name);
     // Clang does not know 3.1, which adds only what extensions gave 3.0.
     if (options->version == 310) ADD_ARGUMENTS(job, &arguments, "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310");
@@ -147,6 +152,20 @@ static LLVMModuleRef run_clang(Files *files, StringList arguments) {
     }
 }
 
+// AMD's compiler takes `-x clc++` to mean C++ and Intel's ignores it, so programs in both languages pass it.
+static LLVMModuleRef compile_as_cpp_or_c(Files *files, const char *name) {
+    Job *job = files->job;
+    const char *cpp = job->options.version >= 300 ? "-cl-std=CLC++2021" : "-cl-std=CLC++1.0";
+    LLVMModuleRef module = run_clang(files, make_arguments(job, name, cpp));
+    if (module) return module;
+    Bytes cpp_log = job->log;
+    job->log = (Bytes){0};
+    module = run_clang(files, make_arguments(job, name, job->options.standard));
+    bytes_free(module ? &cpp_log : &job->log);
+    if (!module) job->log = cpp_log;
+    return module;
+}
+
 LLVMModuleRef compile_source(Job *job) {
     const char *name = job->options.source_name ? job->options.source_name : job->request->name;
     if (!*name) name = "<source>";
@@ -154,8 +173,13 @@ LLVMModuleRef compile_source(Job *job) {
     add_file(&files, "<device>", string_span(device_macros));
     add_file(&files, "<opencl-c-base.h>", base_header());
     add_file(&files, "<leniency>", string_span(leniency));
+    // Programs include these for the sake of editors. What they declare is there already.
+    add_file(&files, SYSTEM_FOLDER "/opencl-c.h", string_span(""));
+    add_file(&files, SYSTEM_FOLDER "/opencl-c-base.h", string_span(""));
     if (!add_inputs(&files, name)) return NULL;
-    LLVMModuleRef module = run_clang(&files, make_arguments(job, name));
+    bool tries_cpp = job->options.flags & OPTION_MAY_BE_CPP && !strchr(job->options.standard, '+');
+    LLVMModuleRef module = tries_cpp ? compile_as_cpp_or_c(&files, name)
+                                     : run_clang(&files, make_arguments(job, name, job->options.standard));
     job->uncacheable = mentions(&files, "__TIME") || mentions(&files, "__DATE__");
-    return module;
+    return module && remove_empty_assembly(job, module) ? module : NULL;
 }
