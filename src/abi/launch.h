@@ -28,6 +28,13 @@ typedef void KernelEntry(const Launch *launch, const void *args, const WorkBox *
 
 enum { WORKER_MEMORY_ALIGNMENT = 4096 };
 
+// What the time of a work-item depends on, beyond the branches that it takes.
+typedef enum {
+    LENGTH_FIXED,     // it has no loop
+    LENGTH_OF_LAUNCH, // the range, and the arguments in `length_args`
+    LENGTH_UNKNOWN    // what memory holds
+} Length;
+
 // What the runtime must know to run one variant's code.
 typedef struct {
     uint32_t lanes, parts; // a gang is `parts` vectors of `lanes` work-items
@@ -39,6 +46,9 @@ typedef struct {
     bool streams;          // the code has non-temporal stores, and fences them before it returns
     bool runs_alone;       // one thread is to run it, as more would fight over what its atomics update
     bool loads_pointers;   // it may reach memory other than through its pointer and image arguments
+    bool waits;            // a work-item may wait for the host or for another group
+    uint8_t length;        // a Length
+    uint64_t length_args;  // bit i: a loop depends on argument i
     uint64_t written_args; // bit i: it may write through argument i
     uint64_t sized_args;   // bit i: it gathers or counts through argument i, so it gains from knowing the size
     uint64_t stack_bytes;  // a bound on the stack that the entry point uses

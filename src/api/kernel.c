@@ -145,8 +145,10 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
                     kernel->info->name);
     Binding binding = {0};
     if (pointer && shared_find(pointer, &found)) {
-        binding =
-            (Binding){.address = (uintptr_t)found.base, .size = found.size, .is_fine_grained = is_fine_grained(&found)};
+        binding = (Binding){.address = (uintptr_t)found.base,
+                            .size = found.size,
+                            .offset = (const char *)pointer - found.base,
+                            .is_fine_grained = is_fine_grained(&found)};
     } else if (pointer) {
         // Memory from the system may lie anywhere around the pointer.
         binding = (Binding){.address = 1, .size = UINT64_MAX, .is_fine_grained = true};
@@ -182,7 +184,6 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
         if ((size && !value) || size % sizeof(void *)) return FAIL(CL_INVALID_VALUE, "this is no list of pointers");
-        kernel->uses_other_pointers |= size > 0;
         kernel->indirect_types |= listed_types(value, size / sizeof(void *));
         return CL_SUCCESS;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
@@ -190,7 +191,6 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
         if (!value || size != sizeof(cl_bool)) return FAIL(CL_INVALID_VALUE, "this is no cl_bool");
-        kernel->uses_other_pointers |= *(const cl_bool *)value;
         if (*(const cl_bool *)value) kernel->indirect_types |= indirect_type(name);
         return CL_SUCCESS;
     default: return FAIL(CL_INVALID_VALUE, "there is no setting %#x", name);

@@ -51,9 +51,9 @@ cl_int describe_launch(cl_command_queue queue, cl_kernel kernel, cl_uint work_di
     storage->facts.block = kernel->block;
     storage->launch.local_bytes = kernel->local_bytes;
     range_facts(&storage->launch, queue->device->unit_count, &storage->facts.key);
-    bool may_wait = kernel_add_facts(kernel, storage);
+    kernel_add_facts(kernel, storage);
     if (volume(storage->launch.global_size) && (status = launch_choose_code(storage))) return status;
-    *command = launch_command(storage, may_wait);
+    *command = launch_command(storage);
     command->indirect_types = kernel->indirect_types;
     return CL_SUCCESS;
 }

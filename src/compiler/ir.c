@@ -115,6 +115,16 @@ bool is_plain_access(Value inst) {
     return (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) && !LLVMGetVolatile(inst) && !LLVMIsAtomic(inst);
 }
 
+bool is_idempotent_update(Value inst) {
+    LLVMAtomicRMWBinOp op = LLVMIsAAtomicRMWInst(inst) ? LLVMGetAtomicRMWBinOp(inst) : LLVMAtomicRMWBinOpAdd;
+    return op == LLVMAtomicRMWBinOpAnd || op == LLVMAtomicRMWBinOpOr ||
+           (op >= LLVMAtomicRMWBinOpMax && op <= LLVMAtomicRMWBinOpUMin);
+}
+
+bool allows(Value value, LLVMFastMathFlags flags) {
+    return LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value) && (LLVMGetFastMathFlags(value) & flags);
+}
+
 Value incoming_from(Value phi, LLVMBasicBlockRef block) {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
         if (LLVMGetIncomingBlock(phi, i) == block) return LLVMGetIncomingValue(phi, i);
@@ -136,6 +146,12 @@ void remove_attribute(Value function, LLVMAttributeIndex index, const char *name
 
 bool has_attribute(Value function, LLVMAttributeIndex index, const char *name) {
     return LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name)) != NULL;
+}
+
+bool is_pure_call(Value call) {
+    LLVMAttributeRef memory =
+        LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, attribute_kind("memory"));
+    return memory && LLVMGetEnumAttributeValue(memory) == 0;
 }
 
 unsigned metadata_kind(const Ir *ir, const char *name) {
@@ -206,6 +222,23 @@ Value build_named_call(const Ir *ir, const char *name, Type result, Value *args,
     return build_call(ir, function, args, count);
 }
 
+static const char *type_suffix(const Ir *ir, Type type) {
+    return arena_printf(ir->arena, "%ux%c%llu", is_vector(type) ? LLVMGetVectorSize(type) : 0,
+                        is_integer(element_type(type)) ? 'i' : 'f',
+                        LLVMSizeOfTypeInBits(ir->data_layout, element_type(type)));
+}
+
+Value build_pure_call(const Ir *ir, const char *stem, Type result, Value argument) {
+    static const char *const attributes[] = {"memory", "willreturn", "speculatable"};
+    const char *name = arena_printf(ir->arena, "%s.%s", stem, type_suffix(ir, LLVMTypeOf(argument)));
+    Value call = build_named_call(ir, name, result, &argument, 1);
+    for (size_t i = 0; i < COUNT_OF(attributes) &&
+                       !has_attribute(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, attributes[i]);
+         i++)
+        add_attribute(ir, LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, attributes[i], 0);
+    return call;
+}
+
 Value build_intrinsic(const Ir *ir, const char *name, Type *overloads, unsigned overload_count, Value *args,
                       unsigned count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
@@ -214,6 +247,34 @@ Value build_intrinsic(const Ir *ir, const char *name, Type *overloads, unsigned 
 
 Value build_simple_intrinsic(const Ir *ir, const char *name, Value first, Value second) {
     return build_intrinsic(ir, name, (Type[]){LLVMTypeOf(first)}, 1, (Value[]){first, second}, second ? 2 : 1);
+}
+
+Value build_total_division(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor) {
+    LLVMBuilderRef b = ir->builder;
+    Type type = LLVMTypeOf(divisor);
+    Value traps = LLVMBuildIsNull(b, divisor, ""), negates = NULL;
+    if (opcode == LLVMSDiv || opcode == LLVMSRem) {
+        negates = LLVMBuildICmp(b, LLVMIntEQ, divisor, constant_int(type, -1), "");
+        traps = LLVMBuildOr(b, traps, negates, "");
+    }
+    Value result =
+        LLVMBuildBinOp(b, opcode, dividend, LLVMBuildSelect(b, traps, constant_int(type, 1), divisor, ""), "");
+    if (opcode != LLVMSDiv || LLVMIsNull(negates)) return result;
+    return LLVMBuildSelect(b, negates, LLVMBuildNeg(b, result, ""), result, "");
+}
+
+Value build_shift_count(const Ir *ir, Value count) {
+    Type type = LLVMTypeOf(count);
+    unsigned bits = LLVMGetIntTypeWidth(element_type(type));
+    return bits & (bits - 1) ? LLVMBuildURem(ir->builder, count, constant_int(type, bits), "")
+                             : LLVMBuildAnd(ir->builder, count, constant_int(type, bits - 1), "");
+}
+
+Value build_real_extremum(const Ir *ir, bool minimum, Value a, Value b) {
+    Value beats = LLVMBuildFCmp(ir->builder, minimum ? LLVMRealOLT : LLVMRealOGT, a, b, "");
+    Value better = LLVMBuildSelect(ir->builder, beats, a, b, "");
+    Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, b, LLVMConstNull(LLVMTypeOf(b)), "");
+    return LLVMIsNull(is_nan) ? better : LLVMBuildSelect(ir->builder, is_nan, a, better, "");
 }
 
 CountedLoop open_loop(const Ir *ir, Value begin, Value end, Value step) {

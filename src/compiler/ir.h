@@ -42,6 +42,7 @@ LLVMOpcode opcode_of(Value value);
 static inline bool is_division(LLVMOpcode opcode) {
     return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
 }
+static inline bool is_shift(LLVMOpcode opcode) { return opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr; }
 // Integer constants of up to 64 bits, sign-extended.
 bool is_constant_int(Value value, int64_t *result);
 // A splat if `type` is a vector.
@@ -59,6 +60,12 @@ int address_operand(Value inst);
 Type accessed_type(Value inst);
 // A load or store that is neither volatile nor atomic.
 bool is_plain_access(Value inst);
+// Whether it is an atomic update of an integer that changes nothing when it is repeated.
+bool is_idempotent_update(Value inst);
+// Whether the callee neither reads nor writes memory.
+bool is_pure_call(Value call);
+// Whether the value has any of these fast-math flags.
+bool allows(Value value, LLVMFastMathFlags flags);
 Value incoming_from(Value phi, LLVMBasicBlockRef block);
 
 void add_attribute(const Ir *ir, Value function, LLVMAttributeIndex index, const char *name, uint64_t value);
@@ -78,10 +85,19 @@ Value build_offset(const Ir *ir, Value pointer, Value bytes);
 Value build_call(const Ir *ir, Value function, Value *args, unsigned count);
 // Declares `name` with the types of the arguments if the module lacks it.
 Value build_named_call(const Ir *ir, const char *name, Type result, Value *args, unsigned count);
+// Calls an overload of `stem` that LLVM may move and merge, but not see into.
+Value build_pure_call(const Ir *ir, const char *stem, Type result, Value argument);
 Value build_intrinsic(const Ir *ir, const char *name, Type *overloads, unsigned overload_count, Value *args,
                       unsigned count);
 // For intrinsics that are overloaded on their first argument alone. `second` may be NULL.
 Value build_simple_intrinsic(const Ir *ir, const char *name, Value first, Value second);
+
+// Never traps: x / 0 is x, x % 0 is 0, and a quotient that overflows wraps.
+Value build_total_division(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor);
+// The count modulo the width of its type.
+Value build_shift_count(const Ir *ir, Value count);
+// As fmin or fmax; of two equal operands it gives `b`.
+Value build_real_extremum(const Ir *ir, bool minimum, Value a, Value b);
 
 // for (index = begin; index < end; index += step), with at least one iteration.
 typedef struct {

@@ -20,18 +20,28 @@ typedef struct {
 // Each list ends with a zeroed row.
 static const Pass vector_passes[] = {
     {"isolate", isolate_kernel},
+    {"undefined", define_integer_operations},
+    {"guard-conversions", guard_conversions},
+    {"promote", promote_variables},
+    {"mark-nans", mark_nans},
     {"arithmetic", settle_arithmetic},
     {"item", build_item},
+    {"extrema", define_extrema},
+    {"sink-nans", sink_nans},
     {"effects", record_effects},
+    {"waiting", find_waiting},
     {"arguments", fold_known_arguments},
     {"ids", lower_ids},
     {"optimise", optimise_item},
+    {"conversions", commit_conversions},
+    {"nans", lower_nans},
     {"scalarise", scalarise},
     {"planes", split_planes},
     {"pools", pool_variables},
     {"addresses", lower_addresses},
     {"narrow", merge_narrow_accesses},
     {"normalise", normalise_control},
+    {"length", find_length},
     {"tallies", plan_tallies},
     {"gang", choose_gang},
     {"walks", unroll_walks},
@@ -45,8 +55,14 @@ static const Pass vector_passes[] = {
 static const Pass checking_passes[] = {
     {"isolate", isolate_kernel},
     {"names", name_variables},
+    {"undefined", define_integer_operations},
+    {"guard-conversions", guard_conversions},
+    {"promote", promote_variables},
+    {"mark-nans", mark_nans},
     {"arithmetic", settle_arithmetic},
     {"item", build_item},
+    {"extrema", define_extrema},
+    {"nans", lower_nans},
     {"effects", record_effects},
     {"checks", insert_checks},
     {"arguments", fold_known_arguments},
@@ -59,8 +75,14 @@ static const Pass checking_passes[] = {
 static const Pass debugging_passes[] = {
     {"isolate", isolate_kernel},
     {"keep", keep_functions},
+    {"undefined", define_integer_operations},
+    {"guard-conversions", guard_conversions},
+    {"promote", promote_variables},
+    {"mark-nans", mark_nans},
     {"arithmetic", settle_arithmetic},
     {"item", build_item},
+    {"extrema", define_extrema},
+    {"nans", lower_nans},
     {"detach", detach_item},
     {"positions", mark_positions},
     {"primitives", lower_primitives},
@@ -102,7 +124,7 @@ static bool wants_another_start(const Unit *unit) { return unit->gang.lanes == 1
 static bool run_pipeline(Unit *unit) {
     const char *last = unit->request->dump_after;
     // Between passes, a kernel's debug information is shared by several functions, which the verifier refuses.
-    bool verifies = getenv("WEFT_VERIFY") && !LLVMGetNamedMetadataNumOperands(unit->ir.module, "llvm.dbg.cu");
+    bool verifies = unit->verifies && !LLVMGetNamedMetadataNumOperands(unit->ir.module, "llvm.dbg.cu");
     const Pass *passes = assumes(unit, CHECK_ACCESSES)     ? checking_passes
                          : assumes(unit, KEEP_SOURCE_FORM) ? debugging_passes
                                                            : vector_passes;
@@ -127,8 +149,12 @@ static bool run_unit(Unit *unit, LLVMModuleRef module) {
 
 bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
     const VariantKey *key = &request->variant.key;
-    Unit first = {
-        .request = request, .key = key, .code = code, .log = log, .machine = target_machine(key->level, key->tier < 2)};
+    Unit first = {.request = request,
+                  .key = key,
+                  .code = code,
+                  .log = log,
+                  .machine = target_machine(key->level, key->tier < 2),
+                  .verifies = getenv("WEFT_VERIFY")};
     Unit second = first;
 
     LLVMModuleRef plain = assumes(&first, KEEP_SOURCE_FORM) ? with_plain_debug_information(module) : NULL;

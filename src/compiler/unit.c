@@ -8,6 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 
+bool is_sub_group_call(const char *callee) {
+    return has_prefix(callee, "__weft_ballot") || has_prefix(callee, "__weft_shuffle_") ||
+           has_prefix(callee, "__weft_reduce_") || has_prefix(callee, "__weft_scan_");
+}
+
 bool refuse(Unit *unit, const char *format, ...) {
     char text[512];
     va_list args;

@@ -24,6 +24,7 @@ enum {
     PARAM_ROOTS,
 };
 
+#define PROGRAM_PREFIX "program." // of the functions that are not built-ins
 #define GANG_FUNCTION_PREFIX "weft.gang."
 #define BARRIER_FUNCTION GANG_FUNCTION_PREFIX "barrier"
 #define PRIVATE_BYTES_FUNCTION "weft.private_bytes"     // the size of the gang's private memory, until it is laid out
@@ -70,10 +71,12 @@ typedef struct {
     Code *code;
     Bytes *log;
     LLVMTargetMachineRef machine;
+    bool verifies; // WEFT_VERIFY is set
 
     Value item; // the kernel, until the item function is built
     LIST(Root) roots;
     bool has_barriers, has_sub_groups, has_local_memory;
+    bool waits_for_lanes;   // a work-item may wait for one that lockstep would hold back
     bool one_lane;          // a gang is one work-item, and the code stays as the kernel has it
     bool keeps_vectors;     // the kernel's vector types stay whole, so a part is one work-item
     unsigned vector_bytes;  // of the vector type that the kernel mostly works on, or 0
@@ -96,6 +99,8 @@ static inline bool gang_is_group(const Unit *unit, const GangForm *gang) {
         if (!unit->extent[d] || unit->extent[d] > gang->tile[d]) return false;
     return !unit->code->info.merges_groups;
 }
+
+bool is_sub_group_call(const char *callee);
 
 // Logs an error, and returns false.
 bool refuse(Unit *unit, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -113,7 +113,7 @@ int __weft_host_enqueue_kernel(void *host, void *queue, int flags, const DeviceR
     int result = check_queue_and_waits(queue, wait_count, waits);
     if (!result) result = describe_block(&launch, block, queue, range, local_count, local_sizes);
     if (!result) {
-        Command command = launch_command(&launch, true);
+        Command command = launch_command(&launch);
         result = enqueue_child(run, queue, &command, wait_count, waits, event);
     }
     free(block);

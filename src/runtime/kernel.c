@@ -111,7 +111,6 @@ cl_kernel kernel_clone(cl_kernel original) {
     if (!kernel) return NULL;
     memcpy(kernel->block, original->block, array_bytes(program, original->info));
     kernel->local_bytes = original->local_bytes;
-    kernel->uses_other_pointers = original->uses_other_pointers;
     kernel->indirect_types = original->indirect_types;
     return kernel;
 }
@@ -180,8 +179,8 @@ static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t 
     uint64_t large = 0;
     for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1) {
         const Binding *binding = &kernel->bindings[__builtin_ctzll(rest)];
-        if (touched_bytes(binding, items) >= total / LARGE_SHARE && binding->address % LARGE_ALIGNMENT == 0)
-            large |= rest & -rest;
+        bool is_aligned = (binding->address + binding->offset) % LARGE_ALIGNMENT == 0;
+        if (is_aligned && touched_bytes(binding, items) >= total / LARGE_SHARE) large |= rest & -rest;
     }
     return large;
 }
@@ -191,10 +190,10 @@ static bool is_sized(const Binding *binding) {
            binding->address % SIZED_ALIGNMENT == 0;
 }
 
-bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
+void kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
     LaunchFacts *facts = &launch->facts;
     uint64_t items = volume(launch->launch.global_size), touched = 0, pointers = 0;
-    bool are_small = true, may_wait = kernel->uses_other_pointers;
+    bool are_small = true;
     for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
         const Binding *binding = &kernel->bindings[i];
         if (!binding->address) continue;
@@ -202,12 +201,10 @@ bool kernel_add_facts(cl_kernel kernel, KernelLaunch *launch) {
         pointers |= bit;
         if (i < SIZED_ARGUMENTS && is_sized(binding)) facts->key.buffer_bytes[i] = binding->size;
         if (binding->size != UINT64_MAX) facts->memory_args |= bit;
-        may_wait |= binding->is_fine_grained;
         are_small &= binding->size < SMALL_OBJECT_BYTES;
         touched += touched_bytes(binding, items);
     }
     if (are_small) facts->key.assumptions |= ASSUME_SMALL_OBJECTS;
     facts->key.large_args = large_arguments(kernel, pointers, items, touched);
     find_overlaps(kernel, pointers, facts);
-    return may_wait;
 }

@@ -77,6 +77,30 @@ static uint64_t cost_of(const CodeVariant *variant, float items) {
     return rate > 0 && rate * items < 0x1p62f ? (uint64_t)(rate * items) : COST_UNKNOWN;
 }
 
+// A digest of what the loops of a variant depend on, as far as the launch shows it.
+static uint64_t length_digest(const KernelLaunch *launch, const CodeInfo *code) {
+    if (code->length != LENGTH_OF_LAUNCH) return 0;
+    uint64_t digest = content_hash((Span){(const char *)&launch->launch, offsetof(Launch, host)});
+    for (uint64_t rest = code->length_args; rest; rest &= rest - 1) {
+        const ArgInfo *arg = &launch->code->info->args[__builtin_ctzll(rest)];
+        digest = 3 * digest + content_hash((Span){launch->facts.block + arg->offset, arg->size});
+    }
+    return digest;
+}
+
+static void note_rate(const KernelLaunch *launch, CodeVariant *variant, float ns_per_item) {
+    atomic_store_explicit(&variant->ns_per_item, ns_per_item, memory_order_relaxed);
+    atomic_store_explicit(&variant->timed_digest, length_digest(launch, &variant->info), memory_order_relaxed);
+}
+
+// A kernel that prints may wait for the host too, if the host is what reads its output.
+static bool is_predictable(const KernelLaunch *launch) {
+    const CodeVariant *variant = launch->choice.variant;
+    return variant && !variant->info.waits && !launch->code->info->calls_host &&
+           variant->info.length != LENGTH_UNKNOWN &&
+           length_digest(launch, &variant->info) == atomic_load_explicit(&variant->timed_digest, memory_order_relaxed);
+}
+
 static bool is_timed(const Progress *progress) {
     const CodeVariant *leader = progress->choice.leader;
     return leader && atomic_load_explicit(&leader->contest.is_timing, memory_order_relaxed);
@@ -93,6 +117,7 @@ static cl_int run_slab(Progress *progress) {
                          .memory_bytes = progress->local_bytes + scratch_bytes(&variant->info, &progress->launch),
                          .stack_bytes = variant->info.stack_bytes,
                          .prefers_one_thread = variant->info.runs_alone,
+                         .waits = variant->info.waits,
                          .spent_ns = &spent_ns};
     CodeVariant *leader = progress->choice.leader;
     uint64_t start_ns = is_timed(progress) ? os_now_ns() : 0;
@@ -102,8 +127,7 @@ static cl_int run_slab(Progress *progress) {
     progress->total_ns += spent_ns;
     progress->spent_ns += spent_ns;
     progress->spent_items += items;
-    atomic_store_explicit(&variant->ns_per_item, (progress->spent_ns + 1) / progress->spent_items,
-                          memory_order_relaxed);
+    note_rate(progress->run.launch, variant, (progress->spent_ns + 1) / progress->spent_items);
     if (leader) contest_report(leader, &(Lap){variant, items, spent_ns, clock_ns});
     return CL_SUCCESS;
 }
@@ -129,6 +153,7 @@ static uint64_t plan_slab(Progress *progress, const Grid *rest) {
     const CodeVariant *variant = progress->choice.variant;
     uint64_t cells = volume(rest->count), cost = cost_of(variant, items_in(&rest->items));
     uint64_t units = progress->unit_count, fewest = SLAB_CELLS_PER_UNIT * units, slab = cells / FIRST_PROBE_SHARE;
+    if (variant->info.waits) return cells;
     if (cost < SHORT_NS) {
         bool probes = !progress->spent_items && units > 1 && cells >= SHORT_PROBE_SHARE / 2;
         return probes ? (cells + SHORT_PROBE_SHARE - 1) / SHORT_PROBE_SHARE : cells;
@@ -223,7 +248,8 @@ static void note_streak(CodeVariant *variant, uint64_t ns) {
 static bool is_routine(const KernelLaunch *launch) {
     const CodeVariant *leader = launch->choice.leader, *variant = launch->choice.variant;
     return leader && leader->is_exact && variant == leader->contest.serving && streak_of(variant) >= TRUSTED_STREAK &&
-           !leader->contest.is_timing && is_uniform(launch) && !launch->code->info->calls_host && !active_profiler;
+           !variant->info.waits && !leader->contest.is_timing && is_uniform(launch) &&
+           !launch->code->info->calls_host && !active_profiler;
 }
 
 // Planning and timing would cost such a launch as much as all the rest of its way.
@@ -240,7 +266,7 @@ static cl_int run_routine(const KernelLaunch *launch, const Execution *execution
     cl_int status = pool_run(execution, &loop);
     note_streak(variant, spent_ns);
     if (!spent_ns) return status;
-    atomic_store_explicit(&variant->ns_per_item, spent_ns / items, memory_order_relaxed);
+    note_rate(launch, variant, spent_ns / items);
     contest_report(launch->choice.leader, &(Lap){variant, items, spent_ns * TIMING_PERIOD, 0});
     return status;
 }
@@ -319,17 +345,15 @@ static bool launch_uses(const void *copy, const SharedAllocation *allocation) {
     return shared_is_named_in(allocation, launch->facts.block, launch->code->info->block_size);
 }
 
-Command launch_command(KernelLaunch *launch, bool may_wait) {
+Command launch_command(KernelLaunch *launch) {
     static const CommandOps ops = {run_launch, keep_launch, drop_launch, launch_uses};
     const KernelCode *code = launch->code;
     uint64_t items = volume(launch->launch.global_size);
     if (!items) return (Command){.type = CL_COMMAND_NDRANGE_KERNEL};
-    // A kernel that prints may wait for the host too, if the host is what reads its output.
-    bool has_cost = launch->choice.variant && !may_wait && !code->info->calls_host;
     return (Command){.type = CL_COMMAND_NDRANGE_KERNEL,
                      .ops = &ops,
                      .data = launch,
                      .size = layout_of(launch).size,
-                     .cost_ns = has_cost ? cost_of(launch->choice.variant, items) : COST_UNKNOWN,
+                     .cost_ns = is_predictable(launch) ? cost_of(launch->choice.variant, items) : COST_UNKNOWN,
                      .may_linger = code->info->calls_host};
 }

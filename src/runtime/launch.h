@@ -26,5 +26,5 @@ typedef struct {
 // Compiles the kernel, if it has no code for this launch yet.
 cl_int launch_choose_code(KernelLaunch *launch);
 
-// A launch that `may_wait` for the host never runs within the call that enqueues it.
-Command launch_command(KernelLaunch *launch, bool may_wait);
+// It has a cost only if an earlier launch predicts it.
+Command launch_command(KernelLaunch *launch);

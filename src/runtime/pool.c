@@ -1,5 +1,6 @@
 // A loop is cut into one share for each unit of a team. A thread eats its own share from the front, then the
 // others' from the back. The leader waits only for threads that have joined, so a late worker delays nobody.
+// If items wait for one another there is one share, which all eat from the front.
 #include "runtime/pool.h"
 
 #include "runtime/background.h"
@@ -85,8 +86,6 @@ __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL
 
 static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
     unsigned units = device->unit_count, others = device_root()->unit_count - units, compiles = background_running();
-    // Groups that have a unit each may wait for one another.
-    if (loop->count <= units) return units;
     if (loop->prefers_one_thread) return 1;
     // A compiler on a worker's core would take twice as long, and hold up each of that worker's loops.
     if (compiles <= others || loop->cost_ns > (uint64_t)YIELDING_NS * units) return units;
@@ -94,6 +93,7 @@ static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
 }
 
 static unsigned team_size(const ParallelLoop *loop, cl_device_id device) {
+    if (loop->waits) return MIN(loop->count, device->unit_count);
     uint64_t size = MIN(MIN(loop->count, free_units(loop, device)), loop->cost_ns / POOL_MIN_SHARE_NS);
     while (size * size * JOIN_NS > loop->cost_ns) size -= size / 8 + 1;
     return size;
@@ -135,8 +135,10 @@ static void plan_job(Job *job, const ParallelLoop *loop, Team team, const Execut
     uint64_t most = blind ? share / BLIND_MIN_BITES : steps * MAX_BITE_NS / loop->cost_ns;
     job->min_bite = MAX(MIN(least, share), 1);
     job->max_bite = MAX(MIN(most, share), job->min_bite);
+    if (loop->waits) job->min_bite = job->max_bite = blind ? 1 : job->min_bite;
     for (unsigned i = 0; i < team.size; i++) {
         Range range = {steps * i / team.size, steps * (i + 1) / team.size};
+        if (loop->waits) range = (Range){0, i ? 0 : steps};
         atomic_store_explicit(&job->shares[i].left, range, memory_order_relaxed);
         atomic_store_explicit(&job->shares[i].attended, false, memory_order_relaxed);
     }
@@ -178,8 +180,9 @@ static void do_part(void *argument, char *memory) {
     Job *job = member->job;
     const ParallelLoop *loop = &job->loop;
     Stopwatch watch = stopwatch_start();
-    for (unsigned i = 0; i < member->team.size && (i < 2 || is_open(job)); i++) {
-        Share *share = &job->shares[(member->place + i) % member->team.size];
+    unsigned first = loop->waits ? 0 : member->place, shares = loop->waits ? 1 : member->team.size;
+    for (unsigned i = 0; i < shares && (i < 2 || is_open(job)); i++) {
+        Share *share = &job->shares[(first + i) % member->team.size];
         for (Range bite; take_bite(job, share, i == 0, &bite);)
             loop->run(loop->data, bite.begin * job->step, MIN(bite.end * job->step, loop->count), memory);
     }

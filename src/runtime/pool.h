@@ -16,6 +16,7 @@ typedef struct {
     size_t memory_bytes;
     size_t stack_bytes; // that `run` needs beyond what an ordinary C function does
     bool prefers_one_thread;
+    bool waits;         // items may wait for one another: every unit joins, and items start in order
     uint64_t *spent_ns; // if not NULL, gets the time that all threads spent in `run`
 } ParallelLoop;
 

@@ -50,8 +50,9 @@ struct CodeVariant {
     bool is_exact; // it assumes all that its launches show, so no variant could be better
     bool is_from_index;
     atomic_uint state;
-    _Atomic float ns_per_item; // on one core, as last measured; 0 if unknown
-    atomic_uint short_streak;  // how many of its latest launches were too short to share
+    _Atomic float ns_per_item;     // on one core, as last measured; 0 if unknown
+    _Atomic uint64_t timed_digest; // of the launch that it was measured on
+    atomic_uint short_streak;      // how many of its latest launches were too short to share
 
     // These are set once it is ready.
     KernelEntry *entry;

@@ -66,6 +66,22 @@ Value origin_of(Arena *arena, Value pointer) {
     return origins.count == 1 ? origins.items[0] : NULL;
 }
 
+ValueList written_pointers(Arena *arena, Value inst) {
+    ValueList pointers = {0};
+    if (address_operand(inst) >= 0 && !LLVMIsALoadInst(inst))
+        PUSH(arena, pointers, operand(inst, address_operand(inst)));
+    if (!LLVMIsACallInst(inst) || is_pure_call(inst) || has_prefix(callee_name(inst), BARRIER_FUNCTION))
+        return pointers;
+    for (unsigned i = 0; i < (LLVMIsAMemIntrinsic(inst) ? 1 : LLVMGetNumArgOperands(inst)); i++)
+        if (is_pointer(LLVMTypeOf(operand(inst, i)))) PUSH(arena, pointers, operand(inst, i));
+    return pointers;
+}
+
+bool is_private(Arena *arena, Value pointer) {
+    Value origin = is_pointer(LLVMTypeOf(pointer)) ? origin_of(arena, pointer) : NULL;
+    return origin && LLVMIsAAllocaInst(origin);
+}
+
 static bool is_unshared_origin(const Unit *unit, Value origin) {
     const Root *root = root_of_param(unit, origin);
     if (root) return root->kind != ROOT_BUFFER;

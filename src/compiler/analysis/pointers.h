@@ -26,6 +26,11 @@ ValueList origins_of(Arena *arena, Value pointer);
 // The only origin, or NULL.
 Value origin_of(Arena *arena, Value pointer);
 
+// What a store, an atomic update or a call may write through. A barrier writes nothing itself.
+ValueList written_pointers(Arena *arena, Value inst);
+
+// Whether it points into one private variable, before passes/addresses.c has placed those.
+bool is_private(Arena *arena, Value pointer);
 // Whether only the thread that runs the group can reach this address.
 bool is_unshared(const Unit *unit, Value pointer);
 // Whether memory reached from these two origins, either of which may be NULL, can overlap.

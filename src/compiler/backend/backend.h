@@ -32,6 +32,13 @@ Value build_table_permutation(Unit *unit, Value *pieces, unsigned count, Value i
 void build_streaming_store(Unit *unit, Value address, Value value);
 void build_streaming_fence(Unit *unit);
 
+// conversions.c: from floating point to integers of 32 or 64 bits, with the hardware's result for every input.
+const char *conversion_primitive(bool is_wide, bool has_sign);
+bool is_conversion_primitive(const char *name);
+// On a scalar or a vector. Vectors keep a primitive, which `expose_conversion` replaces once no IR pass can fold it.
+Value build_conversion(const Unit *unit, const char *name, Value x);
+void expose_conversion(const Ir *ir, Value inst);
+
 // spills.c: remarks on the lines that spill most in the deepest loops.
 void remark_on_spills(Unit *unit, const char *assembly);
 

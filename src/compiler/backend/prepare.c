@@ -1,4 +1,7 @@
 // Last touches to the vector code, each for a weakness of LLVM's code generator. No IR pass may follow them.
+//
+// Needs: the vector code is clean.
+// Guarantees: no result changes. docs/semantics.md lists the faults of LLVM that this works around.
 #include "compiler/backend/backend.h"
 
 enum { MAX_BLOCK_SIZE = 400 };
@@ -114,7 +117,29 @@ static void fence_widened_halves(const Ir *ir, Value inst) {
     LLVMSetOperand(fenced, 0, inst);
 }
 
+static bool may_become_masked_store(Value inst) {
+    if (is_intrinsic(callee_name(inst), "llvm.masked.store")) return true;
+    Value choice = LLVMIsAStoreInst(inst) ? LLVMIsASelectInst(operand(inst, 0)) : NULL;
+    return choice && is_vector(LLVMTypeOf(operand(choice, 0)));
+}
+
+// LLVM 22 joins a truncation to a masked store, and then stores at the old width if it finds only one lane on.
+static void fence_stored_value(const Ir *ir, Value inst) {
+    if (!may_become_masked_store(inst)) return;
+    Type type = LLVMTypeOf(operand(inst, 0)), half = LLVMHalfTypeInContext(ir->context);
+    unsigned bytes = (unsigned)size_of(ir, type);
+    if (!is_integer(element_type(type)) || element_type(type) == ir->i64 || bytes % 2) return;
+    build_before(ir, inst);
+    Value real = LLVMBuildBitCast(ir->builder, operand(inst, 0),
+                                  bytes % 4 ? LLVMVectorType(half, bytes / 2) : LLVMVectorType(ir->f32, bytes / 4), "");
+    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", real, NULL);
+    LLVMSetOperand(inst, 0, LLVMBuildBitCast(ir->builder, fenced, type, ""));
+}
+
 bool prepare_for_selection(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->run) expose_conversion(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, unit->run)
+        if (has_cheap_masks(unit->key->level)) fence_stored_value(&unit->ir, inst);
     EACH_INSTRUCTION(inst, unit->run) fence_widened_halves(&unit->ir, inst);
     EACH_INSTRUCTION(inst, unit->run) uncover_masked_load(inst);
     EACH_INSTRUCTION(inst, unit->run) sink_offset(&unit->ir, inst);

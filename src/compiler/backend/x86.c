@@ -177,6 +177,7 @@ static Value build_pick(Unit *unit, Value keys, Value table) {
 }
 
 Value build_target_operation(Unit *unit, const char *name, Value *in) {
+    if (is_conversion_primitive(name)) return build_conversion(unit, name, in[0]);
     if (has_prefix(name, "__weft_pick")) return build_pick(unit, in[0], in[1]);
     for (size_t i = 0; has_prefix(name, "__weft_") && i < COUNT_OF(operations); i++)
         if (has_prefix(name, operations[i].name)) return build_any_length(unit, &operations[i], in);

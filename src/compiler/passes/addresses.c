@@ -6,9 +6,14 @@
 // and the one-lane form keeps its addresses as they are.
 //
 // A private variable whose address does not escape is interleaved: the same element of all lanes lies side by side.
+//
+// Needs: every access that runs is inside its object, and a private one is as aligned as it says.
+// Guarantees: FORM_ADDRESSED. The alignment that an access states is not to be trusted afterwards.
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -212,6 +217,7 @@ static void access_in_pieces(const Lowering *l, Value access, Value offset, unsi
     unsigned size = (unsigned)size_of(ir, type);
     Type whole = LLVMIntTypeInContext(ir->context, 8 * size);
     bool loads = LLVMIsALoadInst(access);
+    assert(size % grain == 0);
     Value bits = loads ? LLVMConstNull(whole)
                        : LLVMBuildCast(b, is_pointer(type) ? LLVMPtrToInt : LLVMBitCast, operand(access, 0), whole, "");
     for (unsigned at = 0; at < size; at += grain) {
@@ -246,6 +252,7 @@ static void lower_access(Lowering *l, Value access) {
     if (size == placement->grain)
         LLVMSetMetadata(access, metadata_kind(ir, ROWS_METADATA),
                         LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, rows, COUNT_OF(rows))));
+    assert(size > placement->grain || LLVMGetAlignment(access) >= size);
     if (size > placement->grain)
         access_in_pieces(l, access, offset, placement->grain);
     else
@@ -330,6 +337,7 @@ static void widen_indices(const Ir *ir, Value gep) {
 }
 
 bool lower_addresses(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED);
     const Ir *ir = &unit->ir;
     Lowering l = {.unit = unit, .ir = ir};
     ValueList accesses = {0}, geps = {0};

@@ -1,14 +1,13 @@
 // Makes every choice that could change a floating-point result, before anything about the launch is known, and then
 // removes the freedom to make more. This is why all variants of a kernel give the same bits.
+//
+// Needs: variables have become values, so that a product is seen to have one use.
+// Guarantees: no fast-math flag or attribute is left, and no llvm.fmuladd.
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
 
 #include <math.h>
 #include <string.h>
-
-static bool allows(Value inst, LLVMFastMathFlags flag) {
-    return LLVMIsAInstruction(inst) && LLVMCanValueUseFastMathFlags(inst) && (LLVMGetFastMathFlags(inst) & flag);
-}
 
 static bool is_contractible_product(Value value) {
     return opcode_of(value) == LLVMFMul && allows(value, LLVMFastMathAllowContract) &&
@@ -43,22 +42,6 @@ static void multiply_by_reciprocal(const Unit *unit, Value quotient) {
             LLVMBuildFMul(unit->ir.builder, operand(quotient, 0), constant_real(LLVMTypeOf(quotient), reciprocal), ""));
 }
 
-// OpenCL gives x / 0 and an overflowing conversion some value. LLVM, once it knows the operands, would take a branch
-// on that value to mean that the code never runs.
-static void define_division(const Ir *ir, Value inst) {
-    Value divisor = operand(inst, 1);
-    build_before(ir, inst);
-    Value is_zero = LLVMBuildIsNull(ir->builder, divisor, "");
-    LLVMSetOperand(inst, 1, LLVMBuildSelect(ir->builder, is_zero, constant_int(LLVMTypeOf(divisor), 1), divisor, ""));
-}
-
-static void define_conversion(const Ir *ir, Value inst) {
-    build_before(ir, LLVMGetNextInstruction(inst));
-    Value frozen = LLVMBuildFreeze(ir->builder, inst, "");
-    LLVMReplaceAllUsesWith(inst, frozen);
-    LLVMSetOperand(frozen, 0, inst);
-}
-
 static void settle(const Unit *unit, Value inst) {
     const Ir *ir = &unit->ir;
     LLVMOpcode opcode = opcode_of(inst);
@@ -67,10 +50,6 @@ static void settle(const Unit *unit, Value inst) {
         contract_sum(unit, inst);
     } else if (opcode == LLVMFDiv && allows(inst, LLVMFastMathAllowReciprocal)) {
         multiply_by_reciprocal(unit, inst);
-    } else if (is_division(opcode)) {
-        define_division(ir, inst);
-    } else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI) {
-        define_conversion(ir, inst);
     } else if (is_intrinsic(callee, "llvm.fmuladd")) {
         build_before(ir, inst);
         replace(inst, build_multiply_add(unit, operand(inst, 0), operand(inst, 1), operand(inst, 2)));
@@ -95,8 +74,9 @@ static void drop_relaxed_attributes(Value function) {
     for (unsigned i = 0; i <= LLVMCountParams(function); i++) remove_attribute(function, i, "nofpclass");
 }
 
+bool promote_variables(Unit *unit) { return run_stock_passes(unit, NULL, "function(lower-expect,sroa)"); }
+
 bool settle_arithmetic(Unit *unit) {
-    if (!run_stock_passes(unit, NULL, "function(lower-expect,sroa)")) return false;
     EACH_FUNCTION(function, unit->ir.module) {
         if (!has_prefix(name_of(function), "llvm.")) drop_relaxed_attributes(function);
         EACH_INSTRUCTION(inst, function) settle(unit, inst);

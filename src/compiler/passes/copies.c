@@ -1,7 +1,12 @@
 // Turns memcpy, memmove and memset into loads and stores where they are short or touch private memory, whose layout
 // changes later. The others remain, and each work-item calls them in turn.
+//
+// Needs: the alignment that a call states is true. Only memmove's ranges overlap.
+// Guarantees: the same bytes are read and written. Pieces are no wider than that alignment.
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
+
+#include <assert.h>
 
 enum { MAX_STRAIGHT_BYTES = 256 };
 
@@ -32,6 +37,7 @@ static void write_piece(const Ir *ir, const Copy *copy, Value offset, Value piec
 // All is read before any is written, which serves memmove too.
 static void copy_straight(const Ir *ir, const Copy *copy, int64_t bytes) {
     Value pieces[MAX_STRAIGHT_BYTES];
+    assert(bytes % copy->size == 0);
     for (int64_t at = 0; at < bytes; at += copy->size) pieces[at] = read_piece(ir, copy, constant_int(ir->i64, at));
     for (int64_t at = 0; at < bytes; at += copy->size) write_piece(ir, copy, constant_int(ir->i64, at), pieces[at]);
 }
@@ -51,14 +57,9 @@ static void copy_in_loop(const Ir *ir, const Copy *copy, Value call) {
     LLVMBuildBr(ir->builder, rest);
 }
 
-static bool is_private(const Ir *ir, Value pointer) {
-    Value origin = is_pointer(LLVMTypeOf(pointer)) ? origin_of(ir->arena, pointer) : NULL;
-    return origin && LLVMIsAAllocaInst(origin);
-}
-
 // Pieces match the elements of a private array, since they decide how it is interleaved.
 static unsigned piece_size(const Ir *ir, Value pointer) {
-    Type type = is_private(ir, pointer) ? LLVMGetAllocatedType(origin_of(ir->arena, pointer)) : ir->i32;
+    Type type = is_private(ir->arena, pointer) ? LLVMGetAllocatedType(origin_of(ir->arena, pointer)) : ir->i32;
     while (is_kind(type, LLVMArrayTypeKind) || is_vector(type) ||
            (is_kind(type, LLVMStructTypeKind) && LLVMCountStructElementTypes(type)))
         type = is_kind(type, LLVMStructTypeKind) ? LLVMStructGetTypeAtIndex(type, 0) : LLVMGetElementType(type);
@@ -69,14 +70,14 @@ static bool expand(const Ir *ir, Value call) {
     int64_t bytes = 1;
     bool constant = is_constant_int(operand(call, 2), &bytes);
     Copy copy = {.target = operand(call, 0), .source = operand(call, 1)};
-    copy.size = piece_size(ir, is_private(ir, copy.target) ? copy.target : copy.source);
+    copy.size = piece_size(ir, is_private(ir->arena, copy.target) ? copy.target : copy.source);
     uint64_t grain = (uint64_t)bytes | alignment_of(call, 0) | (LLVMIsAMemSetInst(call) ? 0 : alignment_of(call, 1));
     while (grain % copy.size) copy.size /= 2;
     copy.piece = LLVMIntTypeInContext(ir->context, 8 * copy.size);
     build_before(ir, call);
     if (constant && bytes >= 0 && bytes <= MAX_STRAIGHT_BYTES)
         copy_straight(ir, &copy, bytes);
-    else if (!LLVMIsAMemMoveInst(call) && (is_private(ir, copy.target) || is_private(ir, copy.source)))
+    else if (!LLVMIsAMemMoveInst(call) && (is_private(ir->arena, copy.target) || is_private(ir->arena, copy.source)))
         copy_in_loop(ir, &copy, call);
     else
         return false;

@@ -1,5 +1,9 @@
 // Finds out which arguments the kernel reads and writes through, for the runtime and for streaming stores.
 // Nothing is known of the launch yet, so the answer holds for every variant.
+//
+// Needs: FORM_INLINED.
+// Guarantees: a pointer of unknown origin counts as reaching every argument. Changes no code.
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
@@ -31,6 +35,7 @@ static bool publishes(Value inst) {
 }
 
 bool record_effects(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED);
     EACH_INSTRUCTION(inst, unit->item) {
         for (unsigned r = 0; publishes(inst) && r < unit->roots.count; r++) unit->roots.items[r].large = false;
         if (address_operand(inst) >= 0)

@@ -1,10 +1,14 @@
 // OpenCL C has no atomic sum of floats, so kernels retry an exchange until it succeeds. In lockstep, lanes that share
 // an address make each other fail, and the work grows with the square of their number. This turns such a loop into the
 // operation that it stands for, whose result is the value with which the exchange succeeds at once.
+//
+// Needs: a loop of one block, with no other effect, that repeats exactly if the exchange fails. Its guess is what
+// memory was last seen to hold, and neither the address nor the term depends on it. Guarantees: the loop's values are
+// those of a run in which the first exchange succeeds.
 #include "compiler/passes/passes.h"
 
 static Value without_casts(Value value) {
-    while (LLVMIsABitCastInst(value)) value = operand(value, 0);
+    while (LLVMIsABitCastInst(value) || is_nan_marker(value)) value = operand(value, 0);
     return value;
 }
 
@@ -27,7 +31,8 @@ static bool is_retry_loop(Value exchange, Value guess) {
     if (!LLVMIsAExtractValueInst(success) || operand(success, 0) != exchange) return false;
     EACH_IN_BLOCK(inst, block) {
         bool is_pure = LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsAGetElementPtrInst(inst) ||
-                       LLVMIsAExtractValueInst(inst) || (LLVMIsALoadInst(inst) && is_plain_access(inst));
+                       LLVMIsAExtractValueInst(inst) || is_nan_marker(inst) ||
+                       (LLVMIsALoadInst(inst) && is_plain_access(inst));
         if (!is_pure && inst != guess && inst != exchange && inst != branch) return false;
     }
     return true;

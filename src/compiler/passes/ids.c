@@ -1,8 +1,12 @@
 // Decides what the item function's coordinates mean, and computes every id and size from them and from the launch.
 //
-// A kernel with neither barriers, sub-groups nor local memory has independent work-items. Its groups are merged: the
+// A kernel with no barriers, sub-groups, local memory or waiting has independent work-items. Its groups are merged: the
 // coordinates are global, so a gang need not lie in one group. With sub-groups, the one coordinate is the linear local
 // id. Otherwise the coordinates are the local ids.
+//
+// Needs: FORM_INLINED, `waits` is known, and each launch meets the variant's key, as the ranges given to LLVM say.
+// Guarantees: no query of an id or size is left, and `extent` is set.
+#include "compiler/analysis/form.h"
 #include "compiler/passes/passes.h"
 
 #include <string.h>
@@ -40,7 +44,7 @@ static void classify(Unit *unit) {
     for (unsigned i = 0; i < unit->roots.count; i++)
         unit->has_local_memory |=
             unit->roots.items[i].kind != ROOT_BUFFER && LLVMGetFirstUse(item_param(unit, PARAM_ROOTS + i));
-    bool cooperates = unit->has_barriers || unit->has_sub_groups || unit->has_local_memory;
+    bool cooperates = unit->has_barriers || unit->has_sub_groups || unit->has_local_memory || info->waits;
     info->observes_groups = cooperates || calls(unit, "__weft_local_") || calls(unit, "__weft_enqueued_local_size") ||
                             calls(unit, "__weft_group_");
     info->linear = unit->has_sub_groups;
@@ -226,6 +230,7 @@ static Value lower_call(const Unit *unit, Value call, const char *name) {
 }
 
 bool lower_ids(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED);
     classify(unit);
     limit_params(unit);
     EACH_INSTRUCTION(inst, unit->item) {

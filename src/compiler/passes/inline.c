@@ -1,5 +1,8 @@
 // Inlines every call. LLVM copies only the part of a function that its constant arguments reach, so large switches,
 // which programs use in place of indexing, wait until their callers' variables have become values.
+//
+// Needs: every function but the cold built-ins is marked to be inlined.
+// Guarantees: only recursive calls, and calls with the wrong types, stay.
 #include "compiler/passes/passes.h"
 
 enum { LARGE_FUNCTION_SIZE = 300 };

@@ -1,4 +1,7 @@
 // Leaves one kernel in the module, with the built-ins it calls, on the host's target and ready to be inlined.
+//
+// Needs: portable IR whose runtime calls are lowered.
+// Guarantees: the program's functions start with PROGRAM_PREFIX, and `restrict` promises nothing.
 #include "compiler/backend/backend.h"
 #include "compiler/library/library.h"
 #include "compiler/passes/passes.h"
@@ -47,7 +50,7 @@ bool isolate_kernel(Unit *unit) {
         if (LLVMIsDeclaration(function)) continue;
         remove_attribute(function, LLVMAttributeFunctionIndex, "cold");
         // The names of the entry point and of what LLVM calls, such as memcpy, must be free.
-        const char *name = arena_printf(unit->ir.arena, "program.%s", name_of(function));
+        const char *name = arena_printf(unit->ir.arena, PROGRAM_PREFIX "%s", name_of(function));
         LLVMSetValueName2(function, name, strlen(name));
         if (function != kernel) internalise(function);
     }

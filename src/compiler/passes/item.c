@@ -1,5 +1,8 @@
 // Builds the item function: it reads the kernel's arguments from the argument block and has the kernel inlined.
 // Buffers and local memory become parameters, which is how LLVM learns that they do not overlap.
+//
+// Needs: an isolated kernel. Nothing that is written is reached both through a distinct root and in another way.
+// Guarantees: FORM_INLINED, or a refusal. A barrier reads and writes every root.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"

@@ -1,7 +1,13 @@
 // Joins loads, or stores, of neighbouring bytes and shorts into one of 32 bits. The channels of a pixel then take one
 // vector access or gather and some shifts, instead of a byte shuffle or a gather each.
+//
+// Needs: FORM_ADDRESSED. The accesses are plain, are in one block, fill the word, and nothing between them may overlap.
+// Guarantees: the same bytes are accessed, and the word claims only the alignment of its first piece.
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
+
+#include <assert.h>
 
 enum { WORD_BYTES = 4, WINDOW = 96 };
 
@@ -76,8 +82,10 @@ static void join(const Ir *ir, Value *pieces, unsigned size, Value position) {
     build_before(ir, position);
     Value address = build_offset(ir, place.base, constant_int(ir->i64, place.offset));
     Value word = loads ? LLVMBuildLoad2(b, ir->i32, address, "") : NULL;
+    if (loads) LLVMSetAlignment(word, LLVMGetAlignment(pieces[0]));
     for (unsigned at = 0; at < WORD_BYTES; at += size) {
         Value shift = constant_int(ir->i32, 8 * at);
+        assert(place_of(ir, pieces[at]).offset == place.offset + at);
         if (loads) {
             Value piece = LLVMBuildTrunc(b, LLVMBuildLShr(b, word, shift, ""), narrow, "");
             LLVMReplaceAllUsesWith(pieces[at], LLVMBuildBitCast(b, piece, LLVMTypeOf(pieces[at]), ""));
@@ -87,11 +95,12 @@ static void join(const Ir *ir, Value *pieces, unsigned size, Value position) {
         piece = LLVMBuildShl(b, LLVMBuildZExt(b, piece, ir->i32, ""), shift, "");
         word = word ? LLVMBuildOr(b, word, piece, "") : piece;
     }
-    if (!loads) LLVMBuildStore(b, word, address);
+    if (!loads) LLVMSetAlignment(LLVMBuildStore(b, word, address), LLVMGetAlignment(pieces[0]));
 }
 
 bool merge_narrow_accesses(Unit *unit) {
     if (unit->keeps_vectors) return true;
+    assert_form(unit, unit->item, FORM_ADDRESSED);
     for (Value inst = first_instruction(unit->item); inst; inst = next_instruction(inst)) {
         Place place = address_operand(inst) >= 0 ? place_of(&unit->ir, inst) : (Place){0};
         Value pieces[WORD_BYTES] = {0};

@@ -1,30 +1,20 @@
 // Runs the stock passes that are safe and useful on the code of one work-item, and brings control flow into the form
 // that the vectoriser needs. Passes that duplicate or tangle branches, such as jump threading, are left out: they
 // turn one masked path into several.
+//
+// Needs: all that docs/semantics.md lists as open to LLVM is closed, since these passes fold and move code.
+// Guarantees: `normalise_control` gives FORM_NORMAL, with values that leave a loop in phis of its exits.
+#include "compiler/analysis/form.h"
 #include "compiler/passes/passes.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define HOIST "loop-mssa(loop-rotate,licm<allowspeculation>)"
 #define UNROLL "loop(loop-deletion),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
 
-// Work-items that spin on a lock would wait for each other for ever in lockstep. A compare-and-exchange of two computed
-// values, as in a floating-point sum, is no lock.
-static bool may_take_lock(const Unit *unit) {
-    EACH_INSTRUCTION(inst, unit->item) {
-        if (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg &&
-            LLVMGetFirstUse(inst))
-            return true;
-        if (LLVMIsAAtomicCmpXchgInst(inst) &&
-            (!LLVMIsAInstruction(operand(inst, 1)) || !LLVMIsAInstruction(operand(inst, 2))))
-            return true;
-    }
-    return false;
-}
-
 static bool runs_in_one_lane(const Unit *unit) {
     enum { MAX_WIDENED_PRIVATE_BYTES = 1 << 20 };
     if (unit->has_sub_groups) return false;
-    if (may_take_lock(unit)) return true;
+    if (unit->waits_for_lanes) return true;
     if (unit->key->lanes) return unit->key->lanes == 1;
     bool known = unit->extent[0] && unit->extent[1] && unit->extent[2];
     return (known && unit->extent[0] * unit->extent[1] * unit->extent[2] <= 2) ||
@@ -32,6 +22,7 @@ static bool runs_in_one_lane(const Unit *unit) {
 }
 
 bool optimise_item(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED);
     unit->one_lane |= runs_in_one_lane(unit);
     unit->keeps_vectors |= unit->one_lane;
     pin_shuffled_values(unit);

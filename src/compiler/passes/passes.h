@@ -5,23 +5,34 @@
 #include "compiler/unit.h"
 
 bool isolate_kernel(Unit *unit);
+bool define_integer_operations(Unit *unit);
+bool guard_conversions(Unit *unit);
+bool promote_variables(Unit *unit);
+bool mark_nans(Unit *unit);
 bool settle_arithmetic(Unit *unit);
 bool build_item(Unit *unit);
+bool define_extrema(Unit *unit);
+bool sink_nans(Unit *unit);
 bool record_effects(Unit *unit);
+bool find_waiting(Unit *unit);
 bool fold_known_arguments(Unit *unit);
 bool lower_ids(Unit *unit);
 bool optimise_item(Unit *unit);
+bool commit_conversions(Unit *unit);
+bool lower_nans(Unit *unit);
 bool scalarise(Unit *unit);
 bool split_planes(Unit *unit);
 bool pool_variables(Unit *unit);
 bool lower_addresses(Unit *unit);
 bool merge_narrow_accesses(Unit *unit);
 bool normalise_control(Unit *unit);
+bool find_length(Unit *unit);
 
 bool unroll_walks(Unit *unit);
 bool split_regions(Unit *unit);
 
 // Used by the passes above.
+bool is_nan_marker(Value value);
 bool inline_calls(Unit *unit);
 void relax_volatile_variables(Unit *unit);
 bool expand_memory_intrinsics(Unit *unit);

@@ -1,4 +1,6 @@
 // A pin is a use beside a definition, which keeps the value there while the stock passes run.
+//
+// Needs: nothing. Guarantees: no result changes, and `remove_pins` leaves none.
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 

@@ -1,7 +1,12 @@
 // Stores a local array of vectors or structs as one plane for each field. No one else sees local memory, so its layout
 // is ours, and work-items that take neighbouring elements then access neighbouring addresses with no shuffle.
+//
+// Needs: the array is reached only by loads and stores of one size, at a constant place in an element.
+// Guarantees: the new layout maps the array's bytes one to one onto bytes that the array owns.
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
+
+#include <assert.h>
 
 enum { MAX_FIELDS = 16 };
 
@@ -48,11 +53,13 @@ static void move_to_plane(const Ir *ir, Value access, Value root, int64_t elemen
     int64_t size = (int64_t)size_of(ir, accessed_type(access));
     Address address = split_address(ir, operand(access, address_operand(access)));
     int64_t within = (address.constant % element + element) % element;
+    assert(address.base == root && within % size == 0);
     build_before(ir, access);
     Value offset = LLVMBuildMul(b, plane, constant_int(ir->i64, within / size), "");
     offset = LLVMBuildAdd(b, offset, constant_int(ir->i64, (address.constant - within) / element * size), "");
     for (unsigned t = 0; t < address.terms.count; t++) {
         Term term = address.terms.items[t];
+        assert(term.scale % element == 0);
         Value index = LLVMBuildIntCast2(b, term.value, ir->i64, true, "");
         offset =
             LLVMBuildAdd(b, LLVMBuildMul(b, index, constant_int(ir->i64, term.scale / element * size), ""), offset, "");

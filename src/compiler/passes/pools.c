@@ -1,5 +1,8 @@
 // Joins private variables that one pointer may be in, such as two rows that a loop swaps, into one variable. The
 // pointer is then an offset in it, so it can be interleaved like any other array.
+//
+// Needs: the variables have constant sizes.
+// Guarantees: each keeps bytes of its own, at its alignment.
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 

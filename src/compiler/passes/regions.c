@@ -4,7 +4,11 @@
 // runs the next. What is live across a barrier is computed again if that is cheap, and otherwise kept in a slot.
 //
 // If the gang is the whole group, nothing is cut: it runs in lockstep.
+//
+// Needs: FORM_NORMAL and FORM_ADDRESSED. All work-items that have not returned reach the same barrier.
+// Guarantees: each region has both forms, and no barrier.
 #include "compiler/analysis/cfg.h"
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 
@@ -301,6 +305,7 @@ static void forget_returns(const Cutter *c) {
 }
 
 bool split_regions(Unit *unit) {
+    assert_form(unit, unit->item, FORM_NORMAL | FORM_ADDRESSED);
     const Ir *ir = &unit->ir;
     Cutter c = {.unit = unit, .ir = ir};
     if (unit->has_barriers && !gang_is_group(unit, &unit->gang)) isolate_barriers(&c);

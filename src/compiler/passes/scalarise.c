@@ -1,5 +1,9 @@
 // Splits vector types into their elements, so that the vectoriser can widen each across work-items, and removes hints
 // that mean nothing to it.
+//
+// Needs: FORM_INLINED and FORM_DEFINED.
+// Guarantees: no hint is left. A vector that LLVM cannot split stays, and is handled lane by lane.
+#include "compiler/analysis/form.h"
 #include "compiler/passes/passes.h"
 
 static bool is_hint(const char *callee) {
@@ -62,7 +66,7 @@ static bool expand_bit_casts(Unit *unit) {
 // A large kernel whose own vectors fill the registers would grow many times over, to compile for seconds and spill.
 static void keep_full_vectors(Unit *unit, unsigned elements) {
     enum { MAX_SPLIT_ELEMENTS = 3000 };
-    if (unit->key->lanes || unit->has_barriers || unit->has_sub_groups) return;
+    if (unit->key->lanes || unit->has_barriers || unit->has_sub_groups || unit->code->info.waits) return;
     if (elements <= MAX_SPLIT_ELEMENTS || unit->vector_bytes < cpu_vector_bytes(unit->key->level)) return;
     unit->keeps_vectors = true;
     unit->one_lane |= unit->key->tier < 2;
@@ -88,6 +92,7 @@ static bool weigh_vectors(Unit *unit) {
 }
 
 bool scalarise(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED | FORM_DEFINED);
     EACH_INSTRUCTION(inst, unit->item)
         if (is_hint(callee_name(inst))) replace(inst, LLVMGetPoison(LLVMTypeOf(inst)));
     if (!expand_memory_intrinsics(unit)) return false;

@@ -3,6 +3,10 @@
 // The steps of a reduction, scan or sorting network double or halve a distance. Unrolled, each has constant lane
 // offsets. In a walk, each work-item reads along its own row. Unrolled, the loads of several steps form a block that
 // the gang loads row by row and transposes.
+//
+// Needs: simple loops. A loop gets a counter only if constants settle the step at which its latch leaves.
+// Guarantees: LLVM does the unrolling, so a wrong guess of a step costs only speed.
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/passes/passes.h"
 #include "compiler/vectoriser/plan.h"
@@ -179,6 +183,7 @@ static unsigned walk_length(const Plan *plan, const Block *block) {
 
 bool unroll_walks(Unit *unit) {
     if (unit->key->tier < 2 || unit->gang.lanes == 1) return true;
+    assert_form(unit, unit->item, FORM_NORMAL | FORM_ADDRESSED);
     Gang gang;
     open_gang(&gang, unit->ir.arena, unit->gang);
     const Cfg *cfg = analyse_cfg(unit->ir.arena, unit->item);

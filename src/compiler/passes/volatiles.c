@@ -1,6 +1,9 @@
 // Kernels declare private variables volatile to steer a GPU's register allocator, which would hide their values from
 // the vectoriser. Nobody else can write such a variable, so it becomes a plain one. Each store is repeated to a
 // volatile twin, so that delay loops and benchmarks' sinks still do their work.
+//
+// Needs: the variable's address is used only by its loads and stores.
+// Guarantees: as many volatile stores run as before.
 #include "compiler/passes/passes.h"
 
 static bool is_volatile_scalar(Value variable) {

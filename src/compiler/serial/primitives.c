@@ -120,12 +120,9 @@ static Value lower_call(Unit *unit, Value call) {
 }
 
 static void lower_instruction(Unit *unit, Value inst) {
-    LLVMOpcode opcode = opcode_of(inst);
-    bool divides = opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-    if (!divides && !has_prefix(callee_name(inst), "__weft_")) return;
+    if (!has_prefix(callee_name(inst), "__weft_")) return;
     build_before(&unit->ir, inst);
-    Value lowered =
-        divides ? divide_exactly(&unit->ir, opcode, operand(inst, 0), operand(inst, 1)) : lower_call(unit, inst);
+    Value lowered = lower_call(unit, inst);
     if (lowered) replace(inst, lowered);
 }
 
@@ -167,6 +164,7 @@ bool build_serial_entry(Unit *unit) {
     CodeInfo *info = &unit->code->info;
     info->lanes = info->parts = info->tile[0] = info->tile[1] = info->tile[2] = 1;
     info->observes_groups = true;
+    info->length = LENGTH_UNKNOWN;
     info->linear = LLVMGetNamedFunction(ir->module, "__weft_host_barrier") ||
                    LLVMGetNamedFunction(ir->module, "__weft_host_collective");
     info->scratch_fixed = unit->local_bytes;

@@ -1,7 +1,12 @@
 // Atomics. One thread runs a whole group, so those on local memory are plain. Where all lanes update one integer, the
 // gang makes a single update and works out what each lane would have seen.
+//
+// Needs: some lane is active. Lanes are combined only if they have one address, and floats only if nobody reads the
+// result. Guarantees: the results are those of the active lanes taking turns in order.
 #include "compiler/analysis/pointers.h"
 #include "compiler/vectoriser/tallies.h"
+
+#include <assert.h>
 
 bool find_fold(Value inst, Fold *fold) {
     if (!LLVMIsAAtomicRMWInst(inst)) return false;
@@ -63,11 +68,11 @@ static Value build_locked(Emitter *e, Value inst, const Value *in) {
     return copy;
 }
 
-// Minima, maxima and sets of bits soon stop changing, and a relaxed update that changes nothing is only a load.
+// Minima, maxima and sets of bits soon stop changing, and an update that changes and releases nothing is only a load.
 static Value build_unless_idle(Emitter *e, Value inst, Fold fold, const Value *in) {
     LLVMBuilderRef b = e->builder;
     Value values[2] = {LLVMBuildLoad2(b, LLVMTypeOf(inst), in[0], "")};
-    LLVMSetOrdering(values[0], LLVMAtomicOrderingMonotonic);
+    LLVMSetOrdering(values[0], LLVMGetOrdering(inst));
     LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(b), new_block(e->ir, "changing")},
                       after = new_block(e->ir, "updated");
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, build_fold(e->ir, fold, values[0], in[1]), values[0], ""), after,
@@ -88,9 +93,9 @@ Value build_atomic(Emitter *e, Value inst, Value *in) {
     }
     if (!LLVMGetFirstUse(inst)) want_buffer_size(e->unit, operand(inst, address_operand(inst)));
     Fold fold;
-    bool settles = find_fold(inst, &fold) && fold != FOLD_ADD && fold != FOLD_XOR && is_integer(LLVMTypeOf(inst));
-    return settles && LLVMGetOrdering(inst) == LLVMAtomicOrderingMonotonic ? build_unless_idle(e, inst, fold, in)
-                                                                           : build_locked(e, inst, in);
+    bool may_skip =
+        find_fold(inst, &fold) && is_idempotent_update(inst) && LLVMGetOrdering(inst) <= LLVMAtomicOrderingAcquire;
+    return may_skip ? build_unless_idle(e, inst, fold, in) : build_locked(e, inst, in);
 }
 
 static Value first_lane(const Ir *ir, Value vector) {
@@ -141,6 +146,7 @@ static void emit_real_sum(Emitter *e, Value inst) {
 }
 
 bool emit_combined_atomic(Emitter *e, Value inst) {
+    assert(!LLVMIsAAtomicRMWInst(inst) || !e->may_be_empty);
     const Ir *ir = e->ir;
     Fold fold;
     Type type = LLVMTypeOf(inst);

@@ -1,6 +1,9 @@
 // Orders the code of a block. Emitting each instruction for all parts before the next hides the most latency, but
 // needs registers for every part's temporaries. Where those do not suffice, a stretch of the block is emitted for a
 // few parts at a time. What parts share is made by the first batch, so stretches are kept short enough to hold it.
+//
+// Needs: between two instructions that order memory, work-items touch what another writes only in a race.
+// Guarantees: each work-item's own accesses keep their order.
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/emitter.h"
 

@@ -1,7 +1,12 @@
 // Bets that make the inside of a domain as cheap as if it had no edges: see `Bet`. A gang that loses one starts again
 // in the general version, so bets are made only before anything has been written.
+//
+// Needs: an operand of one class whose lanes are less than MAX_SPREAD apart.
+// Guarantees: each bet is tested before the next access, effect or branch.
 #include "compiler/analysis/pointers.h"
 #include "compiler/vectoriser/emitter.h"
+
+#include <assert.h>
 
 // A period must be this many times the lanes' spread for most gangs to fit in one.
 enum { MIN_PERIOD_RATIO = 4, MAX_SPREAD = 1 << 24 };
@@ -154,6 +159,7 @@ typedef struct {
 
 static Ends ends_of(Emitter *e, Value value) {
     Spread spread = spread_of(e->plan, value);
+    assert(shape_of(e->plan, value).layout->class_count == 1 && e->bail);
     Value first = lane_value(e, value, 0);
     Type type = LLVMTypeOf(value);
     return (Ends){spread.low ? LLVMBuildAdd(e->builder, first, constant_int(type, spread.low), "") : first,

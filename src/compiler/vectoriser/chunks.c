@@ -1,8 +1,12 @@
 // Serves strided, interleaved and piecewise accesses by loading or storing runs of neighbouring elements, the chunks,
 // and shuffling them. A store touches only what active lanes write. A load may also read what lies between two
 // elements that active lanes read, as that is in the same object.
+//
+// Needs: the lanes of a class point into one object, and stores do not overlap in part.
+// Guarantees: no byte is written that no active lane writes, and no lane is poison.
 #include "compiler/vectoriser/access.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 // One element that one lane accesses.
@@ -288,6 +292,7 @@ bool access_by_chunks(Emitter *e, const Access *access, double budget) {
                   .lists_offsets = access->members.count > 1 && has_own_offsets(e, access),
                   .width = e->gang->lanes};
     list_wants(&c);
+    assert(c.wants.count);
     if (access->stores && stores_conflict(&c)) return false;
     cut_chunks(&c);
     double cost = 0;

@@ -1,6 +1,10 @@
 // Reductions, scans and shuffles across the lanes of a vector. A sub-group is one part of a gang.
+//
+// Needs: the lanes are as many as the sub-group size, and the operation is a constant.
+// Guarantees: idle lanes add the identity, and the order of operations depends on that size alone.
 #include "compiler/vectoriser/emitter.h"
 
+#include <assert.h>
 #include <math.h>
 
 Value fold_identity(Fold fold, Type type) {
@@ -21,7 +25,7 @@ Value build_fold(const Ir *ir, Fold fold, Value a, Value b) {
     bool real = is_floating(element_type(LLVMTypeOf(a)));
     if (fold == FOLD_ADD) return LLVMBuildBinOp(ir->builder, real ? LLVMFAdd : LLVMAdd, a, b, "");
     if (fold == FOLD_MUL) return LLVMBuildBinOp(ir->builder, real ? LLVMFMul : LLVMMul, a, b, "");
-    if (real) return build_simple_intrinsic(ir, fold == FOLD_SMIN ? "llvm.minnum" : "llvm.maxnum", a, b);
+    if (real) return build_real_extremum(ir, fold == FOLD_SMIN, a, b);
     if (fold < FOLD_AND) return build_simple_intrinsic(ir, extrema[fold - FOLD_SMIN], a, b);
     return LLVMBuildBinOp(ir->builder, bitwise[fold - FOLD_AND], a, b, "");
 }
@@ -81,6 +85,7 @@ static Value build_for_sub_group(Emitter *e, Value call, unsigned part) {
         return splat(ir, LLVMBuildZExtOrBitCast(e->builder, bits, ir->i64, ""), lanes);
     }
     if (has_prefix(callee, "__weft_shuffle_")) return permute(ir, value, vector_value(e, operand(call, 1), part));
+    assert(is_constant_shape(shape_of(e->plan, operand(call, 1))));
     Fold fold = (Fold)shape_of(e->plan, operand(call, 1)).bias;
     value = LLVMBuildSelect(e->builder, mask, value, fold_identity(fold, LLVMTypeOf(value)), "");
     if (has_prefix(callee, "__weft_reduce_")) return build_reduction(ir, fold, value, cluster_of(e, call));
@@ -88,6 +93,7 @@ static Value build_for_sub_group(Emitter *e, Value call, unsigned part) {
 }
 
 void emit_sub_group_call(Emitter *e, Value call) {
+    assert(e->gang->lanes == e->unit->request->kernel->sub_group_size);
     Value vectors[MAX_PARTS];
     for (unsigned part = 0; part < e->gang->parts; part++) vectors[part] = build_for_sub_group(e, call, part);
     define_from_vectors(e, call, vectors);

@@ -1,4 +1,7 @@
 // Emits the blocks of a plan in order, with their masks, phis and branches.
+//
+// Needs: FORM_NORMAL. A value that leaves a loop does so through a phi.
+// Guarantees: a block's mask is the lanes that would run it, and is empty only where `may_be_empty` says so.
 #include "compiler/vectoriser/emitter.h"
 #include "compiler/vectoriser/lane_counters.h"
 

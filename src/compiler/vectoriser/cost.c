@@ -1,5 +1,7 @@
 // Estimates the time of a work-item in a gang of some form, from the plan for it. A loop takes as long as its busiest
 // resource or its longest chain of dependent instructions; wider gangs share loads and hide latency until they spill.
+//
+// It only ranks forms, so no result depends on it.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"

@@ -1,5 +1,9 @@
 // Integer division that never traps, since OpenCL gives x / 0 a value and idle lanes hold anything.
 // Vectors go through floating point, as no instruction level divides vectors of integers.
+//
+// Needs: no active lane divides by 0 or overflows: see passes/undefined.c.
+// Guarantees: exact quotients, as floats hold 16-bit operands, and doubles those of up to EXACT_BITS, with bits to
+// spare.
 #include "compiler/vectoriser/emitter.h"
 
 // A reciprocal this much too large keeps exact quotients from rounding down, and no other from reaching an integer.
@@ -8,17 +12,9 @@ enum { EXACT_BITS = 47 };
 
 static bool is_signed(LLVMOpcode opcode) { return opcode == LLVMSDiv || opcode == LLVMSRem; }
 
-Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor) {
-    LLVMBuilderRef b = ir->builder;
-    Type type = LLVMTypeOf(divisor);
-    divisor = LLVMIsAConstant(divisor) ? divisor : LLVMBuildFreeze(b, divisor, "");
-    Value one = constant_int(type, 1), zero = LLVMConstNull(type);
-    Value negates = LLVMBuildICmp(b, LLVMIntEQ, divisor, constant_int(type, -1), "");
-    Value traps = LLVMBuildICmp(b, LLVMIntEQ, divisor, zero, "");
-    if (is_signed(opcode)) traps = LLVMBuildOr(b, traps, negates, "");
-    Value result = LLVMBuildBinOp(b, opcode, dividend, LLVMBuildSelect(b, traps, one, divisor, ""), "");
-    if (opcode != LLVMSDiv || LLVMIsNull(negates)) return result;
-    return LLVMBuildSelect(b, negates, LLVMBuildNeg(b, dividend, ""), result, "");
+static Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor) {
+    return build_total_division(ir, opcode, dividend,
+                                LLVMIsAConstant(divisor) ? divisor : LLVMBuildFreeze(ir->builder, divisor, ""));
 }
 
 static Value to_real(const Ir *ir, Value value, Type real, bool has_sign) {

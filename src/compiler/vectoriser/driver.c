@@ -2,12 +2,17 @@
 //
 // Each region is emitted up to twice. The general version masks the lanes beyond the edge of the range. The fast
 // version serves full gangs, and makes bets.
+//
+// Needs: regions in every form of analysis/form.h. A box starts at a multiple of the tile, or holds whole groups.
+// Guarantees: each work-item of the box runs once.
+#include "compiler/analysis/form.h"
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
 #include "compiler/vectoriser/lane_counters.h"
 #include "compiler/vectoriser/tallies.h"
 #include "compiler/vectoriser/vectoriser.h"
 
+#include <assert.h>
 #include <llvm-c/DebugInfo.h>
 
 enum { PARAM_BOX = PARAM_GROUP, MAX_TWICE_EMITTED = 12000 };
@@ -214,6 +219,7 @@ static void emit_group(Driver *d) {
 }
 
 static void emit_merged_box(Driver *d) {
+    assert(d->unit->regions.count == 1 && assumes(d->unit, ASSUME_SMALL_IDS));
     for (unsigned dim = 0; dim < 3; dim++) {
         d->begin[dim] = narrow(d, load_size(d, PARAM_BOX, offsetof(WorkBox, begin), dim));
         d->end[dim] = is_single_gang(d, dim) ? constant_int(d->ir->i32, (int64_t)d->unit->extent[dim])
@@ -311,6 +317,8 @@ static void build_entry(const Driver *d) {
 
 bool vectorise(Unit *unit) {
     Driver d = {.unit = unit, .ir = &unit->ir};
+    for (unsigned r = 0; r < unit->regions.count; r++)
+        assert_form(unit, unit->regions.items[r], FORM_INLINED | FORM_DEFINED | FORM_ADDRESSED | FORM_NORMAL);
     open_gang(&d.gang, unit->ir.arena, unit->gang);
     plan_regions(&d);
     lay_out_memory(&d);

@@ -85,7 +85,6 @@ void emit_instruction(Emitter *e, Value inst);
 Value build_scalar(Emitter *e, Value inst, Value *in);
 
 // division.c: works on scalars and vectors, and never traps. `scalar_divisor` is given if all lanes share it.
-Value divide_exactly(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor);
 Value build_division(Emitter *e, LLVMOpcode opcode, Value dividend, Value divisor, Value scalar_divisor);
 
 // bets.c

@@ -1,6 +1,10 @@
 // Chooses the gang. The first tier takes one vector, which compiles quickest. The second climbs from there, doubling
 // the dimension that the cost model likes best. The cheapest form that it meets is the first choice; some that are
 // unlike it are the others, for the runtime to time.
+//
+// Needs: FORM_NORMAL.
+// Guarantees: every form gives the same results, so the choice decides only speed.
+#include "compiler/analysis/form.h"
 #include "compiler/vectoriser/emitter.h"
 #include "compiler/vectoriser/vectoriser.h"
 
@@ -232,11 +236,15 @@ static GangForm read_form(Unit *unit, const char *text) {
 }
 
 bool choose_gang(Unit *unit) {
+    assert_form(unit, unit->item, FORM_NORMAL);
     const VariantKey *key = unit->key;
     unsigned lanes = key->lanes ? key->lanes : cpu_vector_bytes(key->level) / sizeof(float);
     if (unit->has_sub_groups) lanes = unit->request->kernel->sub_group_size;
     if (unit->one_lane) {
         unit->gang = ONE_LANE;
+    } else if (unit->code->info.waits) {
+        // Gangs that stay in one row run in the order of their work-items.
+        unit->gang = (GangForm){lanes, 1, {lanes, 1, 1}, 0, 0};
     } else if (key->tier < 2 || key->lanes) {
         unsigned parts = key->parts ? smaller(key->parts, MAX_GANG_SIZE / lanes) : 1;
         while (parts > 1 && lanes * parts * unit->private_bytes > MAX_GANG_PRIVATE_BYTES) parts /= 2;

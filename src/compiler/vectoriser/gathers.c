@@ -1,8 +1,13 @@
 // Accesses whose lanes have unrelated addresses, or seem to.
+//
+// Needs: a 32-bit offset does not wrap in an active lane.
+// Guarantees: a guess is tested in every active lane. A narrow load stays within the aligned eight bytes that it starts
+// or ends in, and where lanes store to one address the last wins.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/access.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static Addresses find_addresses(Emitter *e, const Access *access, unsigned part) {
@@ -86,6 +91,7 @@ static Value gather(const Emitter *e, Type element, Value base, Value offsets, V
 static Value gather_narrow(const Emitter *e, const Access *access, Addresses at, Value mask) {
     LLVMBuilderRef b = e->builder;
     Type words = LLVMTypeOf(at.offsets);
+    assert(access->size < 4 && !is_vector(LLVMTypeOf(at.base)));
     Value address =
         LLVMBuildAdd(b, splat(e->ir, LLVMBuildPtrToInt(b, at.base, e->ir->i32, ""), e->gang->lanes), at.offsets, "");
     Value is_late = LLVMBuildIsNotNull(b, LLVMBuildAnd(b, address, constant_int(words, 4), ""), "");

@@ -1,5 +1,10 @@
 // Runs an instruction that cannot be widened once for each active lane, in order, in a loop.
+//
+// Needs: a gang of one lane runs only blocks in which it is active.
+// Guarantees: the results of idle lanes are some value, never poison.
 #include "compiler/vectoriser/emitter.h"
+
+#include <assert.h>
 
 enum { LANES_PER_LOOP = 64 };
 
@@ -148,6 +153,7 @@ static void define_from_array(Emitter *e, Value inst, Value array) {
 }
 
 void emit_per_lane(Emitter *e, Value inst) {
+    assert(e->gang->size > 1 || !e->may_be_empty);
     unsigned count = LLVMIsACallInst(inst) ? LLVMGetNumArgOperands(inst) : (unsigned)LLVMGetNumOperands(inst);
     Source **sources = NEW(e->ir->arena, Source *, count);
     for (unsigned i = 0; i < count; i++) sources[i] = spill(e, operand(inst, i));

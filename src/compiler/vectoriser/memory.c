@@ -1,9 +1,13 @@
 // Loads and stores. In order of preference they become scalar accesses, one vector access for each part, chunks and
 // shuffles, or gathers and scatters. Nothing is accessed for an idle lane, and no alignment is assumed.
+//
+// Needs: FORM_ADDRESSED. A large root is aligned to LARGE_ALIGNMENT, which only streaming stores rely on.
+// Guarantees: an access joins a group only across accesses that cannot overlap it.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/access.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -296,6 +300,7 @@ void serve_access(Emitter *e, Access *access) {
 }
 
 static void access_vectors(Emitter *e, Access *access) {
+    assert(!LLVMIsAtomic(access->members.items[0].inst));
     Member *members = access->members.items, *end = members + access->members.count;
     Type type = vector_of(e, access->type);
     const Layout *distinct = access->layout;

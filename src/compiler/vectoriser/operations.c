@@ -1,4 +1,7 @@
 // Emits one instruction: once for each class if its result is held as scalars, otherwise once for each part.
+//
+// Needs: FORM_DEFINED.
+// Guarantees: an idle lane never traps and is never poison, whatever it holds: flags that promise anything are dropped.
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/emitter.h"
 
@@ -45,6 +48,8 @@ static Value build_elementwise(Emitter *e, Value inst, Value *in, Value scalar_d
     LLVMOpcode opcode = opcode_of(inst);
     const char *callee = callee_name(inst);
     if (is_division(opcode)) return build_division(e, opcode, in[0], in[1], scalar_divisor);
+    // An idle lane's count may be too large, and the poison would spread to masks.
+    if (is_shift(opcode)) in[1] = build_shift_count(e->ir, in[1]);
     if (opcode == LLVMGetElementPtr)
         return LLVMBuildGEP2(e->builder, LLVMGetGEPSourceElementType(inst), in[0], in + 1, input_count(inst) - 1, "");
     if (opcode == LLVMCall) {

@@ -1,7 +1,11 @@
 // Sweeps over the blocks in order until the phis and masks of loops stop changing. Those only ever get less precise,
 // and all else is derived from them afresh in each sweep.
+//
+// Needs: FORM_NORMAL, and blocks in the order of analysis/cfg.h.
+// Guarantees: a shape holds in every lane, idle or not.
 #include "compiler/vectoriser/plan.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MAX_PHI_CHANGES = 4, MAX_UNGUARDED_INSTRUCTIONS = 6 };
@@ -94,6 +98,7 @@ static void close_back_edge(Sweep *s, const Block *latch, const Block *header) {
 static void visit_edges(Sweep *s, const Block *block) {
     const Flow *flow = flow_of(s->plan, block);
     Block *forward[2];
+    assert(block->successors.count <= COUNT_OF(forward));
     unsigned count = 0;
     for (unsigned i = 0; i < block->successors.count; i++) {
         Block *target = block->successors.items[i];

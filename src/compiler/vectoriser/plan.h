@@ -80,10 +80,8 @@ bool is_pending(const Flow *flow, const Block *block);
 Shape derive_shape(Plan *plan, Value inst);
 // Whether an instruction must run once for each active lane.
 bool runs_per_lane(const Plan *plan, Value inst);
-bool is_pure_call(Value call);
 // Whether no load or store may move past it.
 bool orders_memory(const Plan *plan, Value inst);
-bool is_sub_group_call(const char *callee);
 unsigned slot_of(Value call);
 // The predicate under which an integer minimum or maximum is its first operand, or 0.
 LLVMIntPredicate extremum_predicate(Value inst);

@@ -1,4 +1,6 @@
 // The shape of an instruction's result. Every rule is exact under wrap-around, for idle lanes too, unless it says so.
+//
+// Needs: FORM_ADDRESSED, for the rule on 32-bit offsets.
 #include "compiler/vectoriser/plan.h"
 
 #include <stdlib.h>
@@ -16,18 +18,7 @@ typedef struct {
     Draft draft;
 } Rule;
 
-bool is_sub_group_call(const char *callee) {
-    return has_prefix(callee, "__weft_ballot") || has_prefix(callee, "__weft_shuffle_") ||
-           has_prefix(callee, "__weft_reduce_") || has_prefix(callee, "__weft_scan_");
-}
-
 unsigned slot_of(Value call) { return (unsigned)LLVMConstIntGetZExtValue(operand(call, 0)); }
-
-bool is_pure_call(Value call) {
-    LLVMAttributeRef memory = LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex,
-                                                          LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
-    return memory && LLVMGetEnumAttributeValue(memory) == 0;
-}
 
 bool runs_per_lane(const Plan *plan, Value inst) {
     if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) return true;

@@ -1,8 +1,12 @@
 // Rearranges the elements of many vectors with two-input shuffles. An output that draws on more than two sources takes
 // what it needs from each half of them through an intermediate vector, which it shares with outputs like it. For a
 // transposition this gives the butterfly network, with n log n shuffles.
+//
+// Needs: every source has as many lanes as an output.
+// Guarantees: a lane with no pick may be poison.
 #include "compiler/vectoriser/access.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -88,6 +92,7 @@ static Half route_half(const Network *n, const Wanted *output, int low, int high
         Pick pick = output->picks[i];
         if (pick.source < low || pick.source > high) continue;
         indices[i] = bias + (through ? (int)through->used : pick.index);
+        assert(!through || through->used < n->lanes);
         if (through) through->picks[through->used++] = pick;
     }
     return (Half){through, first};

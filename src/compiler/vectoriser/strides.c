@@ -1,5 +1,6 @@
 // Guesses the distance between neighbouring lanes of a value that has no exact shape, by supposing that clamps,
 // remainders and selects leave it alone. The code tests a guess before it relies on it.
+#include "compiler/backend/backend.h"
 #include "compiler/vectoriser/plan.h"
 
 #include <stdlib.h>
@@ -69,13 +70,14 @@ static Guess guess_instruction(Plan *plan, Value inst, unsigned depth) {
     if (LLVMIsAPHINode(inst) || LLVMIsASelectInst(inst))
         return widest_operand(plan, inst, LLVMIsASelectInst(inst) != NULL, count, depth);
     if (LLVMIsABitCastInst(inst)) return (Guess){0};
-    if (LLVMIsACastInst(inst) || LLVMIsAFreezeInst(inst)) return guess(plan, operand(inst, 0), depth);
+    if (LLVMIsACastInst(inst) || LLVMIsAFreezeInst(inst) || is_conversion_primitive(callee_name(inst)))
+        return guess(plan, operand(inst, 0), depth);
     if (LLVMIsALoadInst(inst)) {
         Guess address = guess(plan, operand(inst, 0), depth);
         return (Guess){.known = address.known && !address.stride};
     }
-    static const char *const followers[] = {"llvm.smin",  "llvm.smax",   "llvm.umin",   "llvm.umax",    "llvm.abs",
-                                            "llvm.floor", "llvm.minnum", "llvm.maxnum", "llvm.usub.sat"};
+    static const char *const followers[] = {"llvm.smin", "llvm.smax",  "llvm.umin",    "llvm.umax",
+                                            "llvm.abs",  "llvm.floor", "llvm.usub.sat"};
     for (size_t i = 0; i < COUNT_OF(followers); i++)
         if (is_intrinsic(callee_name(inst), followers[i])) return widest_operand(plan, inst, 0, count - 1, depth);
     return (Guess){0};

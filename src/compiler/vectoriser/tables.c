@@ -1,10 +1,17 @@
 // Small arrays that each lane indexes in its own way need no gather. A private one is searched row by row, and a table
 // is held in registers and permuted.
+//
+// Needs: a private array is interleaved at the size of the access. A table's size is known, and each offset is proved
+// to be a multiple of the element's size; the alignment that a load states is not used. Guarantees: only bytes of the
+// object are read, and a store changes only its own lane's column.
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/vectoriser/access.h"
 
+#include <assert.h>
 #include <math.h>
+
+enum { MAX_DEPTH = 6 };
 
 // In cycles.
 static const double ROW_LOAD = 1, ROW_STORE = 1.5, TABLE_PIECE = 0.6;
@@ -54,7 +61,7 @@ static void search_rows(Emitter *e, const Access *access, Member *member, unsign
 static uint64_t upper_bound(Value value, unsigned depth) {
     const uint64_t unknown = UINT32_MAX;
     int64_t constant;
-    LLVMOpcode opcode = depth < 6 && LLVMIsAInstruction(value) ? opcode_of(value) : 0;
+    LLVMOpcode opcode = depth < MAX_DEPTH && LLVMIsAInstruction(value) ? opcode_of(value) : 0;
     if (opcode == LLVMZExt && offset_bits(LLVMTypeOf(operand(value, 0))) <= 16)
         return (UINT64_C(1) << offset_bits(LLVMTypeOf(operand(value, 0)))) - 1;
     if (!opcode || !LLVMIsABinaryOperator(value) || !is_constant_int(operand(value, 1), &constant) || constant < 0)
@@ -73,13 +80,30 @@ static uint64_t object_bytes(const Unit *unit, Value origin) {
 
 static Type word_for(const Ir *ir, Value load) { return size_of(ir, LLVMTypeOf(load)) > 4 ? ir->i64 : ir->i32; }
 
+// Whether an offset is a multiple of `size`, a power of two.
+static bool is_multiple(Value value, uint64_t size, unsigned depth) {
+    int64_t constant;
+    if (size == 1) return true;
+    if (is_constant_int(value, &constant)) return (uint64_t)constant % size == 0;
+    LLVMOpcode opcode = depth < MAX_DEPTH && LLVMIsAInstruction(value) ? opcode_of(value) : 0;
+    if (opcode == LLVMMul || opcode == LLVMAnd)
+        return is_multiple(operand(value, 1), size, depth + 1) || is_multiple(operand(value, 0), size, depth + 1);
+    if (opcode == LLVMShl)
+        return is_constant_int(operand(value, 1), &constant) && constant >= trailing_zeros((int64_t)size);
+    unsigned first = opcode == LLVMSelect;
+    return (opcode == LLVMAdd || opcode == LLVMSelect) && is_multiple(operand(value, first), size, depth + 1) &&
+           is_multiple(operand(value, first + 1), size, depth + 1);
+}
+
+// Every element that the load can reach lies a multiple of its size from the start, and so within one word.
 static Reach table_of(const Plan *plan, Value inst, Value base, int64_t offset) {
     const Unit *unit = plan->unit;
     uint64_t size = size_of(&unit->ir, accessed_type(inst));
-    if (!LLVMIsALoadInst(inst) || LLVMGetAlignment(inst) < size) return (Reach){0};
+    if (!LLVMIsALoadInst(inst) || !is_multiple(operand(base, 1), size, 0)) return (Reach){0};
     uint64_t bytes = object_bytes(unit, operand(base, 0)), reach = upper_bound(operand(base, 1), 0) + size;
     bool is_window = reach <= MAX_TABLE_BYTES && offset >= 0 && (uint64_t)offset + reach <= bytes;
-    Reach table = is_window ? (Reach){offset, reach} : (Reach){0, bytes};
+    uint64_t skew = (uint64_t)offset % size;
+    Reach table = is_window ? (Reach){offset, reach} : (Reach){(int64_t)skew, bytes > skew ? bytes - skew : 0};
     unsigned word_bytes = (unsigned)size_of(&unit->ir, word_for(&unit->ir, inst));
     return table.count <= table_limit(unit->key->level, plan->gang->lanes, word_bytes) ? table : (Reach){0};
 }
@@ -89,6 +113,7 @@ static void look_up(Emitter *e, const Access *access, Member *member, unsigned p
     LLVMBuilderRef b = e->builder;
     Type word = word_for(ir, member->inst), type = LLVMTypeOf(at.offsets);
     Value pieces[MAX_TABLE_BYTES / CACHE_LINE_BYTES];
+    assert(table.count && table.count <= MAX_TABLE_BYTES && (member->offset - table.start) % access->size == 0);
     unsigned count = 0, piece_bytes = cpu_vector_bytes(e->unit->key->level), word_bytes = (unsigned)size_of(ir, word);
     for (uint64_t done = 0; done < table.count; done += piece_bytes) {
         uint64_t left = table.count - done;

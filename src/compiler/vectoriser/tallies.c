@@ -1,10 +1,12 @@
 #include "compiler/vectoriser/tallies.h"
 
+#include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/backend/backend.h"
 #include "compiler/passes/passes.h"
 #include "compiler/vectoriser/vectoriser.h"
 
+#include <assert.h>
 #include <limits.h>
 
 // How the kernel uses one buffer.
@@ -46,7 +48,8 @@ static bool listens(const Unit *unit, Value inst) {
 
 // Nobody can tell that an update came late if every plain access is ordered before it, or not at all.
 bool plan_tallies(Unit *unit) {
-    if (unit->key->tier < 2 || unit->request->kernel->calls_host) return true;
+    if (unit->key->tier < 2 || unit->request->kernel->calls_host || unit->code->info.waits) return true;
+    assert_form(unit, unit->item, FORM_NORMAL);
     const Cfg *cfg = analyse_cfg(unit->ir.arena, unit->item);
     Use *uses = NEW(unit->ir.arena, Use, unit->roots.count);
     bool communicates = false;
@@ -64,6 +67,7 @@ bool plan_tallies(Unit *unit) {
         const Use *use = &uses[r];
         if (root->kind != ROOT_BUFFER || !root->bytes || !root->distinct || !use->update || use->is_observed) continue;
         if (use->plain_end > use->first_update || (use->plain_end && communicates)) continue;
+        assert(root->bytes <= MAX_SIZED_BYTES);
         Fold fold;
         find_fold(use->update, &fold);
         LLVMAtomicRMWBinOp operation = fold == FOLD_ADD ? LLVMAtomicRMWBinOpAdd : LLVMGetAtomicRMWBinOp(use->update);

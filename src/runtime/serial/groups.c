@@ -214,6 +214,7 @@ cl_int serial_run(const KernelRun *run, const Launch *launch, const CodeVariant 
                          .data = &shared,
                          .count = is_checked ? volume(launch->group_count) : 1,
                          .cost_ns = COST_UNKNOWN,
+                         .waits = true,
                          .memory_bytes = stacks_offset(&shared) + stack_count(&shared) * shared.stack_bytes};
     cl_int status = pool_run(run->execution, &loop);
     free(shared.extents);

@@ -1,0 +1,211 @@
+// Runs a loop symbolically. Two values are known to be equal if they have the same symbol. The first
+// compare-and-exchange whose outcome is open is taken to succeed in one run and to fail in another.
+#include "compiler/analysis/retry.h"
+
+#include "compiler/analysis/pointers.h"
+
+#include <string.h>
+
+// One to fail, one to succeed, and one to notice.
+enum { ITERATIONS = 3 };
+
+typedef struct Symbol {
+    Value constant;                  // if it is one
+    const struct Symbol *fields[2];  // of the result of a compare-and-exchange
+    const struct Symbol **operands;  // of a pure instruction
+    const struct Symbol *other_than; // a value that it is known to differ from
+} Symbol;
+
+typedef struct {
+    const Symbol *address, *value;
+    Value origin;
+} Cell;
+
+typedef struct {
+    const Ir *ir;
+    const Cfg *cfg;
+    const Loop *loop;
+    bool first_succeeds, has_decided;
+    Map symbols;
+    Map results; // of pure instructions: the last symbol made for each
+    LIST(Cell) memory;
+    bool *reached; // by block
+} Run;
+
+static Symbol *fresh(const Run *r) { return NEW(r->ir->arena, Symbol, 1); }
+
+static const Symbol *symbol_of(Run *r, Value value) {
+    Symbol *symbol = map_get(&r->symbols, value);
+    if (symbol) return symbol;
+    map_put(r->ir->arena, &r->symbols, value, symbol = fresh(r));
+    if (LLVMIsAConstantInt(value)) symbol->constant = value;
+    return symbol;
+}
+
+static const Symbol *truth(Run *r, bool value) { return symbol_of(r, constant_int(r->ir->i1, value)); }
+
+// Constants are held as integers, so that a cast of the bits changes no symbol.
+static const Symbol *input(Run *r, Value inst, unsigned index) {
+    Value value = operand(inst, index);
+    return symbol_of(r,
+                     LLVMIsAConstantFP(value) ? LLVMConstBitCast(value, integer_for(r->ir, LLVMTypeOf(value))) : value);
+}
+
+// ---- Memory ----
+
+static const Symbol *read_cell(Run *r, Value access) {
+    const Symbol *address = input(r, access, address_operand(access));
+    for (unsigned i = 0; i < r->memory.count; i++)
+        if (r->memory.items[i].address == address) return r->memory.items[i].value;
+    Cell cell = {address, fresh(r), origin_of(r->ir->arena, operand(access, address_operand(access)))};
+    PUSH(r->ir->arena, r->memory, cell);
+    return cell.value;
+}
+
+static void forget_written(Run *r, Value inst) {
+    ValueList targets = written_pointers(r->ir->arena, inst);
+    for (unsigned t = 0; t < targets.count; t++) {
+        Value origin = origin_of(r->ir->arena, targets.items[t]);
+        unsigned kept = 0;
+        for (const Cell *cell = r->memory.items; cell && cell < r->memory.items + r->memory.count; cell++)
+            if (origin && cell->origin && origin != cell->origin) r->memory.items[kept++] = *cell;
+        r->memory.count = kept;
+    }
+}
+
+static const Symbol *run_exchange(Run *r, Value exchange) {
+    const Symbol *old = read_cell(r, exchange);
+    const Block *block = latch_of(r->loop);
+    forget_written(r, exchange);
+    // The new value is certain only if every iteration comes here.
+    while (block && block != block_of(r->cfg, exchange)) block = block->dominator;
+    if (block)
+        PUSH(r->ir->arena, r->memory,
+             (Cell){input(r, exchange, 0), input(r, exchange, 1), origin_of(r->ir->arena, operand(exchange, 0))});
+    return old;
+}
+
+static const Symbol *run_compare_exchange(Run *r, Value exchange) {
+    const Symbol *old = read_cell(r, exchange), *expected = input(r, exchange, 1);
+    Symbol *result = fresh(r);
+    bool decides = old != expected && !r->has_decided;
+    r->has_decided |= decides;
+    if (decides && !r->first_succeeds) {
+        ((Symbol *)old)->other_than = expected;
+        *result = (Symbol){.fields = {old, truth(r, false)}};
+        return result;
+    }
+    forget_written(r, exchange);
+    *result = old == expected || decides ? (Symbol){.fields = {expected, truth(r, true)}}
+                                         : (Symbol){.fields = {old, fresh(r)}};
+    return result;
+}
+
+// ---- Values ----
+
+// 1 for a test of equality, -1 for one of inequality, and else 0.
+static int equality_sense(Value inst) {
+    if (LLVMIsAICmpInst(inst))
+        return (LLVMGetICmpPredicate(inst) == LLVMIntEQ) - (LLVMGetICmpPredicate(inst) == LLVMIntNE);
+    if (!LLVMIsAFCmpInst(inst)) return 0;
+    return (LLVMGetFCmpPredicate(inst) == LLVMRealOEQ) - (LLVMGetFCmpPredicate(inst) == LLVMRealUNE);
+}
+
+// NULL if the operands do not settle the result.
+static const Symbol *simplify(Run *r, Value inst, const Symbol **in) {
+    LLVMOpcode opcode = opcode_of(inst);
+    int sense = equality_sense(inst);
+    if (opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast) return in[0];
+    if (opcode == LLVMExtractValue) return in[0]->fields[0] ? in[0]->fields[LLVMGetIndices(inst)[0]] : NULL;
+    if (opcode == LLVMSelect && in[0]->constant) return in[LLVMIsNull(in[0]->constant) ? 2 : 1];
+    if (opcode == LLVMSelect) return in[1] == in[2] ? in[1] : NULL;
+    if (sense && in[0] == in[1]) return truth(r, sense > 0);
+    if (sense && (in[0]->other_than == in[1] || in[1]->other_than == in[0])) return truth(r, sense < 0);
+    const Symbol *absorbing = truth(r, opcode == LLVMOr);
+    if ((opcode == LLVMAnd || opcode == LLVMOr) && (in[0] == absorbing || in[1] == absorbing)) return absorbing;
+    bool folds =
+        is_integer(LLVMTypeOf(inst)) && (LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || opcode == LLVMICmp);
+    Value constants[2];
+    for (int i = 0; folds && i < LLVMGetNumOperands(inst); i++)
+        folds = (constants[i] = in[i]->constant) && LLVMTypeOf(constants[i]) == LLVMTypeOf(operand(inst, i));
+    return folds ? symbol_of(r, build_like(r->ir, inst, constants)) : NULL;
+}
+
+// With the operands that it had in the last iteration, it has the same result.
+static const Symbol *run_pure(Run *r, Value inst) {
+    unsigned count = (unsigned)LLVMGetNumOperands(inst);
+    const Symbol **in = NEW(r->ir->arena, const Symbol *, count);
+    for (unsigned i = 0; i < count; i++) in[i] = input(r, inst, i);
+    const Symbol *simpler = simplify(r, inst, in);
+    if (simpler) return simpler;
+    Symbol *last = map_get(&r->results, inst);
+    if (last && !memcmp(last->operands, in, count * sizeof *in)) return last;
+    map_put(r->ir->arena, &r->results, inst, last = fresh(r));
+    last->operands = in;
+    return last;
+}
+
+// ---- Control ----
+
+static bool may_take(Run *r, const Block *from, const Block *to) {
+    Value branch = LLVMGetBasicBlockTerminator(from->ref);
+    if (!r->reached[from->index]) return false;
+    Value condition = from->successors.count == 2 ? symbol_of(r, LLVMGetCondition(branch))->constant : NULL;
+    return !condition || from->successors.items[LLVMIsNull(condition)] == to;
+}
+
+static const Symbol *run_phi(Run *r, const Block *block, Value phi) {
+    const Symbol *common = NULL;
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        if (LLVMIsUndef(operand(phi, i)) || !may_take(r, block_for(r->cfg, LLVMGetIncomingBlock(phi, i)), block))
+            continue;
+        if (common && common != input(r, phi, i)) return fresh(r);
+        common = input(r, phi, i);
+    }
+    return common ? common : fresh(r);
+}
+
+static const Symbol *run_instruction(Run *r, const Block *block, Value inst) {
+    if (block->loop == r->loop) {
+        if (LLVMIsAPHINode(inst)) return run_phi(r, block, inst);
+        if (LLVMIsALoadInst(inst)) return read_cell(r, inst);
+        if (LLVMIsAAtomicCmpXchgInst(inst)) return run_compare_exchange(r, inst);
+        if (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg)
+            return run_exchange(r, inst);
+        bool is_pure = LLVMIsACallInst(inst) ? is_pure_call(inst) : address_operand(inst) < 0;
+        if (is_pure && LLVMTypeOf(inst) != r->ir->none && !LLVMIsAAllocaInst(inst)) return run_pure(r, inst);
+    }
+    forget_written(r, inst);
+    return fresh(r);
+}
+
+// Returns whether it may come round again.
+static bool run_iteration(Run *r) {
+    const Block *header = r->loop->header, *latch = latch_of(r->loop);
+    for (unsigned b = header->index; b <= r->loop->last; b++) {
+        const Block *block = r->cfg->blocks.items[b];
+        bool reached = block == header;
+        for (unsigned p = 0; p < block->predecessors.count; p++)
+            reached |= block->predecessors.items[p]->index < b && may_take(r, block->predecessors.items[p], block);
+        if (!(r->reached[b] = reached)) continue;
+        EACH_IN_BLOCK(inst, block->ref)
+            if (block != header || !LLVMIsAPHINode(inst))
+                map_put(r->ir->arena, &r->symbols, inst, run_instruction(r, block, inst));
+    }
+    if (!may_take(r, latch, header)) return false;
+    LIST(const Symbol *) next = {0};
+    EACH_PHI(phi, header->ref) PUSH(r->ir->arena, next, run_phi(r, header, phi));
+    EACH_PHI(phi, header->ref) map_put(r->ir->arena, &r->symbols, phi, *next.items++);
+    return true;
+}
+
+static bool ends_alone(const Ir *ir, const Cfg *cfg, const Loop *loop, bool first_succeeds) {
+    Run r = {ir, cfg, loop, first_succeeds, .reached = NEW(ir->arena, bool, cfg->blocks.count)};
+    for (unsigned i = 0; i < ITERATIONS; i++)
+        if (!run_iteration(&r)) return true;
+    return false;
+}
+
+bool is_retry(const Ir *ir, const Cfg *cfg, const Loop *loop) {
+    return ends_alone(ir, cfg, loop, true) && ends_alone(ir, cfg, loop, false);
+}

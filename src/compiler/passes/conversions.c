@@ -1,0 +1,75 @@
+// Conversions from floating point to integers. Out of range, LLVM folds them to anything, while the hardware gives one
+// value. So each becomes a primitive of the target, which LLVM cannot fold.
+//
+// While LLVM optimises, a conversion is `small(x) ? cast(x) : primitive(x)`, so that it still folds constants and
+// integers that came back from floating point. Then each cast becomes the primitive, which is right for all x, and the
+// choice vanishes.
+//
+// Needs: `guard_conversions` runs before anything is inlined or folded.
+// Guarantees: after `commit_conversions`, no such cast is left.
+#include "compiler/backend/backend.h"
+#include "compiler/passes/passes.h"
+
+#include <assert.h>
+
+// A float holds every integer below this.
+#define EXACT_LIMIT 0x1p23
+
+typedef Value ScalarBuilder(const Ir *ir, Value x, Type type, bool has_sign);
+
+static Value build_primitive(const Ir *ir, Value x, Type type, bool has_sign) {
+    return build_pure_call(ir, conversion_primitive(type == ir->i64, has_sign), type, x);
+}
+
+static Value build_guarded(const Ir *ir, Value x, Type type, bool has_sign) {
+    LLVMBuilderRef b = ir->builder;
+    Value above = LLVMBuildFCmp(b, LLVMRealOGT, x, constant_real(LLVMTypeOf(x), has_sign ? -EXACT_LIMIT : -1), "");
+    Value below = LLVMBuildFCmp(b, LLVMRealOLT, x, constant_real(LLVMTypeOf(x), EXACT_LIMIT), "");
+    Value small = LLVMBuildAnd(b, above, below, "");
+    Value cast = LLVMBuildCast(b, has_sign ? LLVMFPToSI : LLVMFPToUI, x, type, "");
+    return LLVMBuildSelect(b, small, cast, build_primitive(ir, x, type, has_sign), "");
+}
+
+// Narrow results are the low bits of an int.
+static Value convert_scalar(const Ir *ir, Value x, Type type, bool has_sign, ScalarBuilder *build) {
+    unsigned bits = LLVMGetIntTypeWidth(type);
+    assert(bits <= 64);
+    if (LLVMTypeOf(x) != ir->f64) x = LLVMBuildFPCast(ir->builder, x, ir->f32, "");
+    Value wide = build(ir, x, bits > 32 ? ir->i64 : ir->i32, has_sign || bits < 32);
+    return LLVMBuildTruncOrBitCast(ir->builder, wide, type, "");
+}
+
+static Value convert(const Ir *ir, Value cast, ScalarBuilder *build) {
+    Type type = LLVMTypeOf(cast);
+    bool has_sign = opcode_of(cast) == LLVMFPToSI;
+    if (!is_vector(type)) return convert_scalar(ir, operand(cast, 0), type, has_sign, build);
+    Value result = LLVMGetPoison(type);
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); i++) {
+        Value at = constant_int(ir->i32, i), x = LLVMBuildExtractElement(ir->builder, operand(cast, 0), at, "");
+        Value element = convert_scalar(ir, x, element_type(type), has_sign, build);
+        result = LLVMBuildInsertElement(ir->builder, result, element, at, "");
+    }
+    return result;
+}
+
+// Returns whether there were any.
+static bool replace_casts(const Ir *ir, Value function, ScalarBuilder *build) {
+    bool found = false;
+    EACH_INSTRUCTION(inst, function) {
+        if (opcode_of(inst) != LLVMFPToSI && opcode_of(inst) != LLVMFPToUI) continue;
+        build_before(ir, inst);
+        replace(inst, convert(ir, inst, build));
+        found = true;
+    }
+    return found;
+}
+
+bool guard_conversions(Unit *unit) {
+    EACH_FUNCTION(function, unit->ir.module) replace_casts(&unit->ir, function, build_guarded);
+    return true;
+}
+
+bool commit_conversions(Unit *unit) {
+    return !replace_casts(&unit->ir, unit->item, build_primitive) ||
+           run_stock_passes(unit, unit->item, "early-cse,adce");
+}

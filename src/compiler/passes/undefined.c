@@ -1,0 +1,38 @@
+// Gives a value to integer operations for which OpenCL has one and LLVM has none. LLVM, once it knew the operands,
+// would take a use of such a result to mean that the code never runs.
+//
+// Needs: nothing has been inlined or folded since the front end.
+// Guarantees: no division traps or overflows, no shift of the program is by the width or more, and no scalar operand
+// is poison.
+#include "compiler/passes/passes.h"
+
+// The front ends fold 1 / 0 and its kin to poison.
+static void replace_poison(Value inst) {
+    for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++) {
+        Type type = LLVMTypeOf(operand(inst, i));
+        if (LLVMIsPoison(operand(inst, i)) && is_element(type)) LLVMSetOperand(inst, i, LLVMConstNull(type));
+    }
+}
+
+// SPIR-V leaves such a shift undefined; it gets the meaning that it has in OpenCL C.
+static void define_shift(const Ir *ir, Value shift) {
+    build_before(ir, shift);
+    LLVMSetOperand(shift, 1, build_shift_count(ir, operand(shift, 1)));
+}
+
+static void define_division(const Ir *ir, Value division) {
+    build_before(ir, division);
+    replace(division, build_total_division(ir, opcode_of(division), operand(division, 0), operand(division, 1)));
+}
+
+bool define_integer_operations(Unit *unit) {
+    EACH_FUNCTION(function, unit->ir.module) {
+        bool is_built_in = !has_prefix(name_of(function), PROGRAM_PREFIX);
+        EACH_INSTRUCTION(inst, function) {
+            if (!is_built_in) replace_poison(inst);
+            if (!is_built_in && is_shift(opcode_of(inst))) define_shift(&unit->ir, inst);
+            if (is_division(opcode_of(inst))) define_division(&unit->ir, inst);
+        }
+    }
+    return true;
+}
