@@ -21,6 +21,44 @@ static WireReader open_message(Span message) {
     return in;
 }
 
+void attachments_encode(Bytes *out, const Attachment *attachments, uint32_t count) {
+    wire_put_u32(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        wire_put_string(out, attachments[i].name);
+        wire_put_u32(out, attachments[i].id);
+        wire_put_span(out, attachments[i].data);
+    }
+}
+
+Attachment *attachments_decode(WireReader *in, uint32_t *count) {
+    Attachment *attachments = wire_get_array(in, count, sizeof *attachments);
+    for (uint32_t i = 0; i < *count; i++) {
+        attachments[i].name = wire_get_string(in);
+        attachments[i].id = wire_get_u32(in);
+        attachments[i].data = wire_get_span(in);
+    }
+    return attachments;
+}
+
+void dependencies_encode(Bytes *out, const Dependency *dependencies, uint32_t count) {
+    wire_put_u32(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        wire_put_string(out, dependencies[i].path);
+        wire_put_u32(out, dependencies[i].exists);
+        wire_put_u64(out, dependencies[i].hash);
+    }
+}
+
+Dependency *dependencies_decode(WireReader *in, uint32_t *count) {
+    Dependency *dependencies = wire_get_array(in, count, sizeof *dependencies);
+    for (uint32_t i = 0; i < *count; i++) {
+        dependencies[i].path = wire_get_string(in);
+        dependencies[i].exists = wire_get_u32(in);
+        dependencies[i].hash = wire_get_u64(in);
+    }
+    return dependencies;
+}
+
 void request_encode(Bytes *out, const Request *request) {
     wire_put_u32(out, PROTOCOL);
     wire_put_u32(out, request->kind);
@@ -29,12 +67,7 @@ void request_encode(Bytes *out, const Request *request) {
     wire_put_string(out, request->name);
     wire_put_string(out, request->options);
     wire_put_string(out, request->directory);
-    wire_put_u32(out, request->attachment_count);
-    for (uint32_t i = 0; i < request->attachment_count; i++) {
-        wire_put_string(out, request->attachments[i].name);
-        wire_put_u32(out, request->attachments[i].id);
-        wire_put_span(out, request->attachments[i].data);
-    }
+    attachments_encode(out, request->attachments, request->attachment_count);
     wire_put_u32(out, request->kernel);
     wire_put_span(out, (Span){(const char *)&request->key, sizeof request->key});
     wire_put_span(out, request->known);
@@ -51,12 +84,7 @@ bool request_decode(Span message, Request *request) {
     request->name = wire_get_string(&in);
     request->options = wire_get_string(&in);
     request->directory = wire_get_string(&in);
-    request->attachments = wire_get_array(&in, &request->attachment_count, sizeof *request->attachments);
-    for (uint32_t i = 0; i < request->attachment_count; i++) {
-        request->attachments[i].name = wire_get_string(&in);
-        request->attachments[i].id = wire_get_u32(&in);
-        request->attachments[i].data = wire_get_span(&in);
-    }
+    request->attachments = attachments_decode(&in, &request->attachment_count);
     request->kernel = wire_get_u32(&in);
     wire_get_record(&in, &request->key, sizeof request->key);
     request->known = wire_get_span(&in);
@@ -81,12 +109,7 @@ void reply_encode(Bytes *out, const Reply *reply) {
     wire_put_span(out, reply->output);
     wire_put_span(out, reply->remarks);
     wire_put_span(out, (Span){(const char *)&reply->info, sizeof reply->info});
-    wire_put_u32(out, reply->dependency_count);
-    for (uint32_t i = 0; i < reply->dependency_count; i++) {
-        wire_put_string(out, reply->dependencies[i].path);
-        wire_put_u32(out, reply->dependencies[i].exists);
-        wire_put_u64(out, reply->dependencies[i].hash);
-    }
+    dependencies_encode(out, reply->dependencies, reply->dependency_count);
 }
 
 bool reply_decode(Span message, Reply *reply) {
@@ -98,12 +121,7 @@ bool reply_decode(Span message, Reply *reply) {
     reply->output = wire_get_span(&in);
     reply->remarks = wire_get_span(&in);
     wire_get_record(&in, &reply->info, sizeof reply->info);
-    reply->dependencies = wire_get_array(&in, &reply->dependency_count, sizeof *reply->dependencies);
-    for (uint32_t i = 0; i < reply->dependency_count; i++) {
-        reply->dependencies[i].path = wire_get_string(&in);
-        reply->dependencies[i].exists = wire_get_u32(&in);
-        reply->dependencies[i].hash = wire_get_u64(&in);
-    }
+    reply->dependencies = dependencies_decode(&in, &reply->dependency_count);
     return !in.failed && !in.rest.size;
 }
 

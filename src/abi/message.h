@@ -89,6 +89,12 @@ bool reply_decode(Span message, Reply *reply);
 void request_free(Request *request);
 void reply_free(Reply *reply);
 
+// Program binaries store these lists too, so their encoding stays as it is. Decoding gives an array on the heap.
+void attachments_encode(Bytes *out, const Attachment *attachments, uint32_t count);
+Attachment *attachments_decode(WireReader *in, uint32_t *count);
+void dependencies_encode(Bytes *out, const Dependency *dependencies, uint32_t count);
+Dependency *dependencies_decode(WireReader *in, uint32_t *count);
+
 // These block, resume after signals, never raise SIGPIPE, and fail if the other end has gone.
 bool message_send(int socket, Span message);
 bool message_receive(int socket, Bytes *message); // it appends

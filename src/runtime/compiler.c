@@ -34,7 +34,7 @@ static bool depends_on_directory(const Request *request, const Reply *reply) {
     return reply->dependency_count || (request->options && strstr(request->options, "-g"));
 }
 
-static bool still_holds(const Dependency *dependency) {
+bool dependency_holds(const Dependency *dependency) {
     struct stat status;
     if (!dependency->exists) return stat(dependency->path, &status) || !S_ISREG(status.st_mode);
     Bytes file = {0};
@@ -49,7 +49,7 @@ static bool recall(const Request *request, const CacheKey *input_digest, bool by
     *answer = (Answer){0};
     bool holds = answer_key(request, input_digest, by_directory, &key) && cache_get(key, &answer->message) &&
                  reply_decode(bytes_span(&answer->message), reply) && reply->status == REPLY_OK;
-    for (uint32_t i = 0; holds && i < reply->dependency_count; i++) holds = still_holds(&reply->dependencies[i]);
+    for (uint32_t i = 0; holds && i < reply->dependency_count; i++) holds = dependency_holds(&reply->dependencies[i]);
     if (!holds) answer_free(answer);
     return answer->is_cached = holds;
 }

@@ -19,3 +19,6 @@ void answer_free(Answer *answer);
 
 // The key of a request. `topic` sets apart entries about it that are not its answer. False if memory is short.
 bool request_cache_key(const Request *request, const CacheKey *input_digest, const char *topic, CacheKey *key);
+
+// Whether the file is as it was when the compiler looked.
+bool dependency_holds(const Dependency *dependency);

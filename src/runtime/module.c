@@ -19,13 +19,22 @@ static void read_test_settings(Module *module) {
     module->parts = *rest == 'x' ? strtoul(rest + 1, NULL, 10) : 0;
 }
 
+static bool take_binary(Module *module, Span data, const char **why) {
+    ProgramBinary given;
+    if ((*why = binary_read(data, &given))) return false;
+    if (given.recipe.size) bytes_append(&module->recipe, given.recipe.data, given.recipe.size);
+    given.recipe = (Span){0};
+    binary_write(&module->bytes, &given);
+    binary_free(&given);
+    return !module->bytes.failed && !module->recipe.failed && !binary_read(bytes_span(&module->bytes), &module->binary);
+}
+
 Module *module_new(Span binary, CpuLevel level, const char **why) {
     Module *module = calloc(1, sizeof *module);
     *why = NULL;
     if (!module) return NULL;
     atomic_init(&module->references, 1);
-    bytes_append(&module->bytes, binary.data, binary.size);
-    if (!module->bytes.failed && !(*why = binary_read(bytes_span(&module->bytes), &module->binary)))
+    if (take_binary(module, binary, why))
         module->kernels = calloc(module->binary.kernel_count + 1, sizeof *module->kernels);
     if (!module->kernels) {
         module_release(module);
@@ -35,11 +44,35 @@ Module *module_new(Span binary, CpuLevel level, const char **why) {
         module->kernels[i].module = module;
         module->kernels[i].info = &module->binary.kernels[i];
     }
-    module->digest = cache_key(binary.data, binary.size);
+    module->digest = cache_key(module->bytes.data, module->bytes.size);
     module->level = level;
     read_test_settings(module);
     if ((module->serial_mode = serial_mode(&module->binary))) module->forced_tier = 1;
     return module;
+}
+
+static const Module *original_of(const Module *module) { return module->original ? module->original : module; }
+
+void module_write(const Module *module, Bytes *out) {
+    ProgramBinary binary = original_of(module)->binary;
+    binary.recipe = bytes_span(&original_of(module)->recipe);
+    binary_write(out, &binary);
+}
+
+void module_export(const Module *module, Bytes *out) {
+    module = original_of(module);
+    if (module->hides_recipe)
+        bytes_append(out, module->bytes.data, module->bytes.size);
+    else
+        module_write(module, out);
+}
+
+Module *module_copy(const Module *module) {
+    Bytes binary = {0};
+    module_write(module, &binary);
+    Module *copy = binary.failed ? NULL : module_new(bytes_span(&binary), module->level, &(const char *){NULL});
+    bytes_free(&binary);
+    return copy;
 }
 
 Module *module_retain(Module *module) {
@@ -57,6 +90,8 @@ void module_release(Module *module) {
     free(module->kernels);
     binary_free(&module->binary);
     bytes_free(&module->bytes);
+    bytes_free(&module->recipe);
+    module_release(module->original);
     free(module);
 }
 

@@ -22,7 +22,10 @@ typedef struct {
 
 struct Module {
     atomic_uint references;
-    Bytes bytes;
+    Bytes bytes;       // the binary without its recipe, on which native code does not depend
+    Bytes recipe;      // may be empty
+    bool hides_recipe; // the application has asked for binaries without source
+    Module *original;  // if this one was built for a tool, the one that is stored in its place
     CacheKey digest;
     ProgramBinary binary; // points into `bytes`
     KernelCode *kernels;
@@ -37,6 +40,13 @@ struct Module {
 
 // Copies `binary`. After a failure `why` says what is wrong with it, or is NULL if memory is short.
 Module *module_new(Span binary, CpuLevel level, const char **why);
+
+// The same program with variables of its own, and as no tool has changed it. NULL if memory is short.
+Module *module_copy(const Module *module);
+
+// Appends the binary with its recipe, and the one that applications get.
+void module_write(const Module *module, Bytes *out);
+void module_export(const Module *module, Bytes *out);
 
 // Both accept NULL.
 Module *module_retain(Module *module);

@@ -1,9 +1,11 @@
 #include "runtime/program.h"
 
+#include "abi/recipe.h"
 #include "abi/spirv_module.h"
 #include "runtime/compiler.h"
 #include "runtime/log.h"
 #include "runtime/serial/serial.h"
+#include "runtime/tool_builds.h"
 #include "runtime/variants.h"
 
 #include <stdlib.h>
@@ -50,14 +52,25 @@ Module *build_executable(const DeviceBuild *build) {
     return is_built ? build->module : NULL;
 }
 
-cl_int build_load_binary(DeviceBuild *build, Span binary) {
+static void take_source(cl_program program, const Module *module) {
+    Recipe recipe;
+    const Request *request = &recipe.request;
+    if (recipe_decode(bytes_span(&module->recipe), &recipe) && request->language == LANGUAGE_OPENCL_C &&
+        request->input.size && !program->input.size)
+        bytes_append(&program->input, request->input.data, request->input.size);
+    recipe_free(&recipe);
+}
+
+cl_int build_load_binary(cl_program program, DeviceBuild *build, Span binary) {
     const char *why;
     if (is_llvm_bitcode(binary) || is_spirv(binary)) {
         bytes_append(&build->foreign, binary.data, binary.size);
         return build->foreign.failed ? OUT_OF_MEMORY() : CL_SUCCESS;
     }
-    if ((build->module = module_new(binary, build->device->level, &why))) return CL_SUCCESS;
-    return why ? FAIL(CL_INVALID_BINARY, "%s", why) : OUT_OF_MEMORY();
+    if (!(build->module = module_new(binary, build->device->level, &why)))
+        return why ? FAIL(CL_INVALID_BINARY, "%s", why) : OUT_OF_MEMORY();
+    take_source(program, build->module);
+    return CL_SUCCESS;
 }
 
 Module *program_linkable(cl_program program, cl_device_id device) {
@@ -94,9 +107,9 @@ typedef struct {
     const BuildOrder *order;
     DeviceBuild *build;
     Request request;
-    Bytes attachments, held_modules, spec_constants;
-    SerialRequest serial;
-    char directory[PATH_MAX];
+    Bytes attachments, link_inputs, spec_constants; // `link_inputs` is an array of Bytes
+    bool hides_recipe;
+    char directory[PATH_MAX], source_name[PATH_MAX];
 } Job;
 
 static void attach(Job *job, Attachment attachment) {
@@ -107,13 +120,16 @@ static void attach(Job *job, Attachment attachment) {
 
 // Takes over the reference.
 static void attach_module(Job *job, Module *module) {
-    bytes_append(&job->held_modules, &module, sizeof module);
-    job->attachments.failed |= job->held_modules.failed;
-    if (job->held_modules.failed) {
-        module_release(module);
-    } else if (module) {
-        attach(job, (Attachment){.data = bytes_span(&module->bytes)});
+    if (!module) return;
+    Bytes *input = bytes_extend(&job->link_inputs, sizeof *input);
+    if (input) {
+        *input = (Bytes){0};
+        module_write(module, input);
+        attach(job, (Attachment){.data = bytes_span(input)});
     }
+    job->attachments.failed |= !input || input->failed;
+    job->hides_recipe |= module->hides_recipe;
+    module_release(module);
 }
 
 static void attach_spec_constants(Job *job) {
@@ -157,12 +173,10 @@ static void describe_request(Job *job) {
 }
 
 static void free_job(Job *job) {
-    for (size_t i = 0; i < job->held_modules.size / sizeof(Module *); i++)
-        module_release(((Module **)job->held_modules.data)[i]);
-    bytes_free(&job->held_modules);
+    for (size_t i = 0; i < job->link_inputs.size / sizeof(Bytes); i++) bytes_free((Bytes *)job->link_inputs.data + i);
+    bytes_free(&job->link_inputs);
     bytes_free(&job->attachments);
     bytes_free(&job->spec_constants);
-    bytes_free(&job->serial.options);
 }
 
 static cl_int error_for(RequestKind kind, ReplyStatus status) {
@@ -174,22 +188,32 @@ static cl_int error_for(RequestKind kind, ReplyStatus status) {
     return codes[kind][status == REPLY_BAD_OPTIONS];
 }
 
+static Module *module_from_answer(const Job *job, const Answer *answer, const char **why) {
+    const char *options = job->order->options;
+    Module *module = module_new(answer->reply.output, job->build->device->level, why);
+    if (!module) return NULL;
+    module->is_fresh = !answer->is_cached;
+    module->hides_recipe = job->hides_recipe || (options && strstr(options, "-fno-bin-source"));
+    recipe_encode(&module->recipe, &job->request, &answer->reply);
+    if (!module->recipe.failed) return module;
+    module_release(module);
+    return NULL;
+}
+
 static cl_int make_module(Job *job, Module **module, Bytes *log) {
     const char *why = NULL;
     const Module *loaded = job->build->module;
-    CpuLevel level = job->build->device->level;
     // An executable is copied, so that its variables start afresh.
     if (job->program->origin == FROM_BINARY && !job->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
-        return (*module = module_new(bytes_span(&loaded->bytes), level, &why)) ? CL_SUCCESS : OUT_OF_MEMORY();
+        return (*module = module_copy(loaded)) ? CL_SUCCESS : OUT_OF_MEMORY();
     describe_request(job);
-    serial_amend_request(&job->request, &job->serial);
-    if (job->attachments.failed || job->serial.options.failed) return OUT_OF_MEMORY();
+    serial_name_source(&job->request, false, job->source_name);
+    if (job->attachments.failed) return OUT_OF_MEMORY();
     Answer answer;
     compiler_ask(&job->request, NULL, &answer);
     ReplyStatus status = answer.reply.status;
     bytes_append(log, answer.reply.log.data, answer.reply.log.size);
-    if (status == REPLY_OK && (*module = module_new(answer.reply.output, level, &why)))
-        (*module)->is_fresh = !answer.is_cached;
+    if (status == REPLY_OK) *module = module_from_answer(job, &answer, &why);
     answer_free(&answer);
     if (why) bytes_printf(log, "error: %s\n", why);
     if (*module) return CL_SUCCESS;
@@ -203,6 +227,7 @@ static cl_int build_for_device(cl_program program, const BuildOrder *order, Devi
     Bytes log = {0};
     cl_int status = make_module(&job, &module, &log);
     free_job(&job);
+    if (module) module = module_for_tools(module, &log);
     // A program with one kernel is built in order to launch it.
     if (module && module_kernel_count(module) == 1) variants_anticipate(module->kernels);
     pthread_mutex_lock(&program->lock);

@@ -22,7 +22,7 @@ struct _cl_program {
     Object object;
     cl_context context;
     ProgramOrigin origin;
-    Bytes input; // the source or the IL
+    Bytes input; // the source, which a binary may hold too, or the IL
     Destructors destructors;
     pthread_mutex_t lock; // for what follows
     Bytes spec_constants; // the SpecConstants that have been set
@@ -35,6 +35,11 @@ struct _cl_program {
 // NULL if memory is short.
 cl_program program_new(cl_context context, ProgramOrigin origin, cl_uint device_count, const cl_device_id *devices);
 
+// Its data is NULL if there is none.
+static inline Span program_source(cl_program program) {
+    return program->origin == FROM_IL ? (Span){0} : bytes_span(&program->input);
+}
+
 // NULL if the program is not for that device.
 DeviceBuild *program_build_for(cl_program program, cl_device_id device);
 
@@ -42,7 +47,7 @@ DeviceBuild *program_build_for(cl_program program, cl_device_id device);
 Module *build_executable(const DeviceBuild *build);
 
 // Gives a new program one device's binary.
-cl_int build_load_binary(DeviceBuild *build, Span binary);
+cl_int build_load_binary(cl_program program, DeviceBuild *build, Span binary);
 
 // What clBuildProgram, clCompileProgram and clLinkProgram ask for. No devices means all of the program's.
 typedef struct {

@@ -1,5 +1,7 @@
 // A program for the tools to watch. Its arguments are steps, which it takes in order:
 //   source FILE | binary FILE | il FILE   builds the kernel `work`, whose one argument is a buffer of ints
+//   parts FILE OTHER                      the same, by linking the first file with a library made of the other
+//   store FILE                            saves the binary of the program
 //   run COUNT                             launches it COUNT times, and prints the buffer's last element
 //   try                                   launches it once, and prints the status of its event
 //   options TEXT                          gives options to the builds that follow
@@ -33,6 +35,38 @@ static cl_kernel build(const Sample *sample, const char *form, const char *path)
     CHECK(status);
     CHECK(clReleaseProgram(program));
     return kernel;
+}
+
+static cl_program compile(const Sample *sample, const char *path) {
+    size_t size;
+    char *text = sample_read(path, &size);
+    cl_program program = clCreateProgramWithSource(sample->context, 1, (const char **)&text, &size, NULL);
+    free(text);
+    CHECK(clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
+    return program;
+}
+
+static cl_kernel link_parts(const Sample *sample, const char *path, const char *other_path) {
+    cl_int status;
+    cl_program programs[4] = {compile(sample, other_path), compile(sample, path)};
+    programs[2] = clLinkProgram(sample->context, 0, NULL, "-create-library", 1, programs, NULL, NULL, NULL);
+    programs[3] = clLinkProgram(sample->context, 0, NULL, NULL, 2, programs + 1, NULL, NULL, NULL);
+    cl_kernel kernel = clCreateKernel(programs[3], "work", &status);
+    CHECK(status);
+    for (int i = 0; i < 4; i++) CHECK(clReleaseProgram(programs[i]));
+    return kernel;
+}
+
+static void store(cl_kernel kernel, const char *path) {
+    cl_program program;
+    size_t size;
+    CHECK(clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    char *binary = malloc(size);
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    FILE *file = fopen(path, "wb");
+    if (!file || !fwrite(binary, size, 1, file) || fclose(file)) abort();
+    free(binary);
 }
 
 static void run(const Sample *sample, cl_kernel kernel, long count) {
@@ -91,6 +125,10 @@ int main(int argc, char **argv) {
             try(&sample, kernel);
         else if (!strcmp(step, "options"))
             options = argv[++i];
+        else if (!strcmp(step, "store"))
+            store(kernel, argv[++i]);
+        else if (!strcmp(step, "parts"))
+            kernel = link_parts(&sample, argv[i + 1], argv[i + 2]), i += 2;
         else if (!strcmp(step, "run"))
             run(&sample, kernel, strtol(argv[++i], NULL, 10));
         else

@@ -53,7 +53,7 @@ void report_checked_launch(void) {
 // Source that an application passes has no file to look the line up in.
 static void quote_line(Bytes *out, cl_program program, const Site *site) {
     enum { LONGEST = 200 };
-    const char *line = program->origin == FROM_SOURCE && !strcmp(site->file, "<source>") ? program->input.data : NULL;
+    const char *line = !strcmp(site->file, "<source>") ? program_source(program).data : NULL;
     for (uint64_t number = 1; line && number < site->line; number++)
         if ((line = strchr(line, '\n'))) line++;
     if (!line) return;

@@ -9,13 +9,11 @@
 // CHECK_ACCESSES, KEEP_SOURCE_FORM, or 0 if the program's kernels are compiled as usual.
 uint32_t serial_mode(const ProgramBinary *binary);
 
-typedef struct {
-    Bytes options;
-    char name[PATH_MAX];
-} SerialRequest;
+// Whether the process runs under `weft check` or `weft debug`.
+bool serial_tool_is_running(void);
 
-// Asks for what checking or a debugger needs of a build. The request then points into `storage`.
-void serial_amend_request(Request *request, SerialRequest *storage);
+// Gives source that will be debugged a file, whose name is kept in `name`. Only a build `for_tool` heeds the tools.
+void serial_name_source(Request *request, bool for_tool, char name[PATH_MAX]);
 
 // groups.c
 // `launch` is that of `run`, with its `host` set.

@@ -22,13 +22,11 @@ static void name_source(Request *request, const char *folder, char name[PATH_MAX
         request->name = realpath(copy, name);
 }
 
-void serial_amend_request(Request *request, SerialRequest *storage) {
-    const char *folder = secure_getenv(DEBUG_VARIABLE), *options = request->options ? request->options : "";
-    if (folder || is_checking()) {
-        bytes_printf(&storage->options, "-g -cl-opt-disable %s", options);
-        request->options = storage->options.data;
-    }
+bool serial_tool_is_running(void) { return is_checking() || secure_getenv(DEBUG_VARIABLE); }
+
+void serial_name_source(Request *request, bool for_tool, char name[PATH_MAX]) {
+    const char *options = request->options ? request->options : "";
     bool is_source = request->kind != REQUEST_LINK && request->language == LANGUAGE_OPENCL_C;
-    bool is_debugged = folder || (strstr(options, "-g") && strstr(options, "-cl-opt-disable"));
-    if (is_source && is_debugged && !is_checking()) name_source(request, folder, storage->name);
+    if (is_source && strstr(options, "-g") && strstr(options, "-cl-opt-disable") && !(for_tool && is_checking()))
+        name_source(request, for_tool ? secure_getenv(DEBUG_VARIABLE) : NULL, name);
 }

@@ -65,8 +65,8 @@ static void record_program_text(cl_program program, cl_program_info name, Record
     bytes_free(&text);
 }
 
-// On Weft, a build also gets line tables, and its kernels are sampled.
-static void prepare_build(Call *call) {
+// On Weft, kernels are sampled, and so are built with line tables.
+static void prepare_build(const Call *call) {
     enum { MAX_DEVICES = 256 };
     cl_device_id devices[MAX_DEVICES];
     cl_platform_id platform;
@@ -77,13 +77,7 @@ static void prepare_build(Call *call) {
     if (next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) || strcmp(name, "Weft") != 0)
         return;
     SetProfiler *set_profiler = next.clGetExtensionFunctionAddressForPlatform(platform, SET_PROFILER_NAME);
-    uint64_t *options = &call->values[call->function->at.options];
-    char *extended;
-    if (!set_profiler ||
-        asprintf(&extended, "-gline-tables-only %s", *options ? (const char *)as_pointer(*options) : "") < 0)
-        return;
-    set_profiler(&sampler);
-    *options = (uintptr_t)(call->kept = extended);
+    if (set_profiler) set_profiler(&sampler);
 }
 
 static void call_begin(Call *call) {
@@ -108,7 +102,6 @@ static void call_end(Call *call, uint64_t result) {
         cl_program program = as_pointer(is_named(call, "clLinkProgram") ? result : call->values[0]);
         record_program_text(program, CL_PROGRAM_SOURCE, RECORD_SOURCE, call, end_ns);
         record_program_text(program, CL_PROGRAM_KERNEL_NAMES, RECORD_BUILD, call, end_ns);
-        free(call->kept);
     } else {
         if (!is_named(call, "clRelease")) finish_record(add_named(NULL, function->name), RECORD_WAIT, call, end_ns);
         pending_collect();
