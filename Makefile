@@ -2,6 +2,7 @@
 # make demo     renders a scene on Weft
 # make test     runs the tests, or those whose names match the regular expression TESTS
 # make bench    times Weft beside the other installed OpenCL platforms; BENCH holds options for bench/run.py
+# make guard    rewrites tests/guard/code.tsv, the table of the code that each workload gets
 # make lint     runs the formatters' checks and the linters
 # make fuzzers  builds the libFuzzer targets in build-fuzz
 # make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
@@ -21,7 +22,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo bench test-programs test lint fuzzers setup product install uninstall dist deb tarball wheel
+.PHONY: all demo bench guard test-programs test lint fuzzers setup product install uninstall dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
@@ -30,6 +31,9 @@ demo: all
 
 bench: all
 	@bench/run.py --build $(BUILD) $(BENCH)
+
+guard: product
+	@python3 tests/guard/guard.py $(BUILD)/lib/weft/weft-compiler --rewrite
 
 # Once asked for, the tests stay part of that folder's build.
 test-programs: $(BUILD)/build.ninja

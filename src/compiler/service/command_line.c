@@ -25,6 +25,7 @@ static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTI
                             "  --global X[,Y[,Z]]   assume this global size\n"
                             "  --arg INDEX=NUMBER   assume this value of a scalar argument\n"
                             "  --bytes INDEX=SIZE   assume this size of a small buffer\n"
+                            "  --image INDEX=ORDER,TYPE,WIDTH,HEIGHT,PITCH  assume this two-dimensional image\n"
                             "  --distinct           assume that no buffers overlap\n"
                             "  --large              assume that all buffers exceed the caches\n"
                             "  --assume BITS        the ASSUME_ bits of abi/variant.h\n"
@@ -36,7 +37,7 @@ typedef struct {
     Arena arena;
     const char *path, *output_path, *emit, *kernel;
     Bytes options;
-    LIST(const char *) known_args;
+    LIST(const char *) known_args, known_images;
     bool distinct, large;
     Request code;
     Span output;
@@ -100,6 +101,8 @@ static void parse_valued(Command *c, const char *name, const char *value) {
         parse_size(value, key->global_size, key);
     else if (!strcmp(name, "--arg"))
         PUSH(&c->arena, c->known_args, value);
+    else if (!strcmp(name, "--image"))
+        PUSH(&c->arena, c->known_images, value);
     else if (!strcmp(name, "--bytes"))
         parse_bytes(value, key);
     else if (!strcmp(name, "--assume"))
@@ -183,11 +186,27 @@ static void build_program(Command *c) {
     free(directory);
 }
 
+// Reads INDEX=, and sets `rest` to what follows.
+static const ArgInfo *named_arg(const KernelInfo *kernel, const char *text, char **rest) {
+    unsigned long index = strtoul(text, rest, 10);
+    if (*(*rest)++ != '=' || index >= kernel->arg_count) errx(EXIT_USAGE, "%s names no argument", text);
+    return &kernel->args[index];
+}
+
+static void know_image(const KernelInfo *kernel, const char *text, char *known, char *values) {
+    char *numbers;
+    uint32_t n[5] = {0};
+    const ArgInfo *arg = named_arg(kernel, text, &numbers);
+    if (arg->kind != ARG_IMAGE) errx(EXIT_USAGE, "--image %s names no image", text);
+    parse_numbers(numbers, ',', n, COUNT_OF(n));
+    ImageDescriptor image = {NULL, n[4], (uint64_t)n[4] * n[3], n[2], n[3], 1, 1, n[0], n[1]};
+    memcpy(values + arg->offset, &image, sizeof image);
+    memset(known + arg->offset + sizeof image.pixels, 0xff, sizeof image - sizeof image.pixels);
+}
+
 static void know_arg(const KernelInfo *kernel, const char *text, char *known, char *values) {
     char *number;
-    unsigned long index = strtoul(text, &number, 10);
-    if (*number++ != '=' || index >= kernel->arg_count) errx(EXIT_USAGE, "--arg %s names no argument", text);
-    const ArgInfo *arg = &kernel->args[index];
+    const ArgInfo *arg = named_arg(kernel, text, &number);
     union {
         uint64_t integer;
         float single;
@@ -203,6 +222,7 @@ static void know_arg(const KernelInfo *kernel, const char *text, char *known, ch
 static void describe_variant(Command *c, const KernelInfo *kernel) {
     char *known = NEW(&c->arena, char, kernel->block_size), *values = NEW(&c->arena, char, kernel->block_size);
     for (uint32_t i = 0; i < c->known_args.count; i++) know_arg(kernel, c->known_args.items[i], known, values);
+    for (uint32_t i = 0; i < c->known_images.count; i++) know_image(kernel, c->known_images.items[i], known, values);
     c->code.known = (Span){known, kernel->block_size};
     c->code.values = (Span){values, kernel->block_size};
     for (uint32_t i = 0; i < kernel->arg_count && i < 64; i++) {
