@@ -193,16 +193,17 @@ static const struct {
     {"__weft_sub_group_size", sub_group_size},
 };
 
+// A pointer may be one past the end of its object.
 static Value is_within(const Unit *unit, Value address, unsigned param, Value bytes) {
     LLVMBuilderRef b = unit->ir.builder;
     Value start = LLVMBuildPtrToInt(b, item_param(unit, param), unit->ir.i64, "");
-    return LLVMBuildICmp(b, LLVMIntULT, LLVMBuildSub(b, address, start, ""), bytes, "");
+    return LLVMBuildICmp(b, LLVMIntULE, LLVMBuildSub(b, address, start, ""), bytes, "");
 }
 
 static Value address_space(const Unit *unit, Value address) {
     const Ir *ir = &unit->ir;
     Value argument = is_within(unit, address, PARAM_LOCAL, launch_field(unit, offsetof(Launch, local_bytes), ir->i64));
-    Value variable = is_within(unit, address, PARAM_SCRATCH, constant_int(ir->i64, (int64_t)unit->local_bytes));
+    Value variable = is_within(unit, address, PARAM_SCRATCH, constant_int(ir->i64, (int64_t)unit->local_bytes - 1));
     Value private =
         is_within(unit, address, PARAM_PRIVATE, build_named_call(ir, PRIVATE_BYTES_FUNCTION, ir->i64, NULL, 0));
     Value space = LLVMBuildSelect(ir->builder, private, constant_int(ir->i32, SPACE_PRIVATE),

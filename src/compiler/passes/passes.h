@@ -11,6 +11,7 @@ bool promote_variables(Unit *unit);
 bool mark_nans(Unit *unit);
 bool settle_arithmetic(Unit *unit);
 bool build_item(Unit *unit);
+bool settle_address_spaces(Unit *unit);
 bool define_extrema(Unit *unit);
 bool sink_nans(Unit *unit);
 bool record_effects(Unit *unit);

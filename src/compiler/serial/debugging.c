@@ -37,9 +37,16 @@ LLVMModuleRef with_plain_debug_information(LLVMModuleRef module) {
     return failed ? NULL : copy;
 }
 
+// Only in its caller does such a built-in see the type of its pointer.
+static bool asks_address_space(Value function) {
+    EACH_INSTRUCTION(inst, function)
+        if (strcmp(callee_name(inst), "__weft_address_space") == 0) return true;
+    return false;
+}
+
 bool keep_functions(Unit *unit) {
     EACH_FUNCTION(function, unit->ir.module) {
-        if (LLVMIsDeclaration(function)) continue;
+        if (LLVMIsDeclaration(function) || asks_address_space(function)) continue;
         remove_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
         add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "noinline", 0);
         // Without one, gdb stops in a function before its parameters are in place.

@@ -87,7 +87,7 @@ static Value lower_address_space(const Ir *ir, Value address) {
         if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) != SPACE_LOCAL) continue;
         Value offset = LLVMBuildSub(b, address, LLVMBuildPtrToInt(b, global, ir->i64, ""), "");
         Value size = constant_int(ir->i64, (int64_t)size_of(ir, LLVMGlobalGetValueType(global)));
-        space = LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULT, offset, size, ""), constant_int(ir->i32, SPACE_LOCAL),
+        space = LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULE, offset, size, ""), constant_int(ir->i32, SPACE_LOCAL),
                                 space, "");
     }
     return space;
