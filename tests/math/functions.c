@@ -83,7 +83,7 @@ POWER(real_cube, real_power, 3)
 #define WITHIN(from, to) .low = (from), .high = (to)
 
 // The half_ forms may flush denormals, in arguments and in results.
-#define HALF_FORM FLOAT_ULP(8192), .absolute = FLT_MIN
+#define HALF_FORM(bound) FLOAT_ULP(bound), .absolute = FLT_MIN
 
 const Function functions[] = {
     {"acos(x)", ULP(2, 4), .of_x = mpfr_acos},
@@ -165,24 +165,25 @@ const Function functions[] = {
     {"sqrt(x)", ULP(EXACT, EXACT), .of_x = mpfr_sqrt},
     {"trunc(x)", ULP(EXACT, EXACT), .of_x = mpfr_rint_trunc},
 
-    {"half_cos(x)", HALF_FORM, .of_x = mpfr_cos, WITHIN(-0x1p16, 0x1p16)},
-    {"half_divide(x, y)", HALF_FORM, .of_xy = mpfr_div},
-    {"half_exp(x)", HALF_FORM, .of_x = mpfr_exp},
-    {"half_exp2(x)", HALF_FORM, .of_x = mpfr_exp2},
-    {"half_exp10(x)", HALF_FORM, .of_x = mpfr_exp10},
-    {"half_log(x)", HALF_FORM, .of_x = mpfr_log},
-    {"half_log2(x)", HALF_FORM, .of_x = mpfr_log2},
-    {"half_log10(x)", HALF_FORM, .of_x = mpfr_log10},
-    {"half_powr(x, y)", HALF_FORM, .of_xy = real_power},
-    {"half_recip(x)", HALF_FORM, .of_x = reciprocal},
-    {"half_rsqrt(x)", HALF_FORM, .of_x = reciprocal_sqrt, WITHIN(FLT_MIN, FLT_MAX)},
-    {"half_sin(x)", HALF_FORM, .of_x = mpfr_sin, WITHIN(-0x1p16, 0x1p16)},
-    {"half_sqrt(x)", HALF_FORM, .of_x = mpfr_sqrt},
-    {"half_tan(x)", HALF_FORM, .of_x = mpfr_tan, WITHIN(-0x1p16, 0x1p16)},
-
     // From here on the bounds are Weft's own, and within the specification's where it has one.
+    {"half_cos(x)", HALF_FORM(4), .of_x = mpfr_cos, WITHIN(-0x1p16, 0x1p16)},
+    {"half_divide(x, y)", HALF_FORM(4), .of_xy = mpfr_div},
+    {"half_exp(x)", HALF_FORM(128), .of_x = mpfr_exp},
+    {"half_exp2(x)", HALF_FORM(4), .of_x = mpfr_exp2},
+    {"half_exp10(x)", HALF_FORM(128), .of_x = mpfr_exp10},
+    {"half_log(x)", HALF_FORM(16), .of_x = mpfr_log},
+    {"half_log2(x)", HALF_FORM(16), .of_x = mpfr_log2},
+    {"half_log10(x)", HALF_FORM(16), .of_x = mpfr_log10},
+    {"half_powr(x, y)", HALF_FORM(1024), .of_xy = real_power},
+    {"half_recip(x)", HALF_FORM(4), .of_x = reciprocal},
+    {"half_rsqrt(x)", HALF_FORM(4), .of_x = reciprocal_sqrt, WITHIN(FLT_MIN, FLT_MAX)},
+    {"half_sin(x)", HALF_FORM(4), .of_x = mpfr_sin, WITHIN(-0x1p16, 0x1p16)},
+    {"half_sqrt(x)", HALF_FORM(4), .of_x = mpfr_sqrt},
+    {"half_tan(x)", HALF_FORM(4), .of_x = mpfr_tan, WITHIN(-0x1p16, 0x1p16)},
+
     {"native_cos(x)", FLOAT_ULP(1), .of_x = mpfr_cos, .absolute = 2e-6, WITHIN(-7, 7)},
-    {"native_divide(x, y)", FLOAT_ULP(1024), .of_xy = mpfr_div, WITHIN(0x1p-62, 0x1p62)},
+    {"native_cos(x)", FLOAT_ULP(1), .of_x = mpfr_cos, .absolute = 4.1e-7, WITHIN(-3.15, 3.15)},
+    {"native_divide(x, y)", FLOAT_ULP(2), .of_xy = mpfr_div, WITHIN(0x1p-62, 0x1p62)},
     {"native_exp(x)", FLOAT_ULP(16), .of_x = mpfr_exp, WITHIN(-10, 10)},
     {"native_exp2(x)", FLOAT_ULP(3), .of_x = mpfr_exp2},
     {"native_exp10(x)", FLOAT_ULP(16), .of_x = mpfr_exp10, WITHIN(-4, 4)},
@@ -190,9 +191,10 @@ const Function functions[] = {
     {"native_log2(x)", FLOAT_ULP(3), .of_x = mpfr_log2, .absolute = 0x1p-22, WITHIN(0, FLT_MAX)},
     {"native_log10(x)", FLOAT_ULP(4), .of_x = mpfr_log10, .absolute = 0x1p-23, WITHIN(0, FLT_MAX)},
     {"native_powr(x, y)", FLOAT_ULP(64), .of_xy = real_power, WITHIN(0x1p-4, 8)},
-    {"native_recip(x)", FLOAT_ULP(1024), .of_x = reciprocal, WITHIN(FLT_MIN, 0x1p125)},
-    {"native_rsqrt(x)", FLOAT_ULP(1024), .of_x = reciprocal_sqrt, WITHIN(FLT_MIN, FLT_MAX)},
+    {"native_recip(x)", FLOAT_ULP(1), .of_x = reciprocal, WITHIN(FLT_MIN, 0x1p125)},
+    {"native_rsqrt(x)", FLOAT_ULP(2), .of_x = reciprocal_sqrt, WITHIN(FLT_MIN, FLT_MAX)},
     {"native_sin(x)", FLOAT_ULP(1), .of_x = mpfr_sin, .absolute = 2e-6, WITHIN(-7, 7)},
+    {"native_sin(x)", FLOAT_ULP(1), .of_x = mpfr_sin, .absolute = 3.5e-7, WITHIN(-3.15, 3.15)},
     {"native_sqrt(x)", FLOAT_ULP(1), .of_x = mpfr_sqrt},
     {"native_tan(x)", FLOAT_ULP(16), .of_x = mpfr_tan, WITHIN(-100, 100)},
 

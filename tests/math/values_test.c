@@ -89,6 +89,56 @@ static void nan_and_mad_work(void **state) {
     assert_holds_in_all_types("mad(V(id % 9), V(3), V(-2)) == id % 9 * 3 - 2");
 }
 
+// Each condition calls F(name), and holds for both kinds of fast form.
+static void assert_holds_in_fast_forms(const char *condition) {
+    static const char *const prefixes[] = {"native", "half"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        char text[640];
+        snprintf(text, sizeof text, "\n#define F(name) %s_##name\n%s", prefixes[i], condition);
+        assert_holds("float", text);
+    }
+}
+
+// The first condition covers every mantissa.
+static void fast_quotients_never_pass_one(void **state) {
+    (void)state;
+    assert_holds_in_fast_forms("({ bool ok = true; for (int i = id; i < 1 << 23; i += 4096) {"
+                               "    T x = ldexp(1 + i * 0x1p-23f, id % 250 - 125), q = F(divide)(x, V(x));"
+                               "    ok &= q <= 1 && q >= 1 - 0x1p-24f; } ok; })");
+    assert_holds_in_fast_forms(
+        "F(recip)(ldexp(V(1), id % 250 - 125)) == ldexp(V(1), 125 - id % 250) && "
+        "F(divide)(V(id), V(4)) == id * 0.25f && F(rsqrt)(ldexp(V(1), id % 60 * 2)) == ldexp(V(1), -(id % 60))");
+    assert_holds_in_fast_forms(
+        "F(recip)(zero) == INFINITY && F(recip)(-zero) == -INFINITY && isnan(F(recip)(V(NAN))) && "
+        "as_uint(F(recip)(V(-INFINITY))) == 1u << 31 && F(recip)(V(0x1p-140f)) == INFINITY");
+    assert_holds_in_fast_forms(
+        "F(divide)(V(-1), zero) == -INFINITY && F(divide)(V(1), V(INFINITY)) == 0 && "
+        "F(divide)(V(INFINITY), V(3)) == INFINITY && as_uint(F(divide)(zero, V(-3))) == 1u << 31 && "
+        "isnan(F(divide)(zero, V(0))) && isnan(F(divide)(V(INFINITY), V(INFINITY)))");
+}
+
+static void fast_forms_keep_what_gpus_keep(void **state) {
+    (void)state;
+    assert_holds_in_fast_forms("F(exp)(zero) == 1 && F(exp10)(zero) == 1 && F(exp)(V(-INFINITY)) == 0 && "
+                               "F(exp)(V(1e30f)) == INFINITY && F(exp)(V(id * -1e-8f)) <= 1 && "
+                               "F(exp2)(V(id % 250 - 125)) == ldexp(V(1), id % 250 - 125)");
+    assert_holds_in_fast_forms(
+        "F(log)(V(1)) == 0 && F(log10)(V(1)) == 0 && F(log)(zero) == -INFINITY && "
+        "F(log)(V(1 - id * 0x1p-24f)) <= 0 && F(log2)(ldexp(V(1), id % 250 - 125)) == id % 250 - 125");
+    assert_holds_in_fast_forms("isnan(F(log)(V(-2))) && isnan(F(log2)(V(-2))) && isnan(F(log10)(V(-2))) && "
+                               "isnan(F(powr)(V(-2), V(20))) && isnan(F(sqrt)(V(-2))) && isnan(F(rsqrt)(V(-2)))");
+    assert_holds_in_fast_forms("F(sqrt)(V(id * id)) == id && F(rsqrt)(zero) == INFINITY && F(rsqrt)(V(INFINITY)) == 0");
+    assert_holds_in_fast_forms("F(powr)(zero, V(id + 0.3f)) == 0 && F(powr)(V(1), V(id)) == 1 && "
+                               "F(powr)(V(id + 1), zero) == 1 && F(powr)(V(2), V(id % 99)) == ldexp(V(1), id % 99)");
+    assert_holds_in_fast_forms(
+        "F(sin)(zero) == 0 && F(cos)(zero) == 1 && F(tan)(zero) == 0 && F(sin)(V(M_PI_2)) == 1 && "
+        "F(cos)(V(M_PI)) == -1");
+    assert_holds_in_fast_forms(
+        "fabs(F(sin)(V(M_PI_2 + (id - 2048) * 3e-7))) <= 1 && fabs(F(cos)(V(M_PI + (id - 2048) * 3e-7))) <= 1 && "
+        "fabs(F(sin)(exp2(V(id / 33.0)))) <= 1 && fabs(F(cos)(exp2(V(id / 33.0)))) <= 1");
+    assert_holds("float", "fabs(length(fast_normalize((float3)(V(id), 2, 3))) - 1) < 0x1p-21f");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sines_reach_one_and_never_pass_it),
@@ -98,6 +148,8 @@ int main(void) {
         cmocka_unit_test(fract_stays_below_one),
         cmocka_unit_test(nextafter_takes_one_step),
         cmocka_unit_test(nan_and_mad_work),
+        cmocka_unit_test(fast_quotients_never_pass_one),
+        cmocka_unit_test(fast_forms_keep_what_gpus_keep),
     };
     return RUN_TESTS(tests);
 }

@@ -86,10 +86,6 @@
     0x1.26bb1bbb5551ap1, 0x1.53524c73cea8fp1, 0x1.0470591d28707p1, 0x1.2bd7609bb8e5ap0, 0x1.142b3d8d1ec8dp-1,          \
         0x1.a7f391e34f952p-3
 
-// exp2(r) = 1 + r P(r)
-// Error below 2^-13
-#define ROUGH_EXP2_32 0x1.62f5f6p-1f, 0x1.f00c8ap-3f, 0x1.c2a5cap-5f
-
 // expm1(r) = r + r^2 P(r)
 // Error below 2^-26
 #define EXPM1_32 0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.555716p-5f, 0x1.1227a6p-7f, 0x1.6b7418p-10f
@@ -130,10 +126,6 @@
 #define FAST_LOG2_32                                                                                                   \
     0x1.715472p0f, -0x1.7155b8p-1f, 0x1.ec7b32p-2f, -0x1.70baf2p-2f, 0x1.259a8ap-2f, -0x1.00137ep-2f, 0x1.e4f69ap-3f,  \
         -0x1.2a3baap-3f
-
-// log2(1 + f) = f P(f)
-// Error below 2^-11
-#define ROUGH_LOG2_32 0x1.7138a2p0f, -0x1.72d76p-1f, 0x1.05c5bep-1f, -0x1.4f9ad8p-2f
 
 // 2 atanh(s / 2) = s + s^3 P(s^2)
 // Error below 2^-30

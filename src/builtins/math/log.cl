@@ -14,8 +14,6 @@ HELPER real log_of_mantissa(real x, private real *e) {
 #endif
 }
 
-HELPER real unless_negative(real x, real result) { return x < 0 ? NAN : result; }
-
 TABLE(LOG_INVERSES);
 TABLE(LOG_STEPS);
 

@@ -58,6 +58,8 @@ HELPER real at_most(real x, real limit) { return limit < x ? limit : x; }
 HELPER real at_least(real x, real limit) { return limit > x ? limit : x; }
 HELPER real within(real x, real limit) { return at_least(at_most(x, limit), -limit); }
 
+HELPER real unless_negative(real x, real result) { return x < 0 ? NAN : result; }
+
 // This one replaces a NaN.
 HELPER real number_at_most(real x, real limit) { return x < limit ? x : limit; }
 
