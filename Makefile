@@ -5,6 +5,7 @@
 # make guard    rewrites tests/guard/code.tsv, the table of the code that each workload gets
 # make lint     runs the formatters' checks and the linters
 # make fuzzers  builds the libFuzzer targets in build-fuzz
+# make coverage prints the branches of the compiler that generated kernels miss; GENERATOR holds options for them
 # make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
 # make uninstall
 # make dist     makes the .deb, the tarball, the wheel and their checksums in DIST; so do make deb, tarball and wheel
@@ -13,6 +14,7 @@ BUILD ?= build
 TESTS ?= .
 SANITIZE ?=
 BENCH ?=
+GENERATOR ?= --count 20000 --jobs $$(nproc)
 PREFIX ?= /usr/local
 VENDORS ?= /etc/OpenCL/vendors
 DIST ?= dist
@@ -22,7 +24,8 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo bench guard test-programs test lint fuzzers setup product install uninstall dist deb tarball wheel
+.PHONY: all demo bench guard test-programs test lint fuzzers coverage setup product install uninstall
+.PHONY: dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
 
@@ -52,6 +55,11 @@ fuzzers:
 	@$(MAKE) --no-print-directory BUILD=build-fuzz SANITIZE=address,undefined,fuzzer-no-link GROUPS=test build-fuzz/build.ninja
 	@cmake -DWEFT_TESTS=ON build-fuzz >/dev/null
 	@cmake --build build-fuzz --target fuzz_binary fuzz_cache fuzz_spirv
+
+coverage: GROUPS = test ci
+coverage: test-programs
+	@cmake --build $(BUILD) --target generator_coverage
+	@tests/generator/branches.py --build $(BUILD) $(GENERATOR)
 
 # Only what is installed.
 product: $(BUILD)/build.ninja

@@ -1,8 +1,50 @@
-add_executable(generator_runner runner_main.c)
-target_link_libraries(generator_runner PRIVATE weft_test_support)
-target_link_options(generator_runner PRIVATE -Wl,--export-dynamic-symbol=reference_*)
+set(host_sources hosts/case.c hosts/contents.c hosts/memory.c)
+
+# It needs only the loader, so that a copy of the build runs on another machine.
+add_executable(generator_runner hosts/runner_main.c ${host_sources})
+target_include_directories(generator_runner PRIVATE ..)
+target_link_libraries(generator_runner PRIVATE ${OPENCL_LOADER})
+
+# The sanitizers cannot follow its fibers.
+add_executable(generator_reference hosts/reference_main.c ${host_sources})
+target_include_directories(generator_reference PRIVATE ..)
+target_compile_options(generator_reference PRIVATE -fno-sanitize=all)
+target_link_options(generator_reference PRIVATE -fno-sanitize=all -Wl,--export-dynamic-symbol=reference_*)
+
+# Clang reads this file as part of its command line, here and in oracles.py.
+file(CONFIGURE OUTPUT reference.options CONTENT "-cl-std=CL2.0 -cl-no-stdinc -O0 -w -fPIC -ffp-contract=off\n")
+file(GLOB builtins CONFIGURE_DEPENDS reference/*.h)
+add_custom_command(OUTPUT reference.pch DEPENDS ${builtins} ${CMAKE_CURRENT_BINARY_DIR}/reference.options
+  COMMAND ${CMAKE_C_COMPILER} @reference.options -Xclang -fno-pch-timestamp -include opencl-c-base.h -x cl-header
+          ${CMAKE_CURRENT_SOURCE_DIR}/reference/builtins.h -o reference.pch)
+add_custom_target(generator_builtins ALL DEPENDS reference.pch)
+
+# A probe is a folder with the library, and with a compiler that has probe/simulator.c and other sources in place of
+# its own.
+function(weft_add_probe name)
+  add_executable(generator_${name} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/compiler/main.c probe/simulator.c ${ARGN})
+  target_link_libraries(generator_${name} PRIVATE weft_compiler)
+  target_link_options(generator_${name} PRIVATE -Wl,--build-id=fast
+    -Wl,--wrap=compile_kernel,--wrap=emit_code,--wrap=estimate_bits,--wrap=build_target_operation
+    -Wl,--wrap=build_table_permutation)
+  set_target_properties(generator_${name} PROPERTIES OUTPUT_NAME weft-compiler RUNTIME_OUTPUT_DIRECTORY ${name})
+  add_custom_command(OUTPUT ${name}/libweft.so DEPENDS weft
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:weft> ${name}/libweft.so)
+  target_sources(generator_${name} PRIVATE ${name}/libweft.so)
+endfunction()
+
+weft_add_probe(simulator)
+set_target_properties(generator_simulator PROPERTIES EXCLUDE_FROM_ALL OFF)
+
+# The counters are kept in a mapped file, since the compiler leaves by _exit. An assertion has a branch that must never
+# be taken.
+weft_sources(measured ${PROJECT_SOURCE_DIR}/src/compiler/passes ${PROJECT_SOURCE_DIR}/src/compiler/vectoriser)
+set(counting -fprofile-instr-generate -fprofile-continuous -fcoverage-mapping)
+weft_add_probe(coverage ${measured})
+target_compile_options(generator_coverage PRIVATE ${counting} -DNDEBUG -w)
+target_link_options(generator_coverage PRIVATE ${counting})
 
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 weft_add_test(generator_test ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B
-              ${CMAKE_CURRENT_SOURCE_DIR}/compare.py $<TARGET_FILE:generator_runner>)
+              ${CMAKE_CURRENT_SOURCE_DIR}/run.py --build ${PROJECT_BINARY_DIR})
 set_tests_properties(generator_test PROPERTIES TIMEOUT 900)

@@ -14,7 +14,7 @@
 
 static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTIONS]\n"
                             "FILE is OpenCL C, SPIR-V, SPIR, a program binary, or portable IR if it ends in .ll.\n"
-                            "A file from WEFT_SAVE_REQUESTS=FOLDER also fixes the kernel and the variant.\n"
+                            "A file from WEFT_SAVE_REQUESTS=FOLDER gives the kernel and a variant to amend.\n"
                             "  --emit KIND          asm (the default), obj, ir, portable, binary or data\n"
                             "  -o FILE              write there instead of to standard output\n"
                             "  --kernel NAME        the first by default\n"
@@ -161,9 +161,7 @@ static bool has_extension(const char *path, const char *extension) {
 }
 
 static void load_request(Command *c) {
-    const char *dump_after = c->code.dump_after;
     if (!request_decode(read_input(c), &c->code)) errx(EXIT_FAILURE, "%s is no request of this release", c->path);
-    c->code.dump_after = dump_after;
     c->output = c->code.input;
 }
 
@@ -271,12 +269,11 @@ int run_command_line(int argc, char **argv) {
         return EXIT_USAGE;
     }
     Command c = {.path = argv[1], .emit = "asm", .code = {.key = {.level = CPU_AVX512, .tier = 1}, .dump_after = ""}};
-    parse_command(&c, argv + 2);
+    bool is_request = has_extension(c.path, REQUEST_EXTENSION);
     guard_process(-1);
-    if (has_extension(c.path, REQUEST_EXTENSION))
-        load_request(&c);
-    else
-        build_program(&c);
+    if (is_request) load_request(&c);
+    parse_command(&c, argv + 2);
+    if (!is_request) build_program(&c);
     emit(&c);
     FILE *file = c.output_path ? fopen(c.output_path, "wb") : stdout;
     if (!file || fwrite(c.output.data, 1, c.output.size, file) != c.output.size || fclose(file))

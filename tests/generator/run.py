@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Runs generated kernels on Weft, compares their results with what they should be, and shrinks those that fail."""
+
+import argparse
+import multiprocessing
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from grammar.draft import FEATURES
+from grammar.program import Program
+from oracles import Recorded, Reference, record
+from processes import Case
+from shrink import shrink
+from variants import BATCH, program_for, with_one_lane
+
+from bench import Bench, Failure
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Selection:
+    wanted: frozenset[str] = frozenset()
+    unwanted: frozenset[str] = frozenset()
+
+    def programs(self, seeds: list[int]) -> list[Program]:
+        programs = map(program_for, seeds)
+        return [
+            program for program in programs if self.wanted <= program.features and not self.unwanted & program.features
+        ]
+
+
+def batches(seeds: range | list[int]) -> Iterator[list[int]]:
+    return (list(batch) for _, batch in groupby(seeds, lambda seed: seed // BATCH))
+
+
+def report(bench: Bench, program: Program, failure: Failure, seconds: float) -> str:
+    if isinstance(bench.oracle, Recorded):
+        # The file knows no smaller kernel, but most faults also differ from one lane.
+        alone, compared = replace(bench, oracle=None), with_one_lane(program)
+        if again := alone.check([Case(compared.text())])[0]:
+            bench, program, failure = alone, compared, again
+        else:
+            seconds = 0
+    program, failure = shrink(bench, program, failure, seconds)
+    notes = f"{failure}\n{bench.differences(Case(program.text()), failure)}"
+    return "".join(f"// {line}\n" for line in notes.strip().splitlines()) + program.text()
+
+
+def check_batch(bench: Bench, selection: Selection, seconds: float, seeds: list[int]) -> tuple[int, dict[int, str]]:
+    programs = selection.programs(seeds)
+    programs = programs if bench.oracle else [with_one_lane(program) for program in programs]
+    failures = zip(programs, bench.check([Case(program.text()) for program in programs]), strict=True)
+    return len(programs), {p.seed: report(bench, p, failure, seconds) for p, failure in failures if failure}
+
+
+def record_batch(reference: Reference, selection: Selection, seeds: list[int]) -> str:
+    cases = [Case(program.text()) for program in selection.programs(seeds)]
+    return "".join(record(*pair) + "\n" for pair in zip(cases, reference.expect(cases), strict=True))
+
+
+def check_seeds(args: argparse.Namespace, bench: Bench, selection: Selection, seeds: range | list[int]) -> int:
+    count, failed, start = 0, 0, time.monotonic()
+    with multiprocessing.Pool(args.jobs) as pool:
+        results = pool.imap(partial(check_batch, bench, selection, args.shrink), batches(seeds))
+        for batch, (checked, reports) in zip(batches(seeds), results, strict=False):
+            count, failed, seconds = count + checked, failed + len(reports), time.monotonic() - start
+            for seed, text in reports.items():
+                print(f"seed {seed}: {text.splitlines()[0][3:]}" if args.findings else text, flush=True)
+                if args.findings:
+                    (args.findings / f"{seed}.cl").write_text(text)
+            is_last = batch[-1] == seeds[-1] or failed >= args.stop_after or seconds > args.seconds
+            if is_last or batch[-1] // BATCH % 64 == 63:
+                rate = f"{count / seconds:.1f} a second"
+                print(f"seeds {seeds[0]} to {batch[-1]}: {count - failed} passed, {failed} failed, {rate}", flush=True)
+            if is_last:
+                break
+    return int(failed > 0 or count == 0)
+
+
+def check_files(bench: Bench, paths: list[Path]) -> int:
+    failed = 0
+    for path in paths:
+        case = Case(path.read_text())
+        failure = bench.check([case])[0]
+        print(f"{path}: {failure}\n{bench.differences(case, failure)}" if failure else f"{path}: passed")
+        failed += bool(failure)
+    return int(failed > 0)
+
+
+def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
+    def features(text: str) -> frozenset[str]:
+        if unknown := set(text.split(",")) - set(FEATURES):
+            parser.error(f"no feature is named {unknown.pop()}; there are{' '.join(sorted(FEATURES))}")
+        return frozenset(text.split(","))
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("cases", nargs="*", type=Path, help="files to run instead of seeds")
+    add("--build", type=Path, default=ROOT / "build", help="the build with the test programs")
+    add("--library", type=Path, help="test this libweft.so, not that of the build")
+    add("--first", type=int, default=0, help="the first seed")
+    add("--count", type=int, default=256, help="of seeds")
+    add("--seeds", type=lambda text: [int(word) for word in text.split(",")], help="these seeds only")
+    add("--with", dest="wanted", type=features, default=frozenset(), help="only seeds that have all these features")
+    add("--without", dest="unwanted", type=features, default=frozenset(), help="only seeds that have none of these")
+    add("--jobs", type=int, default=1)
+    add("--seconds", type=float, default=float("inf"), help="stop after this time")
+    add("--stop-after", type=int, default=3, help="failures")
+    add("--shrink", type=float, default=120, metavar="SECONDS", help="the most time to spend on each failure")
+    add("--findings", type=Path, help="write failing cases to this folder")
+    add("--cpu", help="run all at this level, or the highest below it that the processor has")
+    add("--compile-for", default="", metavar="LEVEL", help="also compile each variant for this level")
+    add("--simulate", action="store_true", help="run the passes' AVX-512 code as AVX2 instructions")
+    add("--print", action="store_true", help="only print the cases")
+    add("--record", type=Path, metavar="FILE", help="only write the reference's results to a file")
+    add("--expect", type=Path, metavar="FILE", help="take the reference's results from such a file")
+    add("--no-reference", action="store_true", help="only compare each variant with one lane")
+    return parser.parse_args(words)
+
+
+def main(words: list[str] | None = None) -> int:
+    args = parse_arguments(words)
+    tools = args.build.resolve() / "tests/generator"
+    library = args.library or (tools / "simulator" if args.simulate else args.build / "lib/weft") / "libweft.so"
+    oracle = None if args.no_reference else Recorded(args.expect) if args.expect else Reference(tools)
+    bench = Bench(tools, library.resolve(), oracle, {"WEFT_CPU": args.cpu} if args.cpu else {}, args.compile_for)
+    selection, seeds = Selection(args.wanted, args.unwanted), args.seeds or range(args.first, args.first + args.count)
+    if args.print:
+        print("\n".join(program.text() for program in selection.programs(seeds)))
+    elif args.record:
+        with multiprocessing.Pool(args.jobs) as pool, args.record.open("w") as file:
+            file.writelines(pool.imap(partial(record_batch, Reference(tools), selection), batches(seeds)))
+    else:
+        if args.findings:
+            args.findings.mkdir(parents=True, exist_ok=True)
+        return check_files(bench, args.cases) if args.cases else check_seeds(args, bench, selection, seeds)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,78 @@
+"""Chooses the variants in which a seed's kernel runs. Seeds of one batch share what only a new process can change."""
+
+import math
+import re
+from dataclasses import replace
+
+from grammar.control import LOOSE
+from grammar.dice import Dice
+from grammar.kernel import generate
+from grammar.program import Program
+
+BATCH = 16
+# Of a kernel's weight times the size of a gang that is forced on it.
+MOST_WORK = 200
+ONE_LANE = {"WEFT_TIER": 1, "WEFT_GANG": "1x1"}
+LEVELS = ["avx512"] * 6 + ["avx2"] * 3 + ["sse4.2"]
+
+
+def some_tile(dice: Dice) -> str:
+    """Forms that the cost model seldom chooses for such small ranges."""
+    lanes, fastest = dice.choice([4, 4, 4, 8, 8, 8, 8, 16, 16, 32, 64]), dice.choice([0, 0, 0, 1, 1, 2])
+    tile = [1, 1, 1]
+    tile[fastest] = dice.choice([lanes, lanes, lanes, lanes // 2, lanes // 4])
+    size = lanes * dice.choice([parts for parts in (1, 2, 2, 4, 4, 8) if lanes * parts <= 64])
+    while tile[0] * tile[1] * tile[2] < size:
+        tile[dice.choice([0, 1, 1, 2])] *= 2
+    if tile[fastest] >= lanes and size <= 32 and dice.chance(0.3):
+        tile[dice.choice([fastest, 1])] *= 3
+    return ",".join(map(str, [lanes, *tile, fastest, dice.choice([fastest, dice.randrange(3)])]))
+
+
+def process_settings(batch: int) -> dict[str, object]:
+    dice = Dice(f"batch {batch}")
+    settings: dict[str, object] = {"WEFT_CPU": dice.choice(LEVELS)}
+    if dice.chance(0.3):
+        settings["WEFT_TILE"] = some_tile(dice)
+    if dice.chance(0.02):
+        settings["GENERATOR_PROFILE"] = 1
+    if dice.chance(0.1):
+        settings["WEFT_THREADS"] = 1
+    return settings
+
+
+def some_gang(dice: Dice, most: float) -> dict[str, object]:
+    lanes = dice.choice([lanes for lanes in (4, 8, 8, 16, 16, 32, 64) if lanes <= max(most, 4)])
+    parts = dice.choice([parts for parts in (1, 1, 2, 2, 4, 8, 16) if lanes * parts <= max(most, lanes)])
+    return {"WEFT_GANG": f"{lanes}x{parts}"}
+
+
+def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[str, object]]:
+    """The second tier needs the code of the first, so running that too costs almost nothing."""
+    most = MOST_WORK * dice.paretovariate(2) / (program.weight + 1)
+    gang = some_gang(dice, most)
+    if "changing" in program.features and dice.chance(0.3):
+        return [{"milliseconds": 300}]
+    # A tile knows nothing of sub-groups, on which the functions of groups are built too.
+    suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
+    if not suits_tile if tile_size else dice.chance(0.1):
+        return [{"WEFT_TIER": tier, **gang} for tier in (1, 2)]
+    if not tile_size and "streaming" not in program.features and dice.chance(0.15):
+        return [{"WEFT_TIER": 1, **dice.choice([gang, gang, {}])}]
+    if dice.chance(0.03):
+        return [ONE_LANE, ONE_LANE | {"WEFT_TIER": 2}]
+    return [{"WEFT_TIER": 1}, {"WEFT_TIER": 2, "WEFT_CHOICE": dice.choice([0, 0, 0, 1, 1, 2, 3, 4])}]
+
+
+def with_one_lane(program: Program) -> Program:
+    """The first variant is the one with which loose results are compared."""
+    return replace(program, variants=[ONE_LANE, *(variant for variant in program.variants if variant != ONE_LANE)])
+
+
+def program_for(seed: int) -> Program:
+    program, process = generate(seed), process_settings(seed // BATCH)
+    tile_size = math.prod(map(int, process.get("WEFT_TILE", "0,0").split(",")[1:4]))
+    variants = choose_variants(program, Dice(f"variants {seed}"), tile_size)
+    options = program.options + " -gline-tables-only" * ("GENERATOR_PROFILE" in process)
+    program = replace(program, process=process, variants=variants, options=options)
+    return with_one_lane(program) if LOOSE in program.features else program
