@@ -15,7 +15,7 @@ list(REMOVE_ITEM sources ${layer_sources} ${CMAKE_CURRENT_SOURCE_DIR}/relay/rela
 add_library(weft_tools STATIC ${sources} ${tables} ../runtime/cpu.c)
 target_include_directories(weft_tools PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(weft_tools PRIVATE TOOLS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(weft_tools PUBLIC weft_common ${JANSSON})
+target_link_libraries(weft_tools PUBLIC weft_common ${JANSSON} libzstd.a)
 file(GLOB templates new/template/*)
 set_source_files_properties(new/command.c PROPERTIES OBJECT_DEPENDS "${templates}")
 set_source_files_properties(debug/command.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/debug/commands.gdb)
@@ -24,7 +24,7 @@ set_source_files_properties(profile/timeline.c PROPERTIES OBJECT_DEPENDS ${CMAKE
 add_library(weft-layer MODULE ${layer_sources})
 target_link_libraries(weft-layer PRIVATE weft_tools)
 # Exit handlers and signal handlers point into it.
-target_link_options(weft-layer PRIVATE -Wl,--exclude-libs=ALL,-z,nodelete)
+target_link_options(weft-layer PRIVATE -Wl,--exclude-libs=ALL,-z,nodelete,--wrap=stdin)
 set_target_properties(weft-layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WEFT_LIB_DIR})
 
 add_library(weft-relay SHARED relay/relay.c)

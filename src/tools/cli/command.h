@@ -51,7 +51,8 @@ typedef struct Command {
 // The subcommands of `weft`, followed by NULL.
 extern const Command *const commands[];
 extern const Command cache_command, check_command, compile_command, completion_command, debug_command, doctor_command,
-    env_command, help_command, ioc64_command, new_command, profile_command, trace_command;
+    env_command, help_command, ioc64_command, new_command, profile_command, record_command, replay_command,
+    trace_command;
 
 const Command *find_command(const char *name);
 // `argv[0]` is the command's name. Returns the exit status.

@@ -9,6 +9,7 @@ const Command *const commands[] = {
     &profile_command,    //
     &check_command,      //
     &debug_command,      //
+    &record_command,     //
     &new_command,        //
     &cache_command,      //
     &env_command,        //

@@ -117,9 +117,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static void remove_temporary(void) {
+void remove_folder(const char *path) {
     enum { OPEN_FOLDERS = 16 };
-    if (getpid() == temporary_owner) nftw(temporary, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_temporary(void) {
+    if (getpid() == temporary_owner) remove_folder(temporary);
 }
 
 const char *temporary_folder(void) {

@@ -20,6 +20,8 @@ void make_folders(const char *path);
 // Makes a folder that only its owner can enter, or takes one that is empty.
 void make_private_folder(const char *path);
 void enter_folder(const char *path);
+// With all that it holds.
+void remove_folder(const char *path);
 // For a program that may change its working folder.
 const char *absolute_path(const char *path);
 // A private folder, which is removed at exit.

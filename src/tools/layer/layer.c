@@ -11,9 +11,13 @@
 
 static cl_icd_dispatch table;
 
+// Jansson's archive is built for programs, and names stdin as a library cannot. Only json_loadf reads it, for a
+// message.
+void *__wrap_stdin; // NOLINT(bugprone-reserved-identifier): the linker's name
+
 EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_ret) {
     static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    static const char title[] = "Weft trace and profile";
+    static const char title[] = "Weft trace, profile and record";
     if (name != CL_LAYER_API_VERSION && name != CL_LAYER_NAME) return CL_INVALID_VALUE;
     size_t needed = name == CL_LAYER_NAME ? sizeof title : sizeof version;
     if (value && size < needed) return CL_INVALID_VALUE;
@@ -37,7 +41,9 @@ EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint 
     if (marker >= 0) close(marker);
     const char *journal = getenv(LAYER_PROFILE_VARIABLE), *settings = getenv(LAYER_TRACE_VARIABLE);
     if (journal) profile_install(&table, journal);
-    if (settings || !journal) trace_install(&table, settings ? settings : "");
+    const char *folder = getenv(LAYER_RECORD_VARIABLE), *ledger = getenv(LAYER_LEDGER_VARIABLE);
+    if (folder && ledger) record_install(&table, folder, ledger);
+    if (settings || (!journal && !folder)) trace_install(&table, settings ? settings : "");
     return CL_SUCCESS;
 }
 

@@ -1,4 +1,4 @@
-// The loader layer behind `weft trace` and `weft profile`. It lives in the user's process, and works with any driver.
+// The loader layer behind `weft trace`, `profile` and `record`. It lives in the user's process, and suits any driver.
 #pragma once
 
 #include "tools/common/api.h"
@@ -9,6 +9,7 @@
 // Each replaces entries of `table` with functions that call on to what was there.
 void trace_install(cl_icd_dispatch *table, const char *settings);
 void profile_install(cl_icd_dispatch *table, const char *journal);
+void record_install(cl_icd_dispatch *table, const char *folder, const char *ledger_folder);
 
 static inline uint64_t monotonic_ns(void) {
     struct timespec now;

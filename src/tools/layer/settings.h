@@ -4,7 +4,7 @@
 // A file that the layer creates, to show that a loader loaded it.
 #define LAYER_LOADED_VARIABLE "WEFT_LAYER_LOADED"
 
-// The words below, in any order. With neither this nor LAYER_PROFILE_VARIABLE, the layer traces all calls.
+// The words below, in any order. If the layer is asked for nothing else, it traces all calls.
 #define LAYER_TRACE_VARIABLE "WEFT_TRACE"
 #define TRACE_JSON "json"
 #define TRACE_COLOUR "colour"
@@ -15,6 +15,10 @@
 
 // The journal of a profile.
 #define LAYER_PROFILE_VARIABLE "WEFT_PROFILE_JOURNAL"
+
+// The folders of the recordings, and of their ledger.
+#define LAYER_RECORD_VARIABLE "WEFT_RECORD_FOLDER"
+#define LAYER_LEDGER_VARIABLE "WEFT_RECORD_LEDGER"
 
 // For the relay: the paths of the real loader and of the layer.
 #define RELAY_LOADER_VARIABLE "WEFT_RELAY_LOADER"
