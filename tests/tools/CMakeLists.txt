@@ -1,5 +1,7 @@
-add_executable(tools_subject subject_main.c)
-target_link_libraries(tools_subject PRIVATE sample_common)
+foreach(program subject launches)
+  add_executable(tools_${program} ${program}_main.c)
+  target_link_libraries(tools_${program} PRIVATE sample_common)
+endforeach()
 
 # Debian's Python is the one that sees Debian's pytest and PyOpenCL.
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

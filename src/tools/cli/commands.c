@@ -10,6 +10,7 @@ const Command *const commands[] = {
     &check_command,      //
     &debug_command,      //
     &record_command,     //
+    &replay_command,     //
     &new_command,        //
     &cache_command,      //
     &env_command,        //
