@@ -32,8 +32,15 @@ function(weft_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-weft_sources(common_sources src/abi src/util)
-add_library(weft_common STATIC ${common_sources})
+# Without the C library's extensions, a call that belongs in src/os does not compile.
+set(WEFT_ISO_C -U_GNU_SOURCE -D_ISOC2X_SOURCE)
+
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+weft_sources(portable_sources src/abi src/util src/arch/${CMAKE_SYSTEM_PROCESSOR})
+list(APPEND portable_sources src/arch/choice.c)
+set_source_files_properties(${portable_sources} PROPERTIES COMPILE_OPTIONS "${WEFT_ISO_C}")
+weft_sources(system_sources src/os/${system})
+add_library(weft_common STATIC ${portable_sources} ${system_sources})
 
 enable_testing()
 foreach(part src/builtins src/compiler src/runtime src/tools samples packaging bench)

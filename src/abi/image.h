@@ -4,16 +4,17 @@
 #ifdef __OPENCL_C_VERSION__
 #define IMAGE_MEMORY global
 #else
+#include <stddef.h>
 #define IMAGE_MEMORY
 #endif
 
 // An image argument is this record, stored in the argument block; an image value points to it.
 typedef struct {
     IMAGE_MEMORY char *pixels;
-    unsigned long row_pitch, slice_pitch; // in bytes; the layers of any array are `slice_pitch` apart
-    unsigned width, height, depth;        // 1 where the image has no such dimension
-    unsigned layers;                      // 1 unless the image is an array
-    unsigned order, type;                 // the API's cl_channel_order and cl_channel_type
+    size_t row_pitch, slice_pitch; // in bytes; the layers of any array are `slice_pitch` apart
+    unsigned width, height, depth; // 1 where the image has no such dimension
+    unsigned layers;               // 1 unless the image is an array
+    unsigned order, type;          // the API's cl_channel_order and cl_channel_type
 } ImageDescriptor;
 
 // A sampler is the union of these bits, which are those of OpenCL C's CLK_ constants.

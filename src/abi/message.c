@@ -1,8 +1,6 @@
 #include "abi/message.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 // Raised with each change to the encoding, so that parts of different releases refuse each other.
 enum { PROTOCOL = 0x57660001 };
@@ -131,36 +129,14 @@ void reply_free(Reply *reply) {
     reply->dependency_count = 0;
 }
 
-// The size and the body go in one call, so that the other end wakes once.
-bool message_send(int socket, Span message) {
+bool message_send(OsFile channel, Span message) {
     uint64_t size = message.size;
-    struct iovec parts[] = {{&size, sizeof size}, {(void *)message.data, message.size}};
-    while (parts[0].iov_len || parts[1].iov_len) {
-        ssize_t sent = sendmsg(socket, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) return false;
-        for (struct iovec *part = parts; sent > 0; part++) {
-            size_t step = (size_t)sent < part->iov_len ? (size_t)sent : part->iov_len;
-            *part = (struct iovec){(char *)part->iov_base + step, part->iov_len - step};
-            sent -= step;
-        }
-    }
-    return true;
+    return os_send(channel, (Span){(const char *)&size, sizeof size}, message);
 }
 
-static bool receive_all(int socket, char *data, size_t size) {
-    while (size) {
-        ssize_t got = recv(socket, data, size, MSG_WAITALL);
-        if (got < 0 && errno == EINTR) continue;
-        if (got <= 0) return false;
-        data += got;
-        size -= got;
-    }
-    return true;
-}
-
-bool message_receive(int socket, Bytes *message) {
+bool message_receive(OsFile channel, Bytes *message) {
     uint64_t size;
-    if (!receive_all(socket, (char *)&size, sizeof size) || size > MAX_MESSAGE_BYTES) return false;
+    if (!os_receive(channel, &size, sizeof size) || size > MAX_MESSAGE_BYTES) return false;
     char *data = bytes_extend(message, size);
-    return data && receive_all(socket, data, size);
+    return data && os_receive(channel, data, size);
 }

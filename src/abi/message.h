@@ -7,6 +7,7 @@
 #include "abi/launch.h"
 #include "abi/variant.h"
 #include "abi/wire.h"
+#include "os/file.h"
 
 #define COMPILER_NAME "weft-compiler"
 #define COMPILER_SERVE_FLAG "--serve"
@@ -95,6 +96,6 @@ Attachment *attachments_decode(WireReader *in, uint32_t *count);
 void dependencies_encode(Bytes *out, const Dependency *dependencies, uint32_t count);
 Dependency *dependencies_decode(WireReader *in, uint32_t *count);
 
-// These block, resume after signals, never raise SIGPIPE, and fail if the other end has gone.
-bool message_send(int socket, Span message);
-bool message_receive(int socket, Bytes *message); // it appends
+// These block, and fail if the other end has gone.
+bool message_send(OsFile channel, Span message);
+bool message_receive(OsFile channel, Bytes *message); // it appends

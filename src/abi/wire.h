@@ -5,13 +5,6 @@
 
 #include <stdint.h>
 
-typedef struct {
-    const char *data;
-    size_t size;
-} Span;
-
-static inline Span bytes_span(const Bytes *bytes) { return (Span){bytes->data, bytes->size}; }
-
 void wire_put_u32(Bytes *out, uint32_t value);
 void wire_put_u64(Bytes *out, uint64_t value);
 void wire_put_span(Bytes *out, Span span);

@@ -3,13 +3,12 @@
 #include "abi/spirv_module.h"
 #include "api/extensions.h"
 #include "api/partition.h"
-#include "runtime/cpu.h"
-#include "runtime/os.h"
-#include "runtime/os_machine.h"
+#include "arch/arch.h"
+#include "os/os.h"
+#include "os/topology.h"
 #include "runtime/queue.h"
 #include "util/arena.h"
-
-#include <sys/param.h>
+#include "util/numbers.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -180,12 +179,12 @@ static const cl_name_version il_versions[] = {VERSION("SPIR-V", 1, 0), VERSION("
 _Static_assert(COUNT_OF(il_versions) == SPIRV_MAX_MINOR_VERSION + 1, "the reader's versions are reported");
 
 static cl_int answer_width(Query query, cl_device_id device, size_t element_bytes) {
-    return ANSWER(query, cl_uint, MIN(cpu_vector_bytes(device->level) / element_bytes, LONGEST_VECTOR));
+    return ANSWER(query, cl_uint, MIN(device->instructions->vector_bytes / element_bytes, LONGEST_VECTOR));
 }
 
 static cl_int answer_name(Query query) {
     char name[CPU_NAME_BYTES];
-    cpu_name(name);
+    arch_cpu_name(name);
     return answer_string(query, *name ? name : "CPU");
 }
 
@@ -200,7 +199,7 @@ static cl_int answer_uuid(Query query, const char *text, uint64_t seed) {
 
 static cl_int answer_device_uuid(Query query, cl_device_id device) {
     char name[CPU_NAME_BYTES];
-    cpu_name(name);
+    arch_cpu_name(name);
     return answer_uuid(query, name, device->parent ? device->first_unit * MAX_UNITS + device->unit_count : 0);
 }
 
@@ -216,7 +215,7 @@ static cl_int answer_other(cl_device_id device, cl_device_info name, Query query
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(query, cl_uint, os_cpu_megahertz());
     case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(query, cl_ulong, device_memory_bytes());
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER(query, cl_ulong, device_max_allocation());
-    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return ANSWER(query, cl_ulong, cpu_cache_bytes(3));
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return ANSWER(query, cl_ulong, arch_cache_bytes(3));
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return ANSWER(query, size_t, MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE);
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return ANSWER(query, size_t, 4, 8, 16, 32, 64);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer_width(query, device, 1);

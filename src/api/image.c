@@ -67,12 +67,12 @@ static cl_int set_pitches(ImageDescriptor *image, const cl_image_desc *desc, boo
         return FAIL(wrong, "pitches must be 0 without a host pointer");
     image->row_pitch = desc->image_row_pitch ?: is_image(desc->mem_object) ? desc->mem_object->image.row_pitch : width;
     if (image->row_pitch < width || image->row_pitch % pixel)
-        return FAIL(wrong, "the row pitch %lu is too small, or not a multiple of the pixel size", image->row_pitch);
+        return FAIL(wrong, "the row pitch %zu is too small, or not a multiple of the pixel size", image->row_pitch);
     image->slice_pitch = slice_pitch ?: image->row_pitch * image->height;
     if (image->row_pitch > most || image->slice_pitch > most / image->depth / image->layers)
         return FAIL(CL_INVALID_IMAGE_SIZE, "the image is larger than the limit of %zu bytes", most);
     if (image->slice_pitch < image->row_pitch * image->height || image->slice_pitch % image->row_pitch)
-        return FAIL(wrong, "the slice pitch %lu is too small, or not a multiple of the row pitch", image->slice_pitch);
+        return FAIL(wrong, "the slice pitch %zu is too small, or not a multiple of the row pitch", image->slice_pitch);
     return CL_SUCCESS;
 }
 

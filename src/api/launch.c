@@ -1,7 +1,7 @@
 #include "api/launch.h"
 
 #include "api/api.h"
-#include "runtime/cpu.h"
+#include "arch/arch.h"
 #include "runtime/kernel.h"
 #include "runtime/queue.h"
 #include "runtime/range.h"
@@ -66,11 +66,11 @@ static cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_ke
     cl_int status = CHECK_HOST_QUEUE(queue);
     if (status) return status;
     // Estimates of cost must neither raise the host's floating-point flags nor meet its traps.
-    FloatMode mode = cpu_enter_default_float_mode();
+    FloatMode mode = arch_enter_default_float_mode();
     status = describe_launch(queue, kernel, work_dim, global_offset, global_size, local_size, &launch, &command);
     command.type = type;
     if (!status) status = enqueue(queue, &command, ordering);
-    cpu_restore_float_mode(mode);
+    arch_restore_float_mode(mode);
     return status;
 }
 

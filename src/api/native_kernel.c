@@ -3,9 +3,9 @@
 #include "runtime/memory.h"
 #include "runtime/queue.h"
 #include "runtime/shared_memory.h"
+#include "util/numbers.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 // A kept call is followed by its arguments and its buffers.
 typedef struct {
@@ -17,7 +17,9 @@ typedef struct {
     const void **places; // in the caller's arguments; NULL in a kept call
 } NativeCall;
 
-static size_t buffers_offset(const NativeCall *call) { return roundup(sizeof *call + call->args_size, sizeof(cl_mem)); }
+static size_t buffers_offset(const NativeCall *call) {
+    return ROUND_UP(sizeof *call + call->args_size, sizeof(cl_mem));
+}
 
 static void keep_call(void *copy, const void *original) {
     const NativeCall *from = original;

@@ -1,8 +1,8 @@
 // Sub-devices, as OpenCL 1.2 and as cl_ext_device_fission spell them.
 #include "api/partition.h"
 
+#include "os/topology.h"
 #include "runtime/device.h"
-#include "runtime/os_machine.h"
 
 typedef cl_device_partition_property Property;
 

@@ -3,6 +3,7 @@
 
 #include "abi/spirv_module.h"
 #include "api/api.h"
+#include "os/lock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,12 +118,12 @@ static cl_int set_spec_constant(cl_program program, const SpecConstant *declared
     if (!value || size != constant.size || size > sizeof constant.value)
         return FAIL(CL_INVALID_VALUE, "constant %u needs %u bytes", constant.id, constant.size);
     memcpy(&constant.value, value, size);
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     SpecConstant *place = find_spec_constant(&program->spec_constants, constant.id);
     if (!place) place = bytes_extend(&program->spec_constants, sizeof constant);
     if (place) *place = constant;
     program->spec_constants.failed = false;
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return place ? CL_SUCCESS : OUT_OF_MEMORY();
 }
 

@@ -1,5 +1,6 @@
 // Queries of programs.
 #include "api/api.h"
+#include "os/lock.h"
 #include "runtime/program.h"
 
 #include <string.h>
@@ -39,14 +40,14 @@ static cl_int answer_binaries(Query query, cl_program program) {
 
 static cl_int answer_about_devices(Query query, cl_program program, cl_program_info name) {
     Bytes list = {0};
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     for (const DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
         if (name == CL_PROGRAM_DEVICES) bytes_append(&list, &build->device, sizeof(cl_device_id));
         size_t *size = name == CL_PROGRAM_BINARY_SIZES ? bytes_extend(&list, sizeof *size) : NULL;
         if (size) list.failed |= !export_binary(build, NULL, size);
     }
     cl_int status = name == CL_PROGRAM_BINARIES ? answer_binaries(query, program) : answer_list(query, &list);
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return status;
 }
 
@@ -115,8 +116,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     if (status) return status;
     const DeviceBuild *build = program_build_for(program, device);
     if (!build) return FAIL(CL_INVALID_DEVICE, "the device is not one of the program's");
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     status = answer_about_build((Query){size, value, size_ret}, build, name);
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return status;
 }

@@ -1,5 +1,6 @@
 weft_sources(library_sources . ../api)
 add_library(weft_objects OBJECT ${library_sources})
+target_compile_options(weft_objects PRIVATE ${WEFT_ISO_C})
 target_link_libraries(weft_objects PUBLIC weft_common m)
 
 set_source_files_properties(serial/debugger.c PROPERTIES COMPILE_OPTIONS -gdwarf-4)

@@ -1,8 +1,8 @@
 #include "runtime/background.h"
 
+#include "os/fork.h"
+#include "os/thread.h"
 #include "runtime/device.h"
-#include "runtime/fork_lock.h"
-#include "runtime/os.h"
 
 enum { MAX_THREADS = 4 };
 

@@ -1,8 +1,9 @@
 #include "runtime/cache.h"
 
-#include "runtime/fork_lock.h"
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/thread.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ typedef struct Write {
 } Write;
 
 static Cache cache;
-static pthread_once_t located = PTHREAD_ONCE_INIT;
+static OsOnce located;
 
 // An entry stays in the list until it is on disk, so that this process finds it all the while.
 static struct Pending {
@@ -35,7 +36,7 @@ static void locate(void) {
 }
 
 static bool is_enabled(void) {
-    pthread_once(&located, locate);
+    os_once(&located, locate);
     return cache.limit;
 }
 

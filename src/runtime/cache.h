@@ -2,8 +2,8 @@
 // then.
 #pragma once
 
+#include "abi/cache_files.h"
 #include "abi/wire.h"
-#include "util/cache_files.h"
 
 // Replaces `contents` with those of the entry.
 bool cache_get(CacheKey key, Bytes *contents);

@@ -1,7 +1,10 @@
 #include "runtime/callbacks.h"
 
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/os.h"
+#include "os/thread.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 
 #include <stdlib.h>
 
@@ -15,20 +18,20 @@ typedef struct Callback {
     void *user_data;
 } Callback;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static OsLock lock;
 static Callback *first, **end = &first;
 static bool attended; // some thread will run what is in the list
 static atomic_uint arrivals;
 static _Thread_local bool calling;
 
 static void forget_callbacks(void) {
-    pthread_mutex_init(&lock, NULL);
+    lock = (OsLock){0};
     first = NULL;
     end = &first;
     attended = false;
 }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_callbacks); }
+__attribute__((constructor)) static void watch_forks(void) { os_on_fork(NULL, NULL, forget_callbacks); }
 
 static void count_down(atomic_uint *due) {
     if (atomic_fetch_sub(due, 1) == 1) os_wake_all(due);
@@ -43,17 +46,17 @@ static void finish(Callback *callback) {
 }
 
 static Callback *next_callback(uint64_t idle_ns) {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     for (bool patient = idle_ns; !first && patient;) {
         unsigned seen = atomic_load(&arrivals);
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
         patient = os_sleep_on(&arrivals, seen, idle_ns);
-        pthread_mutex_lock(&lock);
+        os_lock(&lock);
     }
     Callback *callback = first;
     if (callback && !(first = callback->next)) end = &first;
     attended = callback;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     return callback;
 }
 
@@ -73,13 +76,13 @@ static void deliver(cl_event event, cl_int status, void *data) {
     (void)event;
     Callback *callback = data;
     if (status < 0) callback->status = status;
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     bool was_attended = attended, was_empty = !first;
     *end = callback;
     end = &callback->next;
     attended = true;
     atomic_fetch_add(&arrivals, 1);
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     if (!was_attended && !os_start_thread("weft callbacks", run_thread, NULL)) run_callbacks(0);
     if (was_attended && was_empty) os_wake_all(&arrivals);
 }

@@ -2,10 +2,10 @@
 
 #include "runtime/log.h"
 #include "runtime/shared_memory.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 void command_keep_in(Command *kept, const Command *command, void *room) {
     *kept = *command;
@@ -21,7 +21,7 @@ void command_let_go(const Command *kept) {
 }
 
 cl_int command_keep(Command *kept, const Command *command) {
-    void *room = aligned_alloc(COMMAND_ALIGNMENT, roundup(MAX(command->size, 1), COMMAND_ALIGNMENT));
+    void *room = aligned_alloc(COMMAND_ALIGNMENT, ROUND_UP(MAX(command->size, 1), COMMAND_ALIGNMENT));
     if (!room) return OUT_OF_MEMORY();
     command_keep_in(kept, command, room);
     return CL_SUCCESS;

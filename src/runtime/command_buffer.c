@@ -1,5 +1,6 @@
 #include "runtime/command_buffer.h"
 
+#include "os/lock.h"
 #include "runtime/log.h"
 
 #include <stdlib.h>
@@ -8,7 +9,6 @@ static void destroy_command_buffer(void *object) {
     cl_command_buffer_khr buffer = object;
     for (unsigned i = 0; i < buffer->count; i++) command_drop(&buffer->commands[i]);
     free(buffer->commands);
-    pthread_mutex_destroy(&buffer->lock);
     object_release(buffer->queue);
     free(buffer);
 }
@@ -16,7 +16,7 @@ static void destroy_command_buffer(void *object) {
 cl_command_buffer_khr command_buffer_new(cl_command_queue queue) {
     cl_command_buffer_khr buffer = malloc(sizeof *buffer);
     if (!buffer) return NULL;
-    *buffer = (struct _cl_command_buffer_khr){.queue = object_retain(queue), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *buffer = (struct _cl_command_buffer_khr){.queue = object_retain(queue)};
     object_init(&buffer->object, OBJECT_COMMAND_BUFFER, destroy_command_buffer);
     return buffer;
 }
@@ -25,7 +25,7 @@ static cl_int append(cl_command_buffer_khr buffer, const Command *command) {
     if (buffer->finalized) return FAIL(CL_INVALID_OPERATION, "the command buffer is finalized");
     if (buffer->count == buffer->capacity) {
         size_t capacity = 2 * buffer->capacity + 4;
-        Command *commands = reallocarray(buffer->commands, capacity, sizeof *commands);
+        Command *commands = realloc(buffer->commands, capacity * sizeof *commands);
         if (!commands) return OUT_OF_MEMORY();
         buffer->commands = commands;
         buffer->capacity = capacity;
@@ -38,17 +38,17 @@ static cl_int append(cl_command_buffer_khr buffer, const Command *command) {
 }
 
 cl_int command_buffer_record(cl_command_buffer_khr buffer, const Command *command, cl_sync_point_khr *sync_point) {
-    pthread_mutex_lock(&buffer->lock);
+    os_lock(&buffer->lock);
     cl_int status = append(buffer, command);
     if (status == CL_SUCCESS && sync_point) *sync_point = buffer->count;
-    pthread_mutex_unlock(&buffer->lock);
+    os_unlock(&buffer->lock);
     return status;
 }
 
 cl_int command_buffer_finalize(cl_command_buffer_khr buffer) {
-    pthread_mutex_lock(&buffer->lock);
+    os_lock(&buffer->lock);
     bool again = atomic_exchange(&buffer->finalized, true);
-    pthread_mutex_unlock(&buffer->lock);
+    os_unlock(&buffer->lock);
     return again ? FAIL(CL_INVALID_OPERATION, "the command buffer is already finalized") : CL_SUCCESS;
 }
 

@@ -1,9 +1,8 @@
 // Recorded commands. They replay as one command, in the order of recording, which meets every sync point.
 #pragma once
 
+#include "os/lock.h"
 #include "runtime/queue.h"
-
-#include <pthread.h>
 
 enum { MAX_COMMAND_BUFFER_PROPERTIES = 3 };
 
@@ -12,7 +11,7 @@ struct _cl_command_buffer_khr {
     cl_command_queue queue;
     cl_command_buffer_properties_khr property_list[MAX_COMMAND_BUFFER_PROPERTIES];
     size_t property_count;
-    pthread_mutex_t lock; // for recording; nothing changes once it is finalized
+    OsLock lock; // for recording; nothing changes once it is finalized
     Command *commands;
     size_t capacity;
     atomic_uint count;

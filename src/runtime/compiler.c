@@ -1,12 +1,11 @@
 #include "runtime/compiler.h"
 
 #include "abi/binary.h"
+#include "os/file.h"
 #include "runtime/cache.h"
 #include "runtime/compiler_process.h"
-#include "util/file.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 bool request_cache_key(const Request *request, const CacheKey *input_digest, const char *topic, CacheKey *key) {
     Request keyed = *request;
@@ -35,10 +34,9 @@ static bool depends_on_directory(const Request *request, const Reply *reply) {
 }
 
 bool dependency_holds(const Dependency *dependency) {
-    struct stat status;
-    if (!dependency->exists) return stat(dependency->path, &status) || !S_ISREG(status.st_mode);
+    if (!dependency->exists) return !os_is_regular_file(dependency->path);
     Bytes file = {0};
-    bool same = file_read(dependency->path, &file) && content_hash(bytes_span(&file)) == dependency->hash;
+    bool same = os_read_file(dependency->path, &file) && content_hash(bytes_span(&file)) == dependency->hash;
     bytes_free(&file);
     return same;
 }

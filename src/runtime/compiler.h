@@ -1,8 +1,8 @@
 // Requests to the compiler, answered from the disk cache where possible.
 #pragma once
 
+#include "abi/cache_files.h"
 #include "abi/message.h"
-#include "util/cache_files.h"
 
 typedef struct {
     Reply reply; // points into `message`

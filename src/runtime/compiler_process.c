@@ -1,10 +1,13 @@
 #include "runtime/compiler_process.h"
 
+#include "os/file.h"
+#include "os/fork.h"
+#include "os/library.h"
+#include "os/lock.h"
+#include "os/os.h"
+#include "os/server.h"
 #include "runtime/device.h"
-#include "runtime/fork_lock.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
-#include "runtime/os_process.h"
 
 #include <string.h>
 
@@ -26,9 +29,9 @@ typedef struct {
 
 static Slot slots[MAX_PROCESSES];
 static atomic_uint returns; // changes whenever a slot stops being busy
-static char path[PATH_MAX];
+static char path[OS_PATH_BYTES];
 static CacheKey identity;
-static pthread_once_t found = PTHREAD_ONCE_INIT;
+static OsOnce found;
 
 static void empty_slot(Slot *slot) {
     if (slot->state != SLOT_EMPTY) os_channel_close(&slot->channel);
@@ -54,7 +57,7 @@ static void find_compiler(void) {
 }
 
 CacheKey compiler_identity(void) {
-    pthread_once(&found, find_compiler);
+    os_once(&found, find_compiler);
     return identity;
 }
 
@@ -110,7 +113,7 @@ static void return_process(Slot *slot, bool is_usable) {
 static void give_up(Bytes *message, Reply *reply, const char *why, int error) {
     bytes_free(message);
     bytes_printf(message, "error: %s", why);
-    if (error) bytes_printf(message, ": %s: %s", path, strerrordesc_np(error));
+    if (error) bytes_printf(message, ": %s: %s", path, os_error_text(error));
     bytes_printf(message, "\n");
     *reply = (Reply){.status = REPLY_ABORTED, .log = bytes_span(message)};
 }

@@ -1,8 +1,8 @@
 // The compiler's processes. Each starts on first need, is reused, and ends when its channel closes.
 #pragma once
 
+#include "abi/cache_files.h"
 #include "abi/message.h"
-#include "util/cache_files.h"
 
 // What tells one build of the compiler from another.
 CacheKey compiler_identity(void);

@@ -5,10 +5,9 @@
 
 #include "runtime/log.h"
 #include "runtime/variants.h"
+#include "util/numbers.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     // These are times on one core.
@@ -104,8 +103,14 @@ static void start_turn(Contest *contest, CodeVariant *runner, float first_rate) 
     contest->serving = runner;
 }
 
+// The top bit of a linear congruential generator.
+static bool toss_coin(unsigned *seed) {
+    *seed = *seed * 1664525 + 1013904223;
+    return *seed >> 31;
+}
+
 static void start_pair(Contest *contest) {
-    start_turn(contest, rand_r(&contest->seed) > RAND_MAX / 2 ? contest->challenger : contest->champion, 0);
+    start_turn(contest, toss_coin(&contest->seed) ? contest->challenger : contest->champion, 0);
 }
 
 static Verdict weigh(const Trial *trial, float *gain) {

@@ -1,17 +1,13 @@
 #include "runtime/context.h"
 
+#include "os/fork.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // For the lists of queues, which seldom change.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_lists(void) { pthread_mutex_lock(&lock); }
-static void unlock_lists(void) { pthread_mutex_unlock(&lock); }
-
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock_lists, unlock_lists, unlock_lists); }
+FORK_SAFE_LOCK(lock, )
 
 static void destroy_context(void *object) {
     cl_context context = object;
@@ -47,40 +43,40 @@ void context_report(cl_context context, const char *text) {
 }
 
 void context_add_queue(cl_command_queue queue) {
-    lock_lists();
+    lock_take();
     if ((queue->older = queue->context->queues)) queue->older->newer = queue;
     queue->context->queues = queue;
-    unlock_lists();
+    lock_give();
 }
 
 void context_remove_queue(cl_command_queue queue) {
-    lock_lists();
+    lock_take();
     *(queue->newer ? &queue->newer->older : &queue->context->queues) = queue->older;
     if (queue->older) queue->older->newer = queue->newer;
-    unlock_lists();
+    lock_give();
 }
 
 cl_command_queue context_default_queue(cl_context context, cl_device_id device) {
-    lock_lists();
+    lock_take();
     cl_command_queue queue = context->queues;
     while (queue && !(queue->is_default && queue->device == device && object_try_hold(queue))) queue = queue->older;
-    unlock_lists();
+    lock_give();
     if (queue) object_unhold(object_retain(queue));
     return queue;
 }
 
 void context_set_default_queue(cl_command_queue queue) {
-    lock_lists();
+    lock_take();
     for (cl_command_queue other = queue->context->queues; other; other = other->older)
         if (other->device == queue->device) other->is_default = other == queue;
-    unlock_lists();
+    lock_give();
 }
 
 cl_command_queue context_next_host_queue(cl_context context, cl_command_queue previous) {
-    lock_lists();
+    lock_take();
     cl_command_queue queue = previous ? previous->older : context->queues;
     while (queue && (queue_has(queue, CL_QUEUE_ON_DEVICE) || !object_try_hold(queue))) queue = queue->older;
-    unlock_lists();
+    lock_give();
     if (previous) object_unhold(previous);
     return queue;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/cpu_level.h"
+#include "arch/arch.h"
 #include "runtime/object.h"
 
 // What the device reports, and the rest of the runtime enforces.
@@ -39,6 +40,7 @@ struct _cl_device_id {
     cl_device_id parent; // NULL for the root device
     unsigned first_unit, unit_count;
     CpuLevel level;
+    const InstructionSet *instructions;
     struct TaskList *tasks;
     // How it was split from its parent, as the call that made it spelled that.
     cl_device_partition_property *partition;

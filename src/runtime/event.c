@@ -2,10 +2,11 @@
 // they go on an agenda, so that a chain of any length takes no stack.
 #include "runtime/event.h"
 
+#include "arch/arch.h"
+#include "os/fork.h"
+#include "os/os.h"
 #include "runtime/callbacks.h"
-#include "runtime/cpu.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 
 #include <stdlib.h>
 
@@ -152,9 +153,9 @@ static Task *run_event(Task *task) {
     stamp(event, TIME_START, TIME_START);
     atomic_store_explicit(&event->status, CL_RUNNING, memory_order_release);
     tell_watchers(NULL, event, &event->start_watchers, CL_RUNNING);
-    FloatMode mode = cpu_enter_default_float_mode();
+    FloatMode mode = arch_enter_default_float_mode();
     cl_int status = event->command.ops->run(event->command.data, &(Execution){event->queue, event});
-    cpu_restore_float_mode(mode);
+    arch_restore_float_mode(mode);
     stamp(event, TIME_END, TIME_COMPLETE);
     if (status) {
         note_failure(event, status);

@@ -1,7 +1,7 @@
 #include "runtime/image_format.h"
 
 #include "abi/image_formats.h"
-#include "runtime/cpu.h"
+#include "arch/arch.h"
 #include "util/arena.h"
 
 #include <CL/cl_half.h>
@@ -123,7 +123,7 @@ __attribute__((noinline)) static void pack_channels(cl_image_format format, cons
 }
 
 void format_pack(cl_image_format format, const void *color, char *pixel) {
-    FloatMode mode = cpu_enter_default_float_mode();
+    FloatMode mode = arch_enter_default_float_mode();
     pack_channels(format, color, pixel);
-    cpu_restore_float_mode(mode);
+    arch_restore_float_mode(mode);
 }

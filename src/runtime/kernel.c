@@ -1,8 +1,10 @@
 #include "runtime/kernel.h"
 
-#include "runtime/cpu.h"
+#include "arch/arch.h"
+#include "os/lock.h"
 #include "runtime/log.h"
 #include "runtime/range.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +22,9 @@ enum {
 
 static void destroy_kernel(void *object) {
     cl_kernel kernel = object;
-    pthread_mutex_lock(&kernel->program->lock);
+    os_lock(&kernel->program->lock);
     kernel->program->kernel_count--;
-    pthread_mutex_unlock(&kernel->program->lock);
+    os_unlock(&kernel->program->lock);
     object_unhold(kernel->program);
     free(kernel);
 }
@@ -39,9 +41,9 @@ static size_t array_bytes(cl_program program, const KernelInfo *info) {
 
 // The caller holds the program's lock.
 static cl_kernel allocate_kernel(cl_program program, const KernelInfo *info) {
-    size_t size = record_bytes() + array_bytes(program, info);
-    void *memory;
-    if (posix_memalign(&memory, MAX_ARGUMENT_ALIGNMENT, size)) return NULL;
+    size_t size = ROUND_UP(record_bytes() + array_bytes(program, info), MAX_ARGUMENT_ALIGNMENT);
+    void *memory = aligned_alloc(MAX_ARGUMENT_ALIGNMENT, size);
+    if (!memory) return NULL;
     cl_kernel kernel = memset(memory, 0, size);
     object_init(&kernel->object, OBJECT_KERNEL, destroy_kernel);
     kernel->program = object_hold(program);
@@ -88,12 +90,12 @@ static cl_int find_definition(cl_program program, const char *name, const Kernel
 cl_int kernel_new(cl_program program, const char *name, cl_kernel *result) {
     const KernelInfo *info = NULL;
     cl_kernel kernel = NULL;
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     cl_int status = find_definition(program, name, &info);
     if (!status && !(kernel = allocate_kernel(program, info))) status = OUT_OF_MEMORY();
     for (cl_uint i = 0; kernel && i < program->device_count; i++)
         kernel->codes[i] = find_code(&program->builds[i], name);
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     for (cl_uint i = 0; kernel && i < program->device_count; i++) {
         const Module *module = kernel->codes[i] ? kernel->codes[i]->module : NULL;
         if (module && module_kernel_count(module) <= SMALL_PROGRAM_KERNELS && module->bytes.size <= SMALL_PROGRAM_BYTES)
@@ -105,9 +107,9 @@ cl_int kernel_new(cl_program program, const char *name, cl_kernel *result) {
 
 cl_kernel kernel_clone(cl_kernel original) {
     cl_program program = original->program;
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     cl_kernel kernel = allocate_kernel(program, original->info);
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     if (!kernel) return NULL;
     memcpy(kernel->block, original->block, array_bytes(program, original->info));
     kernel->local_bytes = original->local_bytes;
@@ -175,7 +177,7 @@ static uint64_t large_arguments(cl_kernel kernel, uint64_t candidates, uint64_t 
     static _Atomic uint64_t cache_bytes;
     // Asking the CPU is slow in a virtual machine.
     if (total < SMALLEST_CACHE_BYTES) return 0;
-    if (!cache_bytes) cache_bytes = cpu_cache_bytes(3);
+    if (!cache_bytes) cache_bytes = arch_cache_bytes(3);
     uint64_t large = 0;
     for (uint64_t rest = total > cache_bytes ? candidates : 0; rest; rest &= rest - 1) {
         const Binding *binding = &kernel->bindings[__builtin_ctzll(rest)];

@@ -1,19 +1,19 @@
 #include "runtime/launch.h"
 
+#include "os/os.h"
 #include "runtime/code_report.h"
 #include "runtime/event.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 #include "runtime/pool.h"
 #include "runtime/program.h"
 #include "runtime/range.h"
 #include "runtime/serial/serial.h"
 #include "runtime/shared_memory.h"
 #include "runtime/tuner.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum {
     // A launch that is expected to be too short to share runs a few cells first, in case the expectation is wrong.

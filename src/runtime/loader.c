@@ -2,15 +2,17 @@
 // symbol that needs one, code and constants), and then its variables.
 #include "runtime/loader.h"
 
+#include "arch/arch.h"
+#include "os/os.h"
+#include "os/pages.h"
 #include "runtime/code_report.h"
 #include "runtime/host_symbols.h"
+#include "util/elf.h"
+#include "util/numbers.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096 };
 #define MAX_SECTION_BYTES (UINT64_C(1) << 40)
 
 typedef struct {
@@ -25,20 +27,14 @@ struct LoadedObject {
     DebugEntry *debug_entry;
 };
 
-// A symbol's entry in both the procedure linkage table and the global offset table.
-typedef struct {
-    uint8_t jump[8];
-    uint64_t address;
-} Link;
-
 typedef struct {
     Span file;
-    Elf64_Ehdr header;
-    Elf64_Shdr *sections; // `sh_addr` holds the offset in the image, and later the address
-    Elf64_Sym *symbols;   // `st_value` becomes the address, and `st_other` says whether it is known
+    ElfHeader header;
+    ElfSection *sections; // `sh_addr` holds the offset in the image, and later the address
+    ElfSymbol *symbols;   // `st_value` becomes the address, and `st_other` says whether it is known
     size_t symbol_count, code_size;
     char *image;
-    Link *links;
+    SymbolLink *links;
     LoadedObject *object;
     Bytes *log;
 } Loader;
@@ -54,29 +50,27 @@ static bool out_of_memory(Loader *loader) { return fail(loader, "out of memory",
 
 static bool within(uint64_t offset, uint64_t size, uint64_t limit) { return offset <= limit && size <= limit - offset; }
 
-static uint64_t align_up(uint64_t value, uint64_t alignment) { return (value + alignment - 1) & ~(alignment - 1); }
-
 // The file may have any alignment.
 static void *copy_table(const Loader *loader, uint64_t offset, uint64_t size) {
     void *table = malloc(size);
     return table ? memcpy(table, loader->file.data + offset, size) : NULL;
 }
 
-static bool is_loaded(const Elf64_Shdr *section) { return section->sh_flags & SHF_ALLOC; }
+static bool is_loaded(const ElfSection *section) { return section->sh_flags & ELF_FLAG_ALLOC; }
 
 static bool read_sections(Loader *loader) {
-    Elf64_Ehdr *header = &loader->header;
+    ElfHeader *header = &loader->header;
     if (loader->file.size < sizeof *header) return malformed(loader);
     memcpy(header, loader->file.data, sizeof *header);
-    size_t size = header->e_shnum * sizeof(Elf64_Shdr);
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
-        header->e_type != ET_REL || header->e_machine != EM_X86_64 || !size ||
-        !within(header->e_shoff, size, loader->file.size))
+    size_t size = header->e_shnum * sizeof(ElfSection);
+    if (memcmp(header->e_ident, ELF_MAGIC, sizeof ELF_MAGIC - 1) != 0 || header->e_type != ELF_RELOCATABLE ||
+        header->e_machine != ARCH_ELF_MACHINE || !size || !within(header->e_shoff, size, loader->file.size))
         return malformed(loader);
     if (!(loader->sections = copy_table(loader, header->e_shoff, size))) return out_of_memory(loader);
-    for (const Elf64_Shdr *section = loader->sections; section < loader->sections + header->e_shnum; section++) {
-        bool fits = section->sh_type == SHT_NOBITS ? section->sh_size <= MAX_SECTION_BYTES
-                                                   : within(section->sh_offset, section->sh_size, loader->file.size);
+    for (const ElfSection *section = loader->sections; section < loader->sections + header->e_shnum; section++) {
+        bool fits = section->sh_type == ELF_SECTION_NOBITS
+                        ? section->sh_size <= MAX_SECTION_BYTES
+                        : within(section->sh_offset, section->sh_size, loader->file.size);
         uint64_t alignment = section->sh_addralign;
         if (!fits || alignment > MAX_SECTION_BYTES || (alignment && (alignment & (alignment - 1))))
             return malformed(loader);
@@ -85,16 +79,16 @@ static bool read_sections(Loader *loader) {
 }
 
 static bool read_symbols(Loader *loader) {
-    const Elf64_Shdr *table = loader->sections, *end = table + loader->header.e_shnum;
-    while (table < end && table->sh_type != SHT_SYMTAB) table++;
+    const ElfSection *table = loader->sections, *end = table + loader->header.e_shnum;
+    while (table < end && table->sh_type != ELF_SECTION_SYMTAB) table++;
     if (table == end) return true;
-    if (table->sh_link >= loader->header.e_shnum || table->sh_size < sizeof(Elf64_Sym)) return malformed(loader);
-    const Elf64_Shdr *names = &loader->sections[table->sh_link];
-    if (names->sh_type != SHT_STRTAB) return malformed(loader);
+    if (table->sh_link >= loader->header.e_shnum || table->sh_size < sizeof(ElfSymbol)) return malformed(loader);
+    const ElfSection *names = &loader->sections[table->sh_link];
+    if (names->sh_type != ELF_SECTION_STRTAB) return malformed(loader);
     bytes_append(&loader->object->names, loader->file.data + names->sh_offset, names->sh_size);
     loader->symbols = copy_table(loader, table->sh_offset, table->sh_size);
     if (!loader->symbols || loader->object->names.failed) return out_of_memory(loader);
-    loader->symbol_count = table->sh_size / sizeof(Elf64_Sym);
+    loader->symbol_count = table->sh_size / sizeof(ElfSymbol);
     for (size_t i = 0; i < loader->symbol_count; i++)
         if (loader->symbols[i].st_name > names->sh_size) return malformed(loader);
     return true;
@@ -102,35 +96,35 @@ static bool read_symbols(Loader *loader) {
 
 // Relocations are all that ever write to a `.data.rel.ro` section, but it goes with the variables all the same.
 static uint64_t place_sections(Loader *loader, bool writable, uint64_t offset, uint64_t *alignment) {
-    for (Elf64_Shdr *section = loader->sections; section < loader->sections + loader->header.e_shnum; section++) {
-        if (!is_loaded(section) || !!(section->sh_flags & SHF_WRITE) != writable) continue;
+    for (ElfSection *section = loader->sections; section < loader->sections + loader->header.e_shnum; section++) {
+        if (!is_loaded(section) || !!(section->sh_flags & ELF_FLAG_WRITE) != writable) continue;
         if (section->sh_addralign > *alignment) *alignment = section->sh_addralign;
-        section->sh_addr = section->sh_addralign ? align_up(offset, section->sh_addralign) : offset;
+        section->sh_addr = section->sh_addralign ? ROUND_UP(offset, section->sh_addralign) : offset;
         offset = section->sh_addr + section->sh_size;
     }
-    return align_up(offset, PAGE_BYTES);
+    return ROUND_UP(offset, os_page_bytes());
 }
 
 static bool map_sections(Loader *loader) {
-    uint64_t alignment = PAGE_BYTES;
-    loader->code_size = place_sections(loader, false, (loader->symbol_count + 1) * sizeof(Link), &alignment);
-    size_t size = place_sections(loader, true, loader->code_size, &alignment) + alignment - PAGE_BYTES;
-    char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) return out_of_memory(loader);
+    uint64_t alignment = os_page_bytes();
+    loader->code_size = place_sections(loader, false, (loader->symbol_count + 1) * sizeof(SymbolLink), &alignment);
+    size_t size = place_sections(loader, true, loader->code_size, &alignment) + alignment - os_page_bytes();
+    char *mapping = os_map(size);
+    if (!mapping) return out_of_memory(loader);
     loader->object->mapping = mapping;
     loader->object->mapping_size = size;
     loader->image = mapping + (-(uintptr_t)mapping & (alignment - 1));
-    loader->links = (Link *)loader->image;
-    for (Elf64_Shdr *section = loader->sections; section < loader->sections + loader->header.e_shnum; section++) {
+    loader->links = (SymbolLink *)loader->image;
+    for (ElfSection *section = loader->sections; section < loader->sections + loader->header.e_shnum; section++) {
         if (!is_loaded(section)) continue;
-        if (section->sh_type != SHT_NOBITS)
+        if (section->sh_type != ELF_SECTION_NOBITS)
             memcpy(loader->image + section->sh_addr, loader->file.data + section->sh_offset, section->sh_size);
         section->sh_addr += (uintptr_t)loader->image;
     }
     return true;
 }
 
-static const char *symbol_name(const Loader *loader, const Elf64_Sym *symbol) {
+static const char *symbol_name(const Loader *loader, const ElfSymbol *symbol) {
     return loader->object->names.data + symbol->st_name;
 }
 
@@ -138,20 +132,20 @@ static int compare_exports(const void *a, const void *b) {
     return strcmp(((const Export *)a)->name, ((const Export *)b)->name);
 }
 
-static bool resolve_symbol(Loader *loader, Elf64_Sym *symbol, const LoadedObject *imports) {
+static bool resolve_symbol(Loader *loader, ElfSymbol *symbol, const LoadedObject *imports) {
     const char *name = symbol_name(loader, symbol);
-    if (symbol->st_shndx == SHN_UNDEF) {
+    if (symbol->st_shndx == ELF_INDEX_UNDEFINED) {
         void *address = imports ? object_symbol(imports, name) : NULL;
         symbol->st_value = address ? (uintptr_t)address : (uintptr_t)host_symbol(name);
         if (!strcmp(name, "_GLOBAL_OFFSET_TABLE_")) symbol->st_value = (uintptr_t)loader->links;
         return symbol->st_value;
     }
-    if (symbol->st_shndx >= loader->header.e_shnum) return symbol->st_shndx == SHN_ABS;
-    const Elf64_Shdr *section = &loader->sections[symbol->st_shndx];
+    if (symbol->st_shndx >= loader->header.e_shnum) return symbol->st_shndx == ELF_INDEX_ABSOLUTE;
+    const ElfSection *section = &loader->sections[symbol->st_shndx];
     if (!is_loaded(section) || !within(symbol->st_value, symbol->st_size, section->sh_size)) return false;
     symbol->st_value += section->sh_addr;
     Export export = {name, (void *)symbol->st_value};
-    if (ELF64_ST_BIND(symbol->st_info) != STB_LOCAL) bytes_append(&loader->object->exports, &export, sizeof export);
+    if (elf_binding(symbol) != ELF_BINDING_LOCAL) bytes_append(&loader->object->exports, &export, sizeof export);
     return true;
 }
 
@@ -163,81 +157,61 @@ static bool resolve_symbols(Loader *loader, const LoadedObject *imports) {
     return !exports->failed || out_of_memory(loader);
 }
 
-static const Link *link_to(Loader *loader, size_t symbol) {
-    // jmp *2(%rip); ud2
-    loader->links[symbol] = (Link){{0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b}, loader->symbols[symbol].st_value};
-    return &loader->links[symbol];
-}
-
-static bool relocate(Loader *loader, const Elf64_Shdr *section, const Elf64_Rela *relocation) {
-    size_t index = ELF64_R_SYM(relocation->r_info), size = sizeof(uint64_t);
-    if (index >= loader->symbol_count) return malformed(loader);
-    const Elf64_Sym *symbol = &loader->symbols[index];
-    if (!symbol->st_other) return fail(loader, "undefined symbol ", symbol_name(loader, symbol));
-    uint64_t place = section->sh_addr + relocation->r_offset, value = symbol->st_value;
-    switch (ELF64_R_TYPE(relocation->r_info)) {
-    case R_X86_64_64: break;
-    case R_X86_64_PC64:
-    case R_X86_64_GOTPC64: value -= place; break;
-    case R_X86_64_GOTOFF64: value -= (uintptr_t)loader->links; break;
-    case R_X86_64_PLT32:
-        if (symbol->st_shndx == SHN_UNDEF) value = (uintptr_t)link_to(loader, index)->jump;
-        // fall through
-    case R_X86_64_PC32:
-    case R_X86_64_GOTPC32:
-        value -= place;
-        size = sizeof(int32_t);
-        break;
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX:
-        value = (uintptr_t)&link_to(loader, index)->address - place;
-        size = sizeof(int32_t);
-        break;
-    default: return fail(loader, "a relocation is not position-independent: ", symbol_name(loader, symbol));
+static bool relocate(Loader *loader, const ElfSection *section, const ElfRelocation *entry) {
+    if (entry->r_sym >= loader->symbol_count || entry->r_offset > section->sh_size) return malformed(loader);
+    const ElfSymbol *symbol = &loader->symbols[entry->r_sym];
+    const char *name = symbol_name(loader, symbol);
+    if (!symbol->st_other) return fail(loader, "undefined symbol ", name);
+    Relocation relocation = {.type = entry->r_type,
+                             .place = section->sh_addr + entry->r_offset,
+                             .room = section->sh_size - entry->r_offset,
+                             .symbol = symbol->st_value,
+                             .addend = entry->r_addend,
+                             .is_import = symbol->st_shndx == ELF_INDEX_UNDEFINED,
+                             .link = &loader->links[entry->r_sym],
+                             .table = loader->links};
+    switch (arch_relocate(&relocation)) {
+    case RELOCATED: return true;
+    case RELOCATION_UNKNOWN: return fail(loader, "a relocation is not position-independent: ", name);
+    case RELOCATION_TOO_FAR: return fail(loader, "a symbol is out of reach: ", name);
+    default: return malformed(loader);
     }
-    value += relocation->r_addend;
-    if (!within(relocation->r_offset, size, section->sh_size)) return malformed(loader);
-    if (size == sizeof(int32_t) && (int64_t)value != (int32_t)value)
-        return fail(loader, "a symbol is out of reach: ", symbol_name(loader, symbol));
-    memcpy((void *)place, &value, size);
-    return true;
 }
 
 static bool relocate_sections(Loader *loader) {
-    for (const Elf64_Shdr *table = loader->sections; table < loader->sections + loader->header.e_shnum; table++) {
-        if (table->sh_type != SHT_RELA) continue;
+    for (const ElfSection *table = loader->sections; table < loader->sections + loader->header.e_shnum; table++) {
+        if (table->sh_type != ELF_SECTION_RELA) continue;
         if (table->sh_info >= loader->header.e_shnum) return malformed(loader);
-        const Elf64_Shdr *section = &loader->sections[table->sh_info];
-        for (size_t i = 0; is_loaded(section) && i < table->sh_size / sizeof(Elf64_Rela); i++) {
-            Elf64_Rela relocation;
+        const ElfSection *section = &loader->sections[table->sh_info];
+        for (size_t i = 0; is_loaded(section) && i < table->sh_size / sizeof(ElfRelocation); i++) {
+            ElfRelocation relocation;
             memcpy(&relocation, loader->file.data + table->sh_offset + i * sizeof relocation, sizeof relocation);
             if (!relocate(loader, section, &relocation)) return false;
         }
     }
-    return !mprotect(loader->image, loader->code_size, PROT_READ | PROT_EXEC) ||
+    return os_make_executable(loader->image, loader->code_size) ||
            fail(loader, "the system does not let this process make memory executable", "");
 }
 
 // Only debug information has relocations in sections that are not loaded.
 static bool has_debug_information(const Loader *loader) {
-    for (const Elf64_Shdr *table = loader->sections; table < loader->sections + loader->header.e_shnum; table++)
-        if (table->sh_type == SHT_RELA && !is_loaded(&loader->sections[table->sh_info])) return true;
+    for (const ElfSection *table = loader->sections; table < loader->sections + loader->header.e_shnum; table++)
+        if (table->sh_type == ELF_SECTION_RELA && !is_loaded(&loader->sections[table->sh_info])) return true;
     return false;
 }
 
 static void report(const Loader *loader, const char *name) {
-    for (const Elf64_Sym *symbol = loader->symbols; symbol < loader->symbols + loader->symbol_count; symbol++) {
-        if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_other || !symbol->st_size) continue;
-        bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
-        report_to_perf(is_local ? symbol_name(loader, symbol) : name, (const void *)symbol->st_value, symbol->st_size);
+    for (const ElfSymbol *symbol = loader->symbols; symbol < loader->symbols + loader->symbol_count; symbol++) {
+        if (elf_type(symbol) != ELF_TYPE_FUNCTION || !symbol->st_other || !symbol->st_size) continue;
+        bool is_local = elf_binding(symbol) == ELF_BINDING_LOCAL;
+        os_report_code(is_local ? symbol_name(loader, symbol) : name, (const void *)symbol->st_value, symbol->st_size);
     }
     if (!has_debug_information(loader)) return;
     // A debugger relocates the file itself, given the addresses of its sections.
     Bytes file = {0};
     bytes_append(&file, loader->file.data, loader->file.size);
     if (file.failed) return;
-    memcpy(file.data + loader->header.e_shoff, loader->sections, loader->header.e_shnum * sizeof(Elf64_Shdr));
+    memcpy(file.data + loader->header.e_shoff, loader->sections, loader->header.e_shnum * sizeof(ElfSection));
     loader->object->debug_entry = report_to_debugger(file);
 }
 
@@ -262,7 +236,7 @@ void *object_symbol(const LoadedObject *object, const char *name) {
 void object_unload(LoadedObject *object) {
     if (!object) return;
     withdraw_from_debugger(object->debug_entry);
-    if (object->mapping) munmap(object->mapping, object->mapping_size);
+    if (object->mapping) os_unmap(object->mapping, object->mapping_size);
     bytes_free(&object->names);
     bytes_free(&object->exports);
     free(object);

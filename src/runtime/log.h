@@ -2,12 +2,7 @@
 #pragma once
 
 #include "runtime/opencl.h"
-
-void log_failure(const char *function, cl_int code, const char *format, ...)
-    __attribute__((cold, format(printf, 3, 4)));
-
-// What `WEFT_LOG=2` prints as well: compilers that start, and code that is loaded.
-void log_note(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+#include "util/log.h"
 
 // Logs the reason and gives `code`, as in `return FAIL(CL_INVALID_VALUE, "the size is %zu", size);`.
 #define FAIL(code, ...)                                                                                                \

@@ -1,20 +1,20 @@
 #include "runtime/memory.h"
 
+#include "os/lock.h"
 #include "runtime/log.h"
+#include "util/tree.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 typedef struct {
+    TreeNode node;
     const void *pointer;
-    size_t count;
 } Mapping;
 
 static void destroy_memory(void *object) {
     cl_mem memory = object;
     destructors_run(&memory->destructors, memory);
-    tdestroy(memory->mappings, free);
-    pthread_mutex_destroy(&memory->lock);
+    while (memory->mappings) free(tree_take_any(&memory->mappings));
     storage_free(&memory->storage);
     object_release(memory->parent);
     object_unhold(memory->context);
@@ -39,45 +39,34 @@ cl_int memory_new(cl_mem *result, cl_context context, cl_mem_object_type type, c
         .size = size,
         .parent = object_retain(parent),
         .storage = storage,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     object_init(&memory->object, OBJECT_MEMORY, destroy_memory);
     *result = memory;
     return CL_SUCCESS;
 }
 
-static int compare_mappings(const void *left, const void *right) {
-    uintptr_t a = (uintptr_t)((const Mapping *)left)->pointer, b = (uintptr_t)((const Mapping *)right)->pointer;
+static int compare_to_mapping(const void *pointer, const TreeNode *node) {
+    uintptr_t a = (uintptr_t)pointer, b = (uintptr_t)((const Mapping *)node)->pointer;
     return (a > b) - (a < b);
 }
 
 bool memory_add_mapping(cl_mem memory, const void *pointer) {
-    Mapping *fresh = malloc(sizeof *fresh);
-    if (!fresh) return false;
-    *fresh = (Mapping){.pointer = pointer};
-    pthread_mutex_lock(&memory->lock);
-    Mapping **node = tsearch(fresh, &memory->mappings, compare_mappings);
-    Mapping *mapping = node ? *node : NULL;
-    if (mapping) {
-        mapping->count++;
-        memory->map_count++;
-    }
-    pthread_mutex_unlock(&memory->lock);
-    if (mapping != fresh) free(fresh);
-    return node;
+    Mapping *mapping = malloc(sizeof *mapping);
+    if (!mapping) return false;
+    mapping->pointer = pointer;
+    os_lock(&memory->lock);
+    tree_add(&memory->mappings, &mapping->node, pointer, compare_to_mapping);
+    memory->map_count++;
+    os_unlock(&memory->lock);
+    return true;
 }
 
 bool memory_remove_mapping(cl_mem memory, const void *pointer) {
-    pthread_mutex_lock(&memory->lock);
-    Mapping **node = tfind(&(Mapping){.pointer = pointer}, &memory->mappings, compare_mappings);
-    Mapping *mapping = node ? *node : NULL;
-    if (mapping) {
-        memory->map_count--;
-        if (--mapping->count == 0) {
-            tdelete(mapping, &memory->mappings, compare_mappings);
-            free(mapping);
-        }
-    }
-    pthread_mutex_unlock(&memory->lock);
-    return node;
+    os_lock(&memory->lock);
+    TreeNode *mapping = tree_take(&memory->mappings, pointer, compare_to_mapping);
+    bool found = mapping;
+    if (found) memory->map_count--;
+    os_unlock(&memory->lock);
+    free(mapping);
+    return found;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "abi/image.h"
+#include "os/lock.h"
 #include "runtime/context.h"
 #include "runtime/storage.h"
-
-#include <pthread.h>
+#include "util/tree.h"
 
 enum {
     MEMORY_KERNEL_ACCESS = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
@@ -25,8 +25,8 @@ struct _cl_mem {
     bool has_property_list; // the only valid list is the empty one
     Storage storage;
     Destructors destructors;
-    pthread_mutex_t lock; // for `mappings`
-    void *mappings;       // a search tree of the pointers that are mapped
+    OsLock lock; // for `mappings`
+    TreeNode *mappings;
     atomic_uint map_count;
 };
 

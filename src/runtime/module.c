@@ -1,5 +1,6 @@
 #include "runtime/module.h"
 
+#include "os/os.h"
 #include "runtime/compiler.h"
 #include "runtime/serial/serial.h"
 #include "runtime/variants.h"
@@ -8,9 +9,9 @@
 #include <string.h>
 
 static void read_test_settings(Module *module) {
-    const char *tier = secure_getenv("WEFT_TIER"), *gang = secure_getenv("WEFT_GANG");
+    const char *tier = os_setting("WEFT_TIER"), *gang = os_setting("WEFT_GANG");
     if (tier && (!strcmp(tier, "1") || !strcmp(tier, "2"))) module->forced_tier = tier[0] - '0';
-    const char *choice = secure_getenv("WEFT_CHOICE");
+    const char *choice = os_setting("WEFT_CHOICE");
     module->forces_choice = choice && *choice;
     if (choice) module->choice = strtoul(choice, NULL, 10);
     if (!gang) return;

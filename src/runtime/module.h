@@ -2,9 +2,9 @@
 #pragma once
 
 #include "abi/binary.h"
+#include "abi/cache_files.h"
 #include "abi/cpu_level.h"
 #include "runtime/loader.h"
-#include "util/cache_files.h"
 
 #include <stdatomic.h>
 

@@ -3,17 +3,19 @@
 // If items wait for one another there is one share, which all eat from the front.
 #include "runtime/pool.h"
 
+#include "arch/arch.h"
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/thread.h"
+#include "os/topology.h"
 #include "runtime/background.h"
-#include "runtime/cpu.h"
 #include "runtime/event.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
-#include "runtime/os_machine.h"
 #include "runtime/stopwatch.h"
 #include "runtime/workspace.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     MAX_JOBS = 64,
@@ -82,7 +84,7 @@ static void forget_jobs(void) {
         if (job->taken) *job = (Job){0};
 }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_jobs); }
+__attribute__((constructor)) static void watch_forks(void) { os_on_fork(NULL, NULL, forget_jobs); }
 
 static unsigned free_units(const ParallelLoop *loop, cl_device_id device) {
     unsigned units = device->unit_count, others = device_root()->unit_count - units, compiles = background_running();

@@ -1,6 +1,7 @@
 #include "runtime/printf_format.h"
 
-#include <locale.h>
+#include "os/os.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,9 +99,9 @@ static void print_element(Bytes *out, const Directive *directive, const PrintfAr
     int width = directive->width, precision = directive->precision;
     bool is_integer = strchr("diouxX", conversion);
     uint64_t bits = element_bits(argument, index);
-    snprintf(format, sizeof format, "%%%s*.*%s%c", directive->flags, is_integer ? "l" : "", conversion);
+    snprintf(format, sizeof format, "%%%s*.*%s%c", directive->flags, is_integer ? "ll" : "", conversion);
     if (is_integer) {
-        bytes_printf(out, format, width, precision, element_integer(directive, argument, index));
+        bytes_printf(out, format, width, precision, (unsigned long long)element_integer(directive, argument, index));
     } else if (conversion == 'c') {
         bytes_printf(out, format, width, NO_PRECISION, (unsigned char)bits);
     } else if (conversion == 'p') {
@@ -126,7 +127,7 @@ static void print_directive(Bytes *out, Printer *printer) {
 
 bool printf_format(Bytes *out, const char *format, const PrintfArgument *arguments) {
     Printer printer = {.format = format, .argument = arguments};
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), saved = uselocale(plain);
+    OsLocale locale = os_enter_c_locale();
     while (*printer.format && !printer.failed) {
         size_t length = strcspn(printer.format, "%");
         bytes_append(out, printer.format, length);
@@ -137,7 +138,6 @@ bool printf_format(Bytes *out, const char *format, const PrintfArgument *argumen
             print_directive(out, &printer);
         }
     }
-    uselocale(saved);
-    if (plain) freelocale(plain);
+    os_leave_c_locale(locale);
     return !printer.failed && !out->failed;
 }

@@ -2,6 +2,9 @@
 
 #include "abi/recipe.h"
 #include "abi/spirv_module.h"
+#include "os/file.h"
+#include "os/lock.h"
+#include "os/os.h"
 #include "runtime/compiler.h"
 #include "runtime/log.h"
 #include "runtime/serial/serial.h"
@@ -10,7 +13,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void destroy_program(void *object) {
     cl_program program = object;
@@ -23,7 +25,6 @@ static void destroy_program(void *object) {
     }
     bytes_free(&program->input);
     bytes_free(&program->spec_constants);
-    pthread_mutex_destroy(&program->lock);
     object_unhold(program->context);
     free(program);
 }
@@ -34,7 +35,7 @@ cl_program program_new(cl_context context, ProgramOrigin origin, cl_uint device_
     object_init(&program->object, OBJECT_PROGRAM, destroy_program);
     program->context = object_hold(context);
     program->origin = origin;
-    pthread_mutex_init(&program->lock, NULL);
+
     program->device_count = device_count;
     for (cl_uint i = 0; i < device_count; i++)
         program->builds[i] = (DeviceBuild){.device = devices[i], .status = CL_BUILD_NONE};
@@ -74,29 +75,29 @@ cl_int build_load_binary(cl_program program, DeviceBuild *build, Span binary) {
 }
 
 Module *program_linkable(cl_program program, cl_device_id device) {
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     const DeviceBuild *build = program_build_for(program, device);
     Module *module = build && build->status != CL_BUILD_IN_PROGRESS ? build->module : NULL;
     module = module && module->binary.type != BINARY_EXECUTABLE ? module_retain(module) : NULL;
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return module;
 }
 
 Module *program_executable(cl_program program) {
     Module *module = NULL;
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     for (cl_uint i = 0; !module && i < program->device_count; i++)
         module = module_retain(build_executable(&program->builds[i]));
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return module;
 }
 
 void program_add_to_log(cl_program program, const Module *module, const char *text) {
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++)
         if (build->module == module && !(build->log.data && strstr(build->log.data, text)))
             bytes_append(&build->log, text, strlen(text));
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
 }
 
 // ---- Building ----
@@ -109,7 +110,7 @@ typedef struct {
     Request request;
     Bytes attachments, link_inputs, spec_constants; // `link_inputs` is an array of Bytes
     bool hides_recipe;
-    char directory[PATH_MAX], source_name[PATH_MAX];
+    char directory[OS_PATH_BYTES], source_name[OS_PATH_BYTES];
 } Job;
 
 static void attach(Job *job, Attachment attachment) {
@@ -133,9 +134,9 @@ static void attach_module(Job *job, Module *module) {
 }
 
 static void attach_spec_constants(Job *job) {
-    pthread_mutex_lock(&job->program->lock);
+    os_lock(&job->program->lock);
     bytes_append(&job->spec_constants, job->program->spec_constants.data, job->program->spec_constants.size);
-    pthread_mutex_unlock(&job->program->lock);
+    os_unlock(&job->program->lock);
     job->attachments.failed |= job->spec_constants.failed;
     const SpecConstant *constants = (const SpecConstant *)job->spec_constants.data;
     for (size_t i = 0; i < job->spec_constants.size / sizeof *constants; i++)
@@ -149,7 +150,7 @@ static void describe_request(Job *job) {
     *request = (Request){.kind = order->kind, .options = order->options, .input = bytes_span(&job->program->input)};
     switch (job->program->origin) {
     case FROM_SOURCE:
-        request->directory = getcwd(job->directory, sizeof job->directory) ? job->directory : "";
+        request->directory = os_working_directory(job->directory) ? job->directory : "";
         for (cl_uint i = 0; i < order->input_count; i++)
             attach(job, (Attachment){.name = order->header_names[i], .data = bytes_span(&order->inputs[i]->input)});
         break;
@@ -230,7 +231,7 @@ static cl_int build_for_device(cl_program program, const BuildOrder *order, Devi
     if (module) module = module_for_tools(module, &log);
     // A program with one kernel is built in order to launch it.
     if (module && module_kernel_count(module) == 1) variants_anticipate(module->kernels);
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     if (module || program->origin != FROM_BINARY) {
         module_release(build->module);
         build->module = module;
@@ -238,7 +239,7 @@ static cl_int build_for_device(cl_program program, const BuildOrder *order, Devi
     bytes_free(&build->log);
     build->log = log;
     build->status = status ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return status;
 }
 
@@ -273,16 +274,16 @@ static cl_int begin_building(cl_program program, const BuildOrder *order) {
 }
 
 cl_int program_build(cl_program program, const BuildOrder *order) {
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     cl_int result = begin_building(program, order);
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     if (result) return result;
     for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
         cl_int status = build->status == CL_BUILD_IN_PROGRESS ? build_for_device(program, order, build) : CL_SUCCESS;
         if (!result) result = status;
     }
-    pthread_mutex_lock(&program->lock);
+    os_lock(&program->lock);
     program->is_building = false;
-    pthread_mutex_unlock(&program->lock);
+    os_unlock(&program->lock);
     return result;
 }

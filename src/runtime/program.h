@@ -2,10 +2,9 @@
 #pragma once
 
 #include "abi/message.h"
+#include "os/lock.h"
 #include "runtime/context.h"
 #include "runtime/module.h"
-
-#include <pthread.h>
 
 typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK } ProgramOrigin;
 
@@ -24,7 +23,7 @@ struct _cl_program {
     ProgramOrigin origin;
     Bytes input; // the source, which a binary may hold too, or the IL
     Destructors destructors;
-    pthread_mutex_t lock; // for what follows
+    OsLock lock;          // for what follows
     Bytes spec_constants; // the SpecConstants that have been set
     unsigned kernel_count;
     bool is_building;

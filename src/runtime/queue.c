@@ -2,9 +2,11 @@
 // in-order queue, has one more blocker until it is the first. When the list is empty, a short command skips it.
 #include "runtime/queue.h"
 
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/thread.h"
 #include "runtime/callbacks.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 #include "util/bytes.h"
 
 #include <limits.h>
@@ -37,8 +39,8 @@ cl_command_queue queue_new(cl_context context, cl_device_id device, cl_command_q
         .device = object_hold(device),
         .properties = properties,
         .fork_count = os_fork_count,
-        .lock = OS_BRIEF_LOCK,
     };
+    os_init_brief_lock(&queue->lock);
     object_init(&queue->object, OBJECT_QUEUE, destroy_queue);
     context_add_queue(queue);
     return queue;
@@ -53,7 +55,7 @@ static void recover_from_fork(cl_command_queue queue) {
             queue->failure = FAIL(CL_OUT_OF_RESOURCES, "commands were pending when the process forked");
         queue->first = queue->last = queue->barrier = NULL;
         queue->callbacks_due = 0;
-        queue->lock = OS_BRIEF_LOCK;
+        os_init_brief_lock(&queue->lock);
         atomic_store(&queue->fork_count, os_fork_count);
         return;
     }
@@ -113,10 +115,10 @@ static void end_direct(cl_command_queue queue) {
     unsigned alone = 1;
     if (atomic_compare_exchange_strong(&queue->pending, &alone, 0)) return;
     // Other threads have enqueued meanwhile.
-    pthread_mutex_lock(&queue->lock);
+    os_lock(&queue->lock);
     atomic_fetch_sub(&queue->pending, 1);
     cl_event next = queue->first && queue->first->follows_all ? queue->first : NULL;
-    pthread_mutex_unlock(&queue->lock);
+    os_unlock(&queue->lock);
     if (next) event_unblock(next, false);
 }
 
@@ -131,7 +133,7 @@ static cl_int run_direct(cl_command_queue queue, const Command *command, const O
 }
 
 static void append(cl_command_queue queue, cl_event event) {
-    pthread_mutex_lock(&queue->lock);
+    os_lock(&queue->lock);
     event->task.queue = queue;
     event->task.sequence = ++queue->sequence;
     event->sequenced = true;
@@ -141,18 +143,18 @@ static void append(cl_command_queue queue, cl_event event) {
     event->earlier = queue->last;
     *(queue->last ? &queue->last->later : &queue->first) = event;
     queue->last = event;
-    pthread_mutex_unlock(&queue->lock);
+    os_unlock(&queue->lock);
 }
 
 cl_event queue_remove(cl_event event) {
     cl_command_queue queue = event->queue;
-    pthread_mutex_lock(&queue->lock);
+    os_lock(&queue->lock);
     *(event->earlier ? &event->earlier->later : &queue->first) = event->later;
     *(event->later ? &event->later->earlier : &queue->last) = event->earlier;
     if (queue->barrier == event) queue->barrier = NULL;
     cl_event next = !event->earlier && event->later && event->later->follows_all ? event->later : NULL;
     atomic_fetch_sub(&queue->pending, 1);
-    pthread_mutex_unlock(&queue->lock);
+    os_unlock(&queue->lock);
     return next;
 }
 
@@ -211,12 +213,12 @@ cl_int queue_finish(cl_command_queue queue) {
 cl_int queue_await_users(cl_command_queue queue, const SharedAllocation *allocation) {
     Bytes list = {0};
     recover_from_fork(queue);
-    pthread_mutex_lock(&queue->lock);
+    os_lock(&queue->lock);
     for (cl_event event = queue->last; event && !list.failed; event = event->earlier) {
         bytes_append(&list, &event, sizeof(cl_event));
         if (!list.failed) object_hold(event);
     }
-    pthread_mutex_unlock(&queue->lock);
+    os_unlock(&queue->lock);
     const cl_event *events = (const cl_event *)list.data;
     for (size_t i = 0; i < list.size / sizeof(cl_event); i++) {
         if (event_may_use(events[i], allocation)) event_wait(events[i]);

@@ -1,10 +1,9 @@
 // Command queues: the order of commands.
 #pragma once
 
+#include "os/lock.h"
 #include "runtime/command.h"
 #include "runtime/context.h"
-
-#include <pthread.h>
 
 enum { MAX_QUEUE_PROPERTIES = 5, QUEUE_MODES = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE };
 
@@ -27,7 +26,7 @@ struct _cl_command_queue {
     atomic_uint fork_count;
     _Atomic(cl_event) spare_event;
 
-    pthread_mutex_t lock; // for the rest
+    OsLock lock;          // for the rest
     cl_event first, last; // the commands that have not ended, oldest first
     cl_event barrier;     // the latest of them that all later ones wait for
     uint64_t sequence;

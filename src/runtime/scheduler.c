@@ -1,8 +1,11 @@
 #include "runtime/scheduler.h"
 
-#include "runtime/cpu.h"
-#include "runtime/os.h"
-#include "runtime/os_machine.h"
+#include "arch/arch.h"
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/os.h"
+#include "os/thread.h"
+#include "os/topology.h"
 #include "runtime/pool.h"
 
 #include <stdlib.h>
@@ -38,7 +41,7 @@ typedef struct TaskList {
     struct TaskList *next;
     unsigned first_unit, unit_count;
     atomic_uint length;
-    pthread_mutex_t lock;
+    OsLock lock;
     Task *first, **end;
 } TaskList;
 
@@ -54,7 +57,7 @@ static _Thread_local Unit *visited_unit; // of a guest
 // So after a slow yield, a thread sleeps instead for a while.
 bool spin_on(Spin *spin) {
     static _Thread_local uint64_t crowded_until_ns;
-    cpu_relax();
+    arch_spin_hint();
     if (++spin->rounds % SPIN_CLOCK_ROUNDS) return true;
     uint64_t now = os_now_ns();
     if (!spin->start_ns) spin->start_ns = now;
@@ -67,7 +70,7 @@ bool spin_on(Spin *spin) {
 }
 
 static void empty_list(TaskList *list) {
-    list->lock = OS_BRIEF_LOCK;
+    os_init_brief_lock(&list->lock);
     list->first = NULL;
     list->end = &list->first;
     atomic_store(&list->length, 0);
@@ -86,7 +89,7 @@ static void forget_threads(void) {
     own_unit = visited_unit = NULL;
 }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_threads); }
+__attribute__((constructor)) static void watch_forks(void) { os_on_fork(NULL, NULL, forget_threads); }
 
 TaskList *scheduler_task_list(unsigned first_unit, unsigned unit_count) {
     for (TaskList *list = task_lists; list; list = list->next)
@@ -106,16 +109,16 @@ static bool has_task_for(TaskList *list, unsigned unit) {
 
 static void append_task(TaskList *list, Task *task) {
     task->next = NULL;
-    pthread_mutex_lock(&list->lock);
+    os_lock(&list->lock);
     *list->end = task;
     list->end = &task->next;
     atomic_fetch_add(&list->length, 1);
-    pthread_mutex_unlock(&list->lock);
+    os_unlock(&list->lock);
 }
 
 static Task *take_from(TaskList *list, const Interest *interest) {
     Task *task = NULL;
-    pthread_mutex_lock(&list->lock);
+    os_lock(&list->lock);
     Task **link = &list->first;
     for (unsigned depth = 0; *link && depth < GUEST_SEARCH_DEPTH; depth++, link = &(*link)->next) {
         if (!interest_covers(interest, (*link)->queue, (*link)->sequence)) continue;
@@ -124,7 +127,7 @@ static Task *take_from(TaskList *list, const Interest *interest) {
         atomic_fetch_sub(&list->length, 1);
         break;
     }
-    pthread_mutex_unlock(&list->lock);
+    os_unlock(&list->lock);
     return task;
 }
 
@@ -277,7 +280,7 @@ static void *run_worker(void *argument) {
     Unit *self = own_unit = argument;
     unsigned unit = self - units;
     atomic_store(&self->thread, os_this_thread());
-    cpu_enter_default_float_mode();
+    arch_enter_default_float_mode();
     do {
         defer_to_host(self);
         for (Spin spin = {0}; !atomic_load(&self->guests);) {

@@ -1,35 +1,30 @@
 #include "runtime/shared_memory.h"
 
+#include "os/fork.h"
 #include "runtime/event.h"
-#include "runtime/fork_lock.h"
 #include "runtime/log.h"
 #include "runtime/storage.h"
+#include "util/tree.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
+    TreeNode node;
     SharedAllocation allocation;
     Storage storage;
     atomic_uint holders;
 } Entry;
 
 FORK_SAFE_LOCK(lock, (void)0)
-static void *entries; // a search tree
+static TreeNode *entries;
 
-// Ranges that overlap are equal, so a range of one byte finds the allocation around it.
-static int compare_ranges(const void *left, const void *right) {
-    const SharedAllocation *a = left, *b = right;
-    uintptr_t a_base = (uintptr_t)a->base, b_base = (uintptr_t)b->base;
-    if (a_base < b_base) return b_base - a_base >= a->size ? -1 : 0;
-    return a_base - b_base >= b->size;
+static int compare_to_range(const void *pointer, const TreeNode *node) {
+    const SharedAllocation *allocation = &((const Entry *)node)->allocation;
+    return (uintptr_t)pointer < (uintptr_t)allocation->base ? -1 : !shared_holds(allocation, pointer);
 }
 
-static Entry *find_entry(const void *pointer) {
-    Entry **node = tfind(&(SharedAllocation){.base = (char *)pointer, .size = 1}, &entries, compare_ranges);
-    return node ? *node : NULL;
-}
+static Entry *find_entry(const void *pointer) { return (Entry *)tree_find(entries, pointer, compare_to_range); }
 
 static void release_entry(Entry *entry) {
     if (atomic_fetch_sub(&entry->holders, 1) != 1) return;
@@ -52,10 +47,9 @@ void *shared_allocate(const SharedAllocation *request, size_t alignment) {
     atomic_init(&entry->holders, 1);
     object_hold(request->context);
     lock_take();
-    bool added = tsearch(entry, &entries, compare_ranges);
+    tree_add(&entries, &entry->node, base, compare_to_range);
     lock_give();
-    if (!added) release_entry(entry);
-    return added ? base : NULL;
+    return base;
 }
 
 static cl_int no_such_allocation(const void *base) {
@@ -67,7 +61,7 @@ static Entry *take_entry(cl_context context, const void *base) {
     lock_take();
     Entry *entry = find_entry(base);
     bool found = entry && entry->allocation.base == base && entry->allocation.context == context;
-    if (found) tdelete(entry, &entries, compare_ranges);
+    if (found) tree_take(&entries, base, compare_to_range);
     lock_give();
     return found ? entry : NULL;
 }

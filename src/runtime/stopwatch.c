@@ -1,8 +1,9 @@
 #include "runtime/stopwatch.h"
 
-#include "runtime/os.h"
+#include "os/os.h"
+#include "util/numbers.h"
 
-#include <sys/param.h>
+#include <stdatomic.h>
 
 enum { FRACTION_BITS = 16, TRIAL_NS = 4000, TRIALS = 3 };
 
@@ -10,10 +11,10 @@ enum { FRACTION_BITS = 16, TRIAL_NS = 4000, TRIALS = 3 };
 static uint64_t measure_tick(void) {
     uint64_t best = 1;
     for (int trial = 0; trial < TRIALS; trial++) {
-        uint64_t ticks = cpu_ticks(), start = os_now_ns(), ns;
+        uint64_t ticks = arch_ticks(), start = os_now_ns(), ns;
         while ((ns = os_now_ns() - start) < TRIAL_NS) {
         }
-        ticks = cpu_ticks() - ticks;
+        ticks = arch_ticks() - ticks;
         best = MAX(best, (ns << FRACTION_BITS) / MAX(ticks, 1));
     }
     return best;
@@ -21,7 +22,7 @@ static uint64_t measure_tick(void) {
 
 uint64_t stopwatch_ns(Stopwatch watch) {
     static atomic_uint_least64_t known_tick;
-    int64_t ticks = (int64_t)(cpu_ticks() - watch.ticks);
+    int64_t ticks = (int64_t)(arch_ticks() - watch.ticks);
     uint64_t tick = atomic_load_explicit(&known_tick, memory_order_relaxed);
     if (!tick) atomic_store_explicit(&known_tick, tick = measure_tick(), memory_order_relaxed);
     // A thread may have moved to a CPU whose counter is behind.

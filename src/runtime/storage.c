@@ -2,9 +2,10 @@
 // make and drop buffers of one size all the time, and faulting a page in costs several times more than filling it.
 #include "runtime/storage.h"
 
+#include "os/fork.h"
+#include "os/pages.h"
 #include "runtime/device.h"
-#include "runtime/fork_lock.h"
-#include "runtime/os_pages.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,10 @@
 enum {
     TAIL_BYTES = 64,
     MIN_MAPPED_BYTES = 64 << 10,
-    MIN_HUGE_BYTES = OS_HUGE_PAGE_BYTES / 2,
+    ALIAS_BYTES = 4096,
     // Successive buffers start this much further into their pages, so equal offsets fall in different sets of the
     // first and second caches, and a load does not wait for an unrelated store with the same low twelve bits.
-    STAGGER_STEP = OS_PAGE_BYTES + 5 * 256,
+    STAGGER_STEP = ALIAS_BYTES + 5 * 256,
     STAGGER_COUNT = 16,
     MIN_WIDELY_STAGGERED_BYTES = 4 << 20, // smaller buffers are staggered by lying end to end
     RUN_BYTES = 32 << 20,
@@ -45,8 +46,7 @@ FORK_SAFE_LOCK(reserve_lock, (void)0)
 static atomic_size_t bytes_in_use;
 static atomic_uint mappings_made;
 
-static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+static bool suits_huge_pages(size_t length) { return length >= os_huge_page_bytes() / 2; }
 
 // The callers of these three hold the lock.
 static Storage remove_block(unsigned index) {
@@ -96,7 +96,7 @@ static bool take_from_reserve(Storage *storage, size_t length) {
 }
 
 static void add_to_reserve(const Storage *storage) {
-    size_t limit = min_size(RESERVE_MAX_BYTES, device_memory_bytes() / RESERVE_SHARE);
+    size_t limit = MIN(RESERVE_MAX_BYTES, device_memory_bytes() / RESERVE_SHARE);
     if (storage->mapped_bytes > limit) {
         os_unmap(storage->block, storage->mapped_bytes);
         return;
@@ -111,7 +111,7 @@ static void add_to_reserve(const Storage *storage) {
 }
 
 static struct Run map_run(size_t length) {
-    size_t bytes = round_up(length, OS_HUGE_PAGE_BYTES);
+    size_t bytes = ROUND_UP(length, os_huge_page_bytes());
     char *start = bytes < RUN_BYTES ? os_map_huge(RUN_BYTES) : NULL;
     return start ? (struct Run){start, RUN_BYTES} : (struct Run){os_map_huge(bytes), bytes};
 }
@@ -132,17 +132,17 @@ static char *cut_from_run(size_t length) {
 }
 
 static size_t stagger_range(size_t size) {
-    return size >= MIN_WIDELY_STAGGERED_BYTES ? STAGGER_STEP * STAGGER_COUNT : OS_PAGE_BYTES;
+    return size >= MIN_WIDELY_STAGGERED_BYTES ? STAGGER_STEP * STAGGER_COUNT : ALIAS_BYTES;
 }
 
 // With an odd number of pages, equal blocks that lie end to end start in different sets of the second cache.
 static size_t mapping_length(size_t size) {
-    size_t length = round_up(size + stagger_range(size) + TAIL_BYTES, OS_PAGE_BYTES);
-    return length >= MIN_HUGE_BYTES ? length | OS_PAGE_BYTES : length;
+    size_t length = ROUND_UP(size + stagger_range(size) + TAIL_BYTES, os_page_bytes());
+    return suits_huge_pages(length) ? length | os_page_bytes() : length;
 }
 
 static bool map_block(Storage *storage, size_t size, size_t length) {
-    char *block = length >= MIN_HUGE_BYTES ? cut_from_run(length) : os_map(length);
+    char *block = suits_huge_pages(length) ? cut_from_run(length) : os_map(length);
     if (!block) return false;
     size_t turn = atomic_fetch_add_explicit(&mappings_made, 1, memory_order_relaxed);
     *storage =

@@ -1,12 +1,13 @@
 #include "runtime/tool_builds.h"
 
 #include "abi/recipe.h"
+#include "os/file.h"
+#include "os/os.h"
 #include "runtime/code_report.h"
 #include "runtime/compiler.h"
 #include "runtime/serial/serial.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_NESTED_LIBRARIES = 16 };
 
@@ -27,12 +28,12 @@ static bool files_are_unchanged(const Recipe *recipe, Bytes *log) {
 }
 
 static bool ask_with_tool_options(Request request, Answer *answer, Bytes *log) {
-    char name[PATH_MAX], directory[PATH_MAX];
+    char name[OS_PATH_BYTES], directory[OS_PATH_BYTES];
     Bytes options = {0};
     bytes_printf(&options, "%s %s", tool_options(), request.options);
     if (options.failed) return false;
     request.options = options.data;
-    if (!*request.directory && request.kind != REQUEST_LINK) request.directory = getcwd(directory, sizeof directory);
+    if (!*request.directory && request.kind != REQUEST_LINK) request.directory = os_working_directory(directory);
     serial_name_source(&request, true, name);
     compiler_ask(&request, NULL, answer);
     bytes_free(&options);

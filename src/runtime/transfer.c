@@ -1,9 +1,10 @@
 #include "runtime/transfer.h"
 
-#include "runtime/cpu_stream.h"
+#include "arch/arch.h"
 #include "runtime/device.h"
 #include "runtime/pool.h"
 #include "runtime/shared_memory.h"
+#include "util/numbers.h"
 
 #include <string.h>
 
@@ -25,7 +26,6 @@ typedef struct {
     char repeats[2 * MAX_PATTERN_BYTES]; // of the pattern, so that a whole period starts at any phase
 } Progress;
 
-static size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 static size_t row_count(const size_t extent[3]) { return extent[1] * extent[2]; }
 
 static char *row_start(const Place *place, const size_t extent[3], size_t row) {
@@ -67,10 +67,10 @@ static void join_rows(const Transfer *transfer, size_t extent[3]) {
 
 // `wrap` is 1 to repeat the first two lines of `from`, and all ones to copy.
 static void stream_bytes(char *to, const char *from, size_t size, size_t wrap) {
-    size_t head = min_size(size, -(uintptr_t)to % CACHE_LINE_BYTES), lines = (size - head) / CACHE_LINE_BYTES;
+    size_t head = MIN(size, -(uintptr_t)to % CACHE_LINE_BYTES), lines = (size - head) / CACHE_LINE_BYTES;
     size_t done = head + lines * CACHE_LINE_BYTES;
     memcpy(to, from, head);
-    cpu_stream_lines(device_root()->level, to + head, from + head, lines, wrap);
+    device_root()->instructions->stream_lines(to + head, from + head, lines, wrap);
     memcpy(to + done, from + head + (lines & wrap) * CACHE_LINE_BYTES, size - done);
 }
 
@@ -102,8 +102,8 @@ static void run_pieces(void *data, uint64_t begin, uint64_t end, char *memory) {
     const Place *to = &progress->transfer->to, *from = &progress->transfer->from;
     const size_t *extent = progress->extent, first = begin * PIECE_BYTES, row = first / extent[0];
     size_t x = first % extent[0], y = row % extent[1], z = row / extent[1];
-    for (size_t left = min_size(end * PIECE_BYTES, progress->bytes) - first; left; x = 0) {
-        size_t size = min_size(left, extent[0] - x);
+    for (size_t left = MIN(end * PIECE_BYTES, progress->bytes) - first; left; x = 0) {
+        size_t size = MIN(left, extent[0] - x);
         char *target = to->start + x + y * to->row_pitch + z * to->slice_pitch;
         if (progress->transfer->pattern_size)
             fill_bytes(progress, target, size);
@@ -115,7 +115,7 @@ static void run_pieces(void *data, uint64_t begin, uint64_t end, char *memory) {
             z++;
         }
     }
-    if (progress->streams) cpu_stream_fence();
+    if (progress->streams) arch_stream_fence();
 }
 
 static void repeat_pattern(Progress *progress) {
@@ -139,7 +139,7 @@ static uint64_t cost_ns(const size_t extent[3]) {
 // What is written would not stay in the last cache anyway, so reading it in first would be a waste.
 static bool should_stream(const Progress *progress) {
     static atomic_size_t cache_bytes; // asking the CPU is slow
-    if (!cache_bytes) cache_bytes = cpu_cache_bytes(3);
+    if (!cache_bytes) cache_bytes = arch_cache_bytes(3);
     size_t touched = progress->transfer->pattern_size ? progress->bytes : 2 * progress->bytes;
     return progress->extent[0] >= MIN_STREAMED_ROW_BYTES && touched > cache_bytes * 3 / 2;
 }

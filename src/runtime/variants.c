@@ -1,11 +1,13 @@
 #include "runtime/variants.h"
 
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/os.h"
 #include "runtime/assumptions.h"
 #include "runtime/cache.h"
 #include "runtime/code_report.h"
 #include "runtime/compiler.h"
 #include "runtime/log.h"
-#include "runtime/os.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,10 @@
 #include "runtime/workspace.h"
 
 #include "abi/launch.h"
-#include "runtime/cpu.h"
-#include "runtime/os.h"
-#include "runtime/os_pages.h"
-
-#include <pthread.h>
-#include <sys/param.h>
+#include "arch/arch.h"
+#include "os/pages.h"
+#include "os/thread.h"
+#include "util/numbers.h"
 
 enum {
     STACK_MARGIN = 128 << 10, // for our own frames, the C library's printf and the host's signal handlers
@@ -30,8 +28,7 @@ typedef struct {
 } Call;
 
 static _Thread_local Workspace own;
-static pthread_key_t cleanup_key;
-static bool has_cleanup;
+static OsExitHook cleanup;
 
 static void free_memory(Workspace *space) {
     if (space->memory) os_unmap(space->memory, space->memory_bytes);
@@ -50,13 +47,11 @@ static void free_workspace(void *space) {
     free_stack(space);
 }
 
-__attribute__((constructor)) static void create_key(void) {
-    has_cleanup = !pthread_key_create(&cleanup_key, free_workspace);
-}
+__attribute__((constructor)) static void create_hook(void) { cleanup = os_new_exit_hook(free_workspace); }
 
 static size_t prepare_growth(Workspace *space, size_t bytes) {
-    if (has_cleanup) pthread_setspecific(cleanup_key, space);
-    return roundup(MIN(bytes, ABSURD_BYTES), GROWTH_STEP);
+    os_arm_exit_hook(cleanup, space);
+    return ROUND_UP(MIN(bytes, ABSURD_BYTES), GROWTH_STEP);
 }
 
 static bool reserve_memory(Workspace *space, size_t bytes) {
@@ -69,7 +64,7 @@ static bool reserve_memory(Workspace *space, size_t bytes) {
 
 // A masked access takes hundreds of cycles if its idle lanes lie on an absent page, as they would beside a local array.
 static void make_present(Workspace *space, size_t bytes) {
-    for (; space->present_bytes < MIN(bytes, MAX_PRESENT_BYTES); space->present_bytes += OS_PAGE_BYTES)
+    for (; space->present_bytes < MIN(bytes, MAX_PRESENT_BYTES); space->present_bytes += os_page_bytes())
         space->memory[space->present_bytes] = 0;
 }
 
@@ -83,9 +78,9 @@ static bool reserve_stack(Workspace *space, size_t bytes) {
 
 static void make_call(void *argument) {
     const Call *call = argument;
-    FloatMode mode = cpu_enter_default_float_mode();
+    FloatMode mode = arch_enter_default_float_mode();
     call->function(call->argument, call->memory);
-    cpu_restore_float_mode(mode);
+    arch_restore_float_mode(mode);
 }
 
 bool workspace_call(size_t memory_bytes, size_t stack_bytes, WorkspaceFunction *function, void *argument) {
@@ -100,6 +95,6 @@ bool workspace_call(size_t memory_bytes, size_t stack_bytes, WorkspaceFunction *
         return true;
     }
     if (!reserve_stack(space, stack_bytes)) return false;
-    cpu_call_on_stack(&call, make_call, space->stack_top);
+    arch_call_on_stack(&call, make_call, space->stack_top);
     return true;
 }

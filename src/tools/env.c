@@ -1,9 +1,9 @@
 // weft env
+#include "abi/cache_files.h"
 #include "tools/cli/command.h"
 #include "tools/common/files.h"
 #include "tools/common/loader.h"
 #include "tools/doctor/doctor.h"
-#include "util/cache_files.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -11,6 +11,13 @@ typedef struct {
     bool failed;
 } Bytes;
 
+typedef struct {
+    const char *data;
+    size_t size;
+} Span;
+
+static inline Span bytes_span(const Bytes *bytes) { return (Span){bytes->data, bytes->size}; }
+
 // Adds `size` uninitialised bytes and returns them, or NULL.
 void *bytes_extend(Bytes *bytes, size_t size);
 void bytes_append(Bytes *bytes, const void *data, size_t size);

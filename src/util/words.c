@@ -1,10 +1,14 @@
 #include "util/words.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 
 static bool is_space(char c) { return isspace((unsigned char)c); }
+
+bool same_but_for_case(const char *a, const char *b) {
+    while (*a && tolower((unsigned char)*a) == tolower((unsigned char)*b)) a++, b++;
+    return *a == *b;
+}
 
 const char *skip_spaces(const char *text) {
     while (is_space(*text)) text++;
@@ -24,7 +28,7 @@ const char *read_word(const char *text, char **out) {
     while (*text && (quote || !is_space(*text))) {
         size_t constant = quote ? 0 : character_constant(text);
         if (constant) {
-            *out = mempcpy(*out, text, constant);
+            *out = (char *)memcpy(*out, text, constant) + constant;
             text += constant;
         } else if (*text == '\\' && quote != '\'' && (text[1] == '"' || (!quote && text[1] == ' '))) {
             *(*out)++ = text[1];

@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "util/file.h"
+#include "os/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -211,7 +211,7 @@ static void binaries_of_every_type_load(void **state) {
 static void a_binary_of_format_1_runs(void **state) {
     (void)state;
     Bytes binary = {0};
-    assert_true(file_read(WEFT_TESTS_DIR "/api/fixtures/format_1.bin", &binary));
+    assert_true(os_read_file(WEFT_TESTS_DIR "/api/fixtures/format_1.bin", &binary));
     assert_int_equal(binary.data[8], 1);
     cl_program program = from_binary(binary.data, binary.size, CL_SUCCESS);
     assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));

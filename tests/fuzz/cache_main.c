@@ -1,8 +1,8 @@
 // A libFuzzer target for all that reads a cache entry: its wrapping, the reply in it, and the object in that.
 // docs/reliability.md says how to run it.
+#include "abi/cache_files.h"
 #include "abi/message.h"
 #include "runtime/loader.h"
-#include "util/cache_files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Control groups, read from a made-up tree.
-#include "runtime/os_limits.h"
+#include "os/linux/control_groups.h"
 #include "support/support.h"
 
 #include <ftw.h>

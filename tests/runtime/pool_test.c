@@ -5,6 +5,7 @@
 #include "support/steps.h"
 
 #include <fenv.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 set(runtime ${PROJECT_SOURCE_DIR}/src/runtime)
-target_sources(runtime_code_range_test PRIVATE ${runtime}/range.c ${runtime}/log.c)
+target_sources(runtime_code_range_test PRIVATE ${runtime}/range.c)
 target_sources(runtime_code_tuner_test PRIVATE ${runtime}/tuner.c ${runtime}/variants.c ${runtime}/assumptions.c
-                                               ${runtime}/contest.c ${runtime}/log.c)
+                                               ${runtime}/contest.c)
 target_sources(runtime_code_background_test PRIVATE ${runtime}/background.c)
 target_link_options(runtime_code_cache_test PRIVATE -Wl,--wrap=write)
 

@@ -1,8 +1,8 @@
 // The order of background jobs. Their threads are replaced by calls that the test makes when it chooses.
 #include "runtime/background.h"
 
+#include "os/thread.h"
 #include "runtime/device.h"
-#include "runtime/os.h"
 #include "support/support.h"
 
 #include <string.h>

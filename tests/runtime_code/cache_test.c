@@ -1,7 +1,7 @@
 #include "runtime_code/scenario.h"
 
-#include "util/cache_files.h"
-#include "util/file.h"
+#include "abi/cache_files.h"
+#include "os/file.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -25,7 +25,7 @@ static Cache located(void) {
     return cache;
 }
 
-static CacheUsage usage(void) {
+static FolderUsage usage(void) {
     Cache cache = located();
     return cache_trim(&cache, UINT64_MAX);
 }
@@ -230,7 +230,7 @@ static void the_compiler_s_build_id_is_where_the_key_looks(void) {
     static const char note[] = {NT_GNU_BUILD_ID, 0, 0, 0, 'G', 'N', 'U', 0};
     Bytes head = {0};
     int file = open(WEFT_BUILD_DIR "/lib/weft/weft-compiler", O_RDONLY);
-    assert_true(file_read_exactly(file, 4096 - 32, &head));
+    assert_true(os_read_exactly(file, 4096 - 32, &head));
     assert_non_null(memmem(head.data, head.size, note, sizeof note));
     bytes_free(&head);
 }
@@ -248,7 +248,7 @@ static void many_processes_share_one_cache(void) {
 
 static bool has_logged(const char *text) {
     Bytes log = {0};
-    bool found = file_read("log", &log) && strstr(log.data, text);
+    bool found = os_read_file("log", &log) && strstr(log.data, text);
     bytes_free(&log);
     return found;
 }

@@ -1,7 +1,7 @@
 // The compiler's processes, in hosts of many habits.
 #include "runtime_code/scenario.h"
 
-#include "util/file.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -316,7 +316,7 @@ static void perf_learns_the_kernel_s_name(void) {
         setenv("WEFT_PERF", is_dump ? "jitdump" : "map", 1);
         assert_working(is_dump);
         snprintf(path, sizeof path, is_dump ? "/tmp/jit-%d.dump" : "/tmp/perf-%d.map", getpid());
-        assert_true(file_read(path, &file) && !unlink(path));
+        assert_true(os_read_file(path, &file) && !unlink(path));
         assert_true(is_dump ? !memcmp(file.data, "DTiJ", 4) : !!strstr(file.data, " k\n"));
         bytes_free(&file);
     }

@@ -1,6 +1,6 @@
 #include "runtime_code/scenario.h"
 
-#include "util/file.h"
+#include "os/file.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -59,7 +59,7 @@ const char *log_of_child(void (*body)(void)) {
     child_body = body;
     assert_child_succeeds(run_logged);
     log.size = 0;
-    assert_true(file_read("log", &log));
+    assert_true(os_read_file("log", &log));
     return log.data;
 }
 

@@ -1,10 +1,10 @@
 // The choice of variants, with made-up launch times. The compiler, the loader and the cache are replaced below.
 #include "runtime/tuner.h"
 
+#include "os/os.h"
 #include "runtime/cache.h"
 #include "runtime/code_report.h"
 #include "runtime/compiler.h"
-#include "runtime/os.h"
 #include "support/support.h"
 
 #include <stdlib.h>
@@ -38,10 +38,7 @@ static const unsigned *percent_of_choice;
 static Bytes stored_index;
 
 _Atomic(const Profiler *) active_profiler;
-unsigned os_fork_count;
 uint64_t os_now_ns(void) { return 0; }
-bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns) { return *word != expected && timeout_ns; }
-void os_wake_all(atomic_uint *word) { (void)word; }
 Module *module_retain(Module *retained) { return retained->references++, retained; }
 void module_release(Module *released) { released->references--; }
 bool module_load_data(Module *loaded, Bytes *log) { return loaded && log; }

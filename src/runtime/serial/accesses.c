@@ -1,7 +1,7 @@
 // Decides whether each access of checked code may happen, and what is wrong with it.
+#include "os/pages.h"
 #include "runtime/log.h"
 #include "runtime/memory.h"
-#include "runtime/os_pages.h"
 #include "runtime/serial/group.h"
 #include "runtime/shared_memory.h"
 
@@ -88,8 +88,9 @@ static bool find_target(const Group *group, const char *address, Target *target)
 
 // Asking the system is slow, so each answer is kept for a while.
 static bool is_accessible(Group *group, const char *address, uint64_t size, bool writes) {
-    uintptr_t page = (uintptr_t)address / OS_PAGE_BYTES, *known = &group->valid_pages[writes][page % KEPT_PAGES];
-    if (page && *known == page && (uintptr_t)address % OS_PAGE_BYTES + size <= OS_PAGE_BYTES) return true;
+    uintptr_t page_bytes = os_page_bytes();
+    uintptr_t page = (uintptr_t)address / page_bytes, *known = &group->valid_pages[writes][page % KEPT_PAGES];
+    if (page && *known == page && (uintptr_t)address % page_bytes + size <= page_bytes) return true;
     if (!os_can_access(address, size, writes)) return false;
     *known = page;
     return true;

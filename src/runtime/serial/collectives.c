@@ -1,9 +1,9 @@
 // Sub-group operations on fibers. Values are combined in the order that vector code uses, so sums have the same bits.
 #include "runtime/serial/group.h"
+#include "util/numbers.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 // As in builtins/primitives.h.
 enum { OP_ADD, OP_MUL, OP_SMIN, OP_SMAX, OP_UMIN, OP_UMAX, OP_AND, OP_OR, OP_XOR };

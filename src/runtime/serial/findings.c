@@ -1,15 +1,14 @@
 // Prints findings as a compiler prints errors, and records them for `weft check`.
+#include "os/file.h"
+#include "os/os.h"
 #include "runtime/program.h"
 #include "runtime/serial/group.h"
-#include "util/file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *const kind_names[] = {[FINDING_BOUNDS] = "out of bounds",
                                          [FINDING_RACE] = "data race",
@@ -18,10 +17,10 @@ static const char *const kind_names[] = {[FINDING_BOUNDS] = "out of bounds",
 
 static Phrase list_ids(const Group *group, const Fiber *fiber, const char *before, const char *after) {
     Phrase phrase;
-    char *end = stpcpy(phrase.text, before);
+    char *end = phrase.text + sprintf(phrase.text, "%s", before);
     for (uint64_t d = 0; d < group->launch.work_dim; d++)
         end += sprintf(end, d ? ",%" PRIu64 : "%" PRIu64, fiber->item.ids.global_id[d]);
-    stpcpy(end, after);
+    sprintf(end, "%s", after);
     return phrase;
 }
 
@@ -33,15 +32,12 @@ Phrase name_site(const Site *site) {
     return phrase;
 }
 
-// One write keeps the records of several threads and processes apart.
 static void record(const char *const fields[FIELD_COUNT]) {
-    const char *path = secure_getenv(FINDINGS_VARIABLE);
-    int file = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (file < 0) return;
+    const char *path = os_setting(FINDINGS_VARIABLE);
+    if (!path) return;
     Bytes text = {0};
     for (int i = 0; i < FIELD_COUNT; i++) bytes_printf(&text, "%s%c", fields[i] ? fields[i] : "", 0);
-    if (!text.failed) file_write_all(file, text.data, text.size);
-    close(file);
+    if (!text.failed) os_append_to_file(path, bytes_span(&text));
     bytes_free(&text);
 }
 
@@ -77,7 +73,7 @@ void report_finding(const Group *group, const Fiber *fiber, Site *site, FindingK
     bytes_printf(&text, "%s: %s in kernel '%s': %s\n", name_site(site).text, kind_names[kind], launch->code->info->name,
                  message);
     quote_line(&text, launch->program, site);
-    file_write_all(STDERR_FILENO, text.data, text.size);
+    os_write_all(os_error_output(), text.data, text.size);
     bytes_free(&text);
     snprintf(line, sizeof line, "%" PRIu64, site->line);
     record((const char *[FIELD_COUNT]){kind_names[kind], launch->code->info->name, site->file, line,

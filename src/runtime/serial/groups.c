@@ -1,15 +1,15 @@
 // Each work-item of a group runs on a fiber until it ends or must wait. Sub-groups take turns between barriers, and the
 // lanes of a sub-group between its collectives.
-#include "runtime/cpu.h"
-#include "runtime/fork_lock.h"
+#include "arch/arch.h"
+#include "os/fork.h"
 #include "runtime/log.h"
 #include "runtime/pool.h"
 #include "runtime/range.h"
 #include "runtime/serial/group.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum {
     STACK_MARGIN = 64 << 10, // for reports and the host's signal handlers
@@ -28,7 +28,7 @@ FORK_SAFE_LOCK(debugging, )
 
 static void suspend(Group *group, FiberState state) {
     group->running->state = state;
-    cpu_switch_stack(&group->running->stack_pointer, group->scheduler);
+    arch_switch_stack(&group->running->stack_pointer, group->scheduler);
 }
 
 void abandon_work_item(Group *group) { suspend(group, FIBER_DONE); }
@@ -68,7 +68,7 @@ uint64_t __weft_host_collective(uint64_t collective, uint64_t value, int64_t bit
 }
 
 static void resume(Group *group, Fiber *fiber) {
-    if (fiber->state == FIBER_NEW) fiber->stack_pointer = cpu_prepare_stack(fiber->stack_top, run_work_item);
+    if (fiber->state == FIBER_NEW) fiber->stack_pointer = arch_prepare_stack(fiber->stack_top, run_work_item);
     if (!group->shadow) {
         weft_item = fiber->item.ids;
         weft_stack_top = (uintptr_t)fiber->stack_top;
@@ -80,7 +80,7 @@ static void resume(Group *group, Fiber *fiber) {
             __builtin_prefetch(later->stack_top - line * CACHE_LINE_BYTES);
     }
     group->running = fiber;
-    cpu_switch_stack(&group->scheduler, fiber->stack_pointer);
+    arch_switch_stack(&group->scheduler, fiber->stack_pointer);
 }
 
 static void run_sub_group(Group *group, Fiber *lanes, uint32_t count) {
@@ -160,7 +160,7 @@ static uint64_t stack_count(const SerialLaunch *shared) {
 
 // A thread's memory holds local memory, which bytes of that are initialised, the fibers and their stacks.
 static size_t stacks_offset(const SerialLaunch *shared) {
-    return roundup(2 * shared->local_bytes + fiber_count(shared) * sizeof(Fiber), CACHE_LINE_BYTES);
+    return ROUND_UP(2 * shared->local_bytes + fiber_count(shared) * sizeof(Fiber), CACHE_LINE_BYTES);
 }
 
 static void run_groups(void *data, uint64_t begin, uint64_t end, char *memory) {
@@ -205,9 +205,9 @@ static void run_all_groups(void *data, uint64_t begin, uint64_t end, char *memor
 cl_int serial_run(const KernelRun *run, const Launch *launch, const CodeVariant *variant) {
     bool is_checked = variant->code->module->serial_mode == CHECK_ACCESSES;
     SerialLaunch shared = {.run = run, .launch = launch, .variant = variant};
-    shared.argument_bytes = roundup(launch->local_bytes, MAX_ARGUMENT_ALIGNMENT);
-    shared.local_bytes = roundup(shared.argument_bytes + variant->info.scratch_fixed, MAX_ARGUMENT_ALIGNMENT);
-    shared.stack_bytes = roundup(variant->info.stack_bytes + STACK_MARGIN, WORKER_MEMORY_ALIGNMENT) + STACK_STAGGER;
+    shared.argument_bytes = ROUND_UP(launch->local_bytes, MAX_ARGUMENT_ALIGNMENT);
+    shared.local_bytes = ROUND_UP(shared.argument_bytes + variant->info.scratch_fixed, MAX_ARGUMENT_ALIGNMENT);
+    shared.stack_bytes = ROUND_UP(variant->info.stack_bytes + STACK_MARGIN, WORKER_MEMORY_ALIGNMENT) + STACK_STAGGER;
     if (is_checked && !(shared.extents = find_extents(&shared))) return OUT_OF_MEMORY();
     if (is_checked) report_checked_launch();
     ParallelLoop loop = {.run = is_checked ? run_groups : run_all_groups,

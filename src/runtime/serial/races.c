@@ -1,10 +1,12 @@
 // Finds accesses of one group that nothing orders. Each word that the group has touched since its last barrier has a
 // cell with a read and a write. Everything carries a time, so a barrier empties it all by advancing the clock.
-#include "runtime/os.h"
+#include "os/lock.h"
+#include "os/pages.h"
+#include "os/thread.h"
 #include "runtime/serial/group.h"
+#include "util/numbers.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 enum {
     CHUNK_BYTES = 256,
@@ -35,17 +37,21 @@ typedef struct Shadow {
     Cell cells[MAX_CELLS];
 } Shadow;
 
-static pthread_key_t shadow_key;
+static _Thread_local Shadow *thread_shadow;
+static OsExitHook cleanup;
 
-static void free_shadow(void *shadow) { os_unmap(shadow, sizeof(Shadow)); }
-static void create_key(void) { pthread_key_create(&shadow_key, free_shadow); }
+static void free_shadow(void *shadow) {
+    os_unmap(shadow, sizeof(Shadow));
+    thread_shadow = NULL;
+}
+
+static void create_hook(void) { cleanup = os_new_exit_hook(free_shadow); }
 
 Shadow *own_shadow(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    Shadow *shadow = pthread_getspecific(shadow_key);
-    if (!shadow && (shadow = os_map(sizeof *shadow))) pthread_setspecific(shadow_key, shadow);
-    return shadow;
+    static OsOnce once;
+    os_once(&once, create_hook);
+    if (!thread_shadow && (thread_shadow = os_map(sizeof(Shadow)))) os_arm_exit_hook(cleanup, thread_shadow);
+    return thread_shadow;
 }
 
 void order_group(Shadow *shadow) {

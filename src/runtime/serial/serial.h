@@ -3,6 +3,7 @@
 
 #include "abi/message.h"
 #include "abi/serial.h"
+#include "os/os.h"
 #include "runtime/launch.h"
 
 // settings.c
@@ -13,7 +14,7 @@ uint32_t serial_mode(const ProgramBinary *binary);
 bool serial_tool_is_running(void);
 
 // Gives source that will be debugged a file, whose name is kept in `name`. Only a build `for_tool` heeds the tools.
-void serial_name_source(Request *request, bool for_tool, char name[PATH_MAX]);
+void serial_name_source(Request *request, bool for_tool, char name[OS_PATH_BYTES]);
 
 // groups.c
 // `launch` is that of `run`, with its `host` set.

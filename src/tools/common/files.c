@@ -1,6 +1,6 @@
 #include "tools/common/files.h"
 
-#include "util/file.h"
+#include "os/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -150,7 +150,7 @@ bool replace_private_file(const char *path, const Span *pieces, unsigned count) 
     int file = open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (file < 0) return false;
     bool written = true;
-    for (unsigned i = 0; written && i < count; i++) written = file_write_all(file, pieces[i].data, pieces[i].size);
+    for (unsigned i = 0; written && i < count; i++) written = os_write_all(file, pieces[i].data, pieces[i].size);
     if (!close(file) && written && !rename(unfinished, path)) return true;
     int error = errno;
     remove(unfinished);

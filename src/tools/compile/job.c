@@ -1,7 +1,7 @@
 #include "tools/compile/job.h"
 
 #include "abi/binary.h"
-#include "runtime/cpu.h"
+#include "arch/arch.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 
@@ -9,9 +9,7 @@
 
 CompileJob new_job(void) {
     CompileJob job = {.options = "", .log = "", .kernels = json_array()};
-    if (!cpu_best_level(&job.level)) job.level = CPU_SSE42;
-    for (CpuLevel level = CPU_SSE42; level < job.level; level++)
-        if (getenv("WEFT_CPU") && !strcmp(getenv("WEFT_CPU"), cpu_level_name(level))) job.level = level;
+    job.level = cpu_level_named((arch_chosen_instruction_set() ?: arch_instruction_sets().items)->name);
     return job;
 }
 

@@ -1,8 +1,8 @@
 // weft debug
+#include "abi/cache_files.h"
 #include "abi/serial.h"
 #include "tools/common/files.h"
 #include "tools/common/process.h"
-#include "util/cache_files.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -16,7 +16,7 @@ EMBED(gdb_commands, "debug/commands.gdb");
 // The runtime saves each source under a name made from its text. A link of that name leads gdb to the user's own file.
 static void offer_source(const char *path) {
     Cache cache = {0};
-    char link[PATH_MAX], target[PATH_MAX];
+    char link[OS_PATH_BYTES], target[OS_PATH_BYTES];
     Span text = try_read_file(path);
     snprintf(cache.directory, sizeof cache.directory, "%s", temporary_folder());
     if (!text.data || !realpath(path, target)) return;
@@ -59,7 +59,7 @@ static const char *break_command(const char *location, const char *condition) {
         usage_error(&debug_command, "a line needs its file, as in kernels.cl:%s", location);
     if (!colon || !isdigit((unsigned char)colon[1])) return TEXT("break %s%s", location, condition);
     const char *file = TEXT("%.*s", (int)(colon - location), location);
-    char path[PATH_MAX];
+    char path[OS_PATH_BYTES];
     return TEXT("break \"%s\"%s%s", realpath(file, path) ? path : file, colon, condition);
 }
 

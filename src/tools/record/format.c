@@ -1,7 +1,7 @@
 #include "tools/record/format.h"
 
+#include "os/file.h"
 #include "tools/common/files.h"
-#include "util/file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -85,9 +85,9 @@ const char *recording_read(Recording *recording, const char *path) {
     Bytes file = {0};
     *recording = (Recording){0};
     errno = 0;
-    const char *fault = file_read(path, &file) ? decode(recording, bytes_span(&file))
-                        : errno                ? strerror(errno)
-                                               : "it is not a regular file";
+    const char *fault = os_read_file(path, &file) ? decode(recording, bytes_span(&file))
+                        : errno                   ? strerror(errno)
+                                                  : "it is not a regular file";
     bytes_free(&file);
     return fault;
 }

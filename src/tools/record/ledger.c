@@ -1,7 +1,7 @@
 #include "tools/record/ledger.h"
 
+#include "os/file.h"
 #include "tools/common/files.h"
-#include "util/file.h"
 
 #include <limits.h>
 #include <string.h>
@@ -23,7 +23,7 @@ bool ledger_open(Ledger *ledger, const char *folder) {
     if (ledger->lock < 0) return false;
     Bytes text = {0};
     snprintf(path, sizeof path, LEDGER_NAME, folder);
-    if (file_read(path, &text)) ledger->contents = json_loadb(text.data, text.size, 0, NULL);
+    if (os_read_file(path, &text)) ledger->contents = json_loadb(text.data, text.size, 0, NULL);
     bytes_free(&text);
     if (!ledger->contents) unlock_file(ledger->lock);
     return ledger->contents;

@@ -1,8 +1,8 @@
 #include "tools/replay/variants.h"
 
-#include "runtime/cpu.h"
+#include "arch/arch.h"
+#include "os/file.h"
 #include "tools/common/files.h"
-#include "util/file.h"
 
 #include <string.h>
 
@@ -35,8 +35,8 @@ static json_t *run_with_settings(const void *argument) {
     return run_replay(&sweep->replay);
 }
 
-static bool run_variant(Sweep *sweep, CpuLevel level, const char *settings) {
-    sweep->settings = TEXT("WEFT_CPU=%s %s", cpu_level_name(level), settings);
+static bool run_variant(Sweep *sweep, const char *level, const char *settings) {
+    sweep->settings = TEXT("WEFT_CPU=%s %s", level, settings);
     json_t *answer = answer_of(run_isolated(sweep->isolation, run_with_settings, sweep));
     json_object_set(answer, "on", json_string(sweep->settings));
     json_array_append(sweep->answers, answer);
@@ -54,14 +54,14 @@ static long logged_choices(const Sweep *sweep) {
 
 static bool adopt_reference(RecordedLaunch *launch, const char *path, Bytes *result) {
     size_t offset = 0;
-    if (!file_read(path, result)) return false;
+    if (!os_read_file(path, result)) return false;
     for (uint32_t i = 0; i < launch->memory.count; offset += launch->memory.items[i++].size)
         launch->memory.items[i].after = result->data + offset;
     launch->is_finished = true;
     return offset == result->size;
 }
 
-static void sweep_level(Sweep *sweep, CpuLevel level) {
+static void sweep_level(Sweep *sweep, const char *level) {
     const char *path = sweep->replay.result_path = TEXT("%s/reference", temporary_folder());
     if (!run_variant(sweep, level, REFERENCE)) return;
     Bytes result = {0};
@@ -77,8 +77,8 @@ static void sweep_level(Sweep *sweep, CpuLevel level) {
 
 json_t *run_variants(const Isolation *isolation, const Replay *replay) {
     Sweep sweep = {isolation, *replay, TEXT("%s/log", temporary_folder()), NULL, json_array()};
-    CpuLevel best;
-    if (!cpu_best_level(&best)) fail("Weft does not run on this CPU");
-    for (CpuLevel level = 0; level <= best; level++) sweep_level(&sweep, level);
+    InstructionSets sets = arch_instruction_sets();
+    if (!sets.usable_count) fail("Weft does not run on this CPU");
+    for (unsigned i = 0; i < sets.usable_count; i++) sweep_level(&sweep, sets.items[i].name);
     return sweep.answers;
 }

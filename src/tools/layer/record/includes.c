@@ -2,10 +2,10 @@
 // definition of a macro as possible. The texts keep their directives, so the preprocessor decides again at replay.
 #include "tools/layer/record/includes.h"
 
+#include "os/file.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/layer/record/macros.h"
-#include "util/file.h"
 #include "util/map.h"
 #include "util/words.h"
 
@@ -100,7 +100,7 @@ static void read_directives(Scan *scan, const char *folder, Span text) {
 
 static bool add_file(Scan *scan, const char *path) {
     Bytes text = {0};
-    bool exists = file_read(path, &text), is_new = exists;
+    bool exists = os_read_file(path, &text), is_new = exists;
     if (exists) path = normalised(scan, path);
     for (uint32_t i = 0; is_new && i < scan->files.count; i++) is_new = strcmp(scan->files.items[i].path, path) != 0;
     if (is_new) {

@@ -1,4 +1,4 @@
-#include "runtime/os_limits.h"
+#include "os/linux/control_groups.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,6 @@
 // fewer. They are numbered so that those which share a memory node or a cache are neighbours.
 #pragma once
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +12,7 @@ typedef enum { DOMAIN_NUMA, DOMAIN_L3, DOMAIN_L2, DOMAIN_COUNT } Domain;
 
 // Reads the affinity mask and the limits, and returns the number of units. It comes once, before the rest.
 unsigned os_open_machine(void);
+unsigned os_unit_count(void);
 
 // The unit of the CPU that the caller is on.
 unsigned os_current_unit(void);
@@ -20,13 +20,10 @@ bool os_units_share(unsigned a, unsigned b, Domain domain);
 // Whether neighbouring units are commonly two threads of one core.
 bool os_units_are_paired(void);
 
-// Confines a future thread to a unit, or to ALL_UNITS.
-void os_place_thread(pthread_attr_t *attributes, unsigned unit);
-
 // It is small enough to be read as one word.
 typedef struct {
-    _Alignas(uint64_t) pid_t id;
-    clockid_t clock;
+    _Alignas(uint64_t) int32_t id;
+    int32_t clock;
 } OsThread;
 
 OsThread os_this_thread(void);
@@ -34,5 +31,6 @@ OsThread os_this_thread(void);
 bool os_thread_is_stalled(OsThread thread);
 void os_move_thread(OsThread thread, unsigned unit);
 
+// Within the limit of the process's container. Both are slow.
 uint64_t os_memory_bytes(void);
 unsigned os_cpu_megahertz(void);

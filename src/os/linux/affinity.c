@@ -1,14 +1,14 @@
-#include "runtime/os_affinity.h"
+#include "os/linux/affinity.h"
 
-#include "runtime/log.h"
 #include "util/bytes.h"
+#include "util/log.h"
+#include "util/numbers.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 bool next_range(const char **list, unsigned long *first, unsigned long *last) {
@@ -130,8 +130,7 @@ CpuSet os_usable_cpus(void) {
     const char *list = getenv("WEFT_CPUS");
     if (list && *list) {
         if (read_named_cpus(list, &set)) return set;
-        log_failure(__func__, CL_INVALID_VALUE,
-                    "WEFT_CPUS is \"%s\", not all or a list of usable CPUs such as 0-3,8, so it is ignored", list);
+        log_warning("WEFT_CPUS is \"%s\", not all or a list of usable CPUs such as 0-3,8, so it is ignored", list);
     }
     if (openmp_may_bind()) {
         add_cpus_of_runtimes(&set);

@@ -1,10 +1,7 @@
-// The calls that depend on the operating system: the compiler's process and file.
+// A helper process that the host application never sees, and the channel to it.
 #pragma once
 
-#include "util/bytes.h"
-
-#include <limits.h>
-#include <stdint.h>
+#include "os/file.h"
 
 // The parent of a server whose host adopts orphans. A zeroed one is absent.
 typedef struct {
@@ -14,15 +11,12 @@ typedef struct {
 
 // Our end of a socket. The host may close any descriptor and reuse its number, so this records which one it was.
 typedef struct {
-    int descriptor;
+    OsFile descriptor;
     uint64_t device, inode;
     Keeper keeper;
 } Channel;
 
-// The absolute path of a file in the folder of this library.
-bool os_path_beside_library(const char *name, char path[PATH_MAX]);
-
-// Starts a program with the other end of a new channel as its standard input, and gives 0 or an errno value.
+// Starts a program with the other end of a new channel as its standard input, and gives 0 or an error number.
 // It is no child of this process, so the host's `wait` and SIGCHLD never meet it, nor do signals from the terminal.
 int os_start_server(const char *path, const char *argument, Channel *channel);
 
@@ -32,6 +26,3 @@ void os_channel_close(const Channel *channel);
 
 // False if nothing arrives in time. A hang-up counts as an arrival.
 bool os_channel_wait(const Channel *channel, uint64_t timeout_ns);
-
-// Appends the first `size` bytes of a file.
-bool os_read_file_head(const char *path, size_t size, Bytes *out);

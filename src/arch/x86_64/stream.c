@@ -1,4 +1,4 @@
-#include "runtime/cpu_stream.h"
+#include "arch/x86_64/stream.h"
 
 #include <string.h>
 
@@ -12,8 +12,8 @@ __attribute__((always_inline)) static inline void stream_line(char *to, const ch
 
 // One run of addresses does not keep the memory busy, so the two halves advance together.
 #define DEFINE_STREAM(name, features)                                                                                  \
-    __attribute__((target(features), min_vector_width(CACHE_LINE_BYTES * 8))) static void name(                        \
-        char *to, const char *from, size_t count, size_t wrap) {                                                       \
+    __attribute__((target(features), min_vector_width(CACHE_LINE_BYTES * 8))) void name(char *to, const char *from,    \
+                                                                                        size_t count, size_t wrap) {   \
         size_t half = count / 2;                                                                                       \
         for (size_t i = 0; i < half; i++) {                                                                            \
             stream_line(to, from, i, wrap);                                                                            \
@@ -22,11 +22,6 @@ __attribute__((always_inline)) static inline void stream_line(char *to, const ch
         if (count % 2) stream_line(to, from, count - 1, wrap);                                                         \
     }
 
-DEFINE_STREAM(stream_sse42, "sse4.2")
-DEFINE_STREAM(stream_avx2, "avx2")
-DEFINE_STREAM(stream_avx512, "avx512f")
-
-void cpu_stream_lines(CpuLevel level, char *to, const char *from, size_t count, size_t wrap) {
-    static __typeof__(&stream_sse42) const streams[CPU_LEVEL_COUNT] = {stream_sse42, stream_avx2, stream_avx512};
-    streams[level](to, from, count, wrap);
-}
+DEFINE_STREAM(stream_lines_sse42, "sse4.2")
+DEFINE_STREAM(stream_lines_avx2, "avx2")
+DEFINE_STREAM(stream_lines_avx512, "avx512f")

@@ -1,13 +1,16 @@
-#include "runtime/os_machine.h"
+#include "os/topology.h"
 
-#include "runtime/os.h"
-#include "runtime/os_affinity.h"
-#include "runtime/os_limits.h"
+#include "os/fork.h"
+#include "os/linux/affinity.h"
+#include "os/linux/control_groups.h"
+#include "os/linux/placement.h"
+#include "os/lock.h"
+#include "os/pages.h"
+#include "util/numbers.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
@@ -25,7 +28,7 @@ static unsigned cpu_count, unit_count;
 static uint16_t order[MAX_CPUS]; // the allowed CPUs, neighbours together
 static Cpu cpus[MAX_CPUS];
 static bool paired;
-static pthread_once_t layout_once = PTHREAD_ONCE_INIT;
+static OsOnce layout_once;
 
 unsigned os_open_machine(void) {
     mask_at_opening = os_present_cpus();
@@ -39,6 +42,8 @@ unsigned os_open_machine(void) {
     if (chosen <= 0) limit = MIN(limit, cpu_count);
     return unit_count = MIN(limit, MAX_UNITS);
 }
+
+unsigned os_unit_count(void) { return unit_count; }
 
 static void label_cpus(const char *list, Domain domain, unsigned label) {
     for (unsigned long cpu, last; next_range(&list, &cpu, &last);)
@@ -87,7 +92,7 @@ static void read_layout(void) {
         for (unsigned i = unit_begin(unit); i < unit_end(unit); i++) cpus[order[i]].unit = unit;
 }
 
-static void need_layout(void) { pthread_once(&layout_once, read_layout); }
+static void need_layout(void) { os_once(&layout_once, read_layout); }
 
 unsigned os_current_unit(void) {
     need_layout();
@@ -142,7 +147,8 @@ void os_move_thread(OsThread thread, unsigned unit) {
 }
 
 uint64_t os_memory_bytes(void) {
-    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * OS_PAGE_BYTES, limit = os_memory_limit(OWN_CONTROL_GROUPS);
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * os_page_bytes(),
+             limit = os_memory_limit(OWN_CONTROL_GROUPS);
     return MIN(installed, limit);
 }
 

@@ -4,10 +4,7 @@
 // contents, and the contents. It is written under another name and then renamed, so a reader sees all of it or none.
 #pragma once
 
-#include "util/bytes.h"
-
-#include <limits.h>
-#include <stdint.h>
+#include "os/private_folder.h"
 
 #define CACHE_MAGIC "WEFTC\0\0\1"
 
@@ -16,13 +13,9 @@ typedef struct {
 } CacheKey;
 
 typedef struct {
-    char directory[PATH_MAX];
+    char directory[OS_PATH_BYTES];
     uint64_t limit; // in bytes
 } Cache;
-
-typedef struct {
-    uint64_t entries, bytes;
-} CacheUsage;
 
 // Fills `cache` from the environment. False if it names no directory. A limit of 0 turns the cache off.
 bool cache_locate(Cache *cache);
@@ -39,12 +32,12 @@ bool cache_read(const Cache *cache, CacheKey key, Bytes *contents);
 bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size);
 
 // Keeps source as a plain file for debuggers to read, and gives its path. It is removed as entries are.
-bool cache_write_source(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]);
-void cache_source_path(const Cache *cache, const char *text, size_t size, char path[PATH_MAX]);
+bool cache_write_source(const Cache *cache, const char *text, size_t size, char path[OS_PATH_BYTES]);
+void cache_source_path(const Cache *cache, const char *text, size_t size, char path[OS_PATH_BYTES]);
 
 // Removes the entries that were used longest ago until at most `limit` bytes are left, and returns what is left.
 // A limit of 0 clears the cache, and UINT64_MAX only measures it. Other files are neither counted nor removed.
-CacheUsage cache_trim(const Cache *cache, uint64_t limit);
+FolderUsage cache_trim(const Cache *cache, uint64_t limit);
 
 // Reduces `file`, the bytes of an entry, to its contents. False if it is damaged or has another key.
 bool cache_unwrap(Bytes *file, CacheKey key);

@@ -1,38 +1,24 @@
-#include "runtime/os.h"
+#include "os/thread.h"
 
-#include "runtime/os_machine.h"
+#include "os/linux/placement.h"
+#include "os/lock.h"
+#include "os/topology.h"
 #include "util/arena.h"
+#include "util/numbers.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, USUAL_STACK_BYTES = 8 << 20 };
+enum { USUAL_STACK_BYTES = 8 << 20 };
 
 typedef struct {
     uintptr_t low, high;
 } StackBounds;
-
-unsigned os_fork_count;
-
-static void count_fork(void) { os_fork_count++; }
-
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
-
-uint64_t os_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static int create_thread(pthread_t *thread, const unsigned *unit, void *(*function)(void *), void *argument) {
     // A thread raises these by what it does, and the system ends the process if that thread has blocked them.
@@ -99,26 +85,12 @@ size_t os_stack_room(void) {
     return here > stack.low && here < stack.high ? here - stack.low : 0;
 }
 
-bool os_sleep_on(atomic_uint *word, unsigned expected, uint64_t timeout_ns) {
-    struct timespec timeout = {timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND};
-    return !syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns == OS_FOREVER ? NULL : &timeout) ||
-           errno != ETIMEDOUT;
+OsExitHook os_new_exit_hook(void (*function)(void *argument)) {
+    pthread_key_t key = 0;
+    bool is_valid = !pthread_key_create(&key, function);
+    return (OsExitHook){key, is_valid};
 }
 
-void os_wake_all(atomic_uint *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
-
-void *os_map(size_t size) {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
+void os_arm_exit_hook(OsExitHook hook, void *argument) {
+    if (hook.is_valid) pthread_setspecific(hook.key, argument);
 }
-
-void os_unmap(void *pages, size_t size) { munmap(pages, size); }
-
-void *os_map_stack(size_t size) {
-    char *pages = os_map(size + OS_PAGE_BYTES);
-    if (!pages) return NULL;
-    mprotect(pages, OS_PAGE_BYTES, PROT_NONE);
-    return pages + OS_PAGE_BYTES + size;
-}
-
-void os_unmap_stack(void *top, size_t size) { os_unmap((char *)top - size - OS_PAGE_BYTES, size + OS_PAGE_BYTES); }

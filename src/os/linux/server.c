@@ -1,18 +1,16 @@
-#include "runtime/os_process.h"
+#include "os/server.h"
 
-#include "runtime/cpu.h"
-#include "runtime/os.h"
-#include "runtime/os_machine.h"
-#include "util/file.h"
+#include "arch/arch.h"
+#include "os/os.h"
+#include "os/pages.h"
+#include "os/topology.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -38,20 +36,6 @@ typedef struct {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
 } Spawn;
-
-static char library_folder[PATH_MAX];
-
-// At load time, because the name may be relative to a directory that the host later leaves.
-__attribute__((constructor)) static void find_library(void) {
-    Dl_info info;
-    if (!dladdr(library_folder, &info) || !realpath(info.dli_fname, library_folder)) library_folder[0] = 0;
-    char *slash = strrchr(library_folder, '/');
-    if (slash) slash[1] = 0;
-}
-
-bool os_path_beside_library(const char *name, char path[PATH_MAX]) {
-    return library_folder[0] && snprintf(path, PATH_MAX, "%s%s", library_folder, name) < PATH_MAX;
-}
 
 // Libraries that were preloaded into the host, or that hide the system's, are no business of the server's.
 static char **server_environment(void) {
@@ -88,7 +72,7 @@ static int spawn_orphan(Spawn *spawn) {
 // Leaves the keeper with the socket as its only descriptor, number 0.
 static int settle_keeper(const Spawn *spawn, pid_t *server) {
     prctl(PR_SET_NAME, "weft-keeper");
-    cpu_system_call(SYS_dup2, spawn->socket, STDIN_FILENO, 0);
+    arch_system_call(SYS_dup2, spawn->socket, STDIN_FILENO, 0);
     (void)!chdir("/");
     int error = spawn_server(spawn, server);
     closefrom(STDIN_FILENO + 1);
@@ -107,13 +91,13 @@ NO_THREAD_STATE static int keep_server(void *spawn) {
     // A sanitizer's sigaction would change its record of the host's handlers.
     syscall(SYS_rt_sigaction, SIGCHLD, &plain, NULL, sizeof wanted);
     int error = settle_keeper(spawn, &server);
-    long signals = cpu_system_call(SYS_signalfd, -1, (long)&wanted, sizeof wanted);
-    cpu_system_call(SYS_write, STDIN_FILENO, (long)&error, sizeof error);
-    cpu_system_call(SYS_close, STDIN_FILENO, 0, 0);
+    long signals = arch_system_call(SYS_signalfd, -1, (long)&wanted, sizeof wanted);
+    arch_system_call(SYS_write, STDIN_FILENO, (long)&error, sizeof error);
+    arch_system_call(SYS_close, STDIN_FILENO, 0, 0);
     if (error) return 0;
-    if (cpu_system_call(SYS_read, signals, (long)&taken, sizeof taken) > 0)
-        cpu_system_call(SYS_kill, server, SIGKILL, 0);
-    cpu_system_call(SYS_wait4, server, 0, 0);
+    if (arch_system_call(SYS_read, signals, (long)&taken, sizeof taken) > 0)
+        arch_system_call(SYS_kill, server, SIGKILL, 0);
+    arch_system_call(SYS_wait4, server, 0, 0);
     return 0;
 }
 
@@ -137,8 +121,8 @@ NO_THREAD_STATE static int spawn_kept(Spawn *spawn, Channel *channel) {
         return error;
     }
     // With the other end closed, the wait for the report also ends if the keeper is killed.
-    cpu_system_call(SYS_close, spawn->socket, 0, 0);
-    cpu_system_call(SYS_read, channel->descriptor, (long)&error, sizeof error);
+    arch_system_call(SYS_close, spawn->socket, 0, 0);
+    arch_system_call(SYS_read, channel->descriptor, (long)&error, sizeof error);
     spawn->socket = -1;
     channel->keeper = (Keeper){process, top};
     return error;
@@ -225,12 +209,4 @@ bool os_channel_wait(const Channel *channel, uint64_t timeout_ns) {
     for (uint64_t now = os_now_ns(), deadline = now + timeout_ns; now < deadline; now = os_now_ns())
         if (poll(&wanted, 1, (int)((deadline - now) / 1000000) + 1) > 0) return true;
     return false;
-}
-
-bool os_read_file_head(const char *path, size_t size, Bytes *out) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    bool complete = file_read_exactly(file, size, out);
-    close(file);
-    return complete;
 }

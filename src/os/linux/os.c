@@ -1,0 +1,29 @@
+#include "os/os.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+_Static_assert(OS_PATH_BYTES >= PATH_MAX, "realpath writes that much");
+
+uint64_t os_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+const char *os_setting(const char *name) { return secure_getenv(name); }
+
+const char *os_error_text(int error) { return strerrordesc_np(error); }
+
+OsLocale os_enter_c_locale(void) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    return (OsLocale){plain, uselocale(plain)};
+}
+
+void os_leave_c_locale(OsLocale locale) {
+    uselocale(locale.saved);
+    if (locale.plain) freelocale(locale.plain);
+}

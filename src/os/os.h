@@ -1,0 +1,28 @@
+// What depends on the operating system. The headers of this folder show no type of any system; each system has a
+// sub-folder that defines what they declare. This one has the clock and the process's surroundings.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { OS_PATH_BYTES = 4096 };
+
+// The clock of profiling and of the device and host timers.
+uint64_t os_now_ns(void);
+
+// A variable of the environment. NULL also if the process has more rights than the user who set it.
+const char *os_setting(const char *name);
+
+// For an error number that a call of this folder gives.
+const char *os_error_text(int error);
+
+// Until the matching call, the thread formats numbers as the C locale does.
+typedef struct {
+    void *plain, *saved;
+} OsLocale;
+OsLocale os_enter_c_locale(void);
+void os_leave_c_locale(OsLocale locale);
+
+// Names a piece of code that was made at run time to the system's profiler, if `WEFT_PERF` asks for that.
+void os_report_code(const char *name, const void *code, size_t size);
