@@ -62,8 +62,9 @@ SUB_GROUP_PRIMITIVES(float)
 SUB_GROUP_PRIMITIVES(double)
 
 // ---- Arithmetic ----
-// These two fold to constants before any tier is chosen.
+// These fold to constants before any tier is chosen.
 PURE int __weft_has_fma(void);       // llvm.fma is one instruction, and llvm.fmuladd is fused
+PURE int __weft_has_scale(void);     // the target has the primitives at the end of this file
 PURE int __weft_estimate_bits(void); // 14 or 11: the relative error of the estimates is below 2^-bits
 
 // Whether x is a constant of the source, once all calls are inlined. Every tier gets the same answer.
@@ -73,7 +74,7 @@ PURE int __weft_is_literal(double x);
 PURE float __weft_reciprocal_estimate(float x);
 PURE float __weft_rsqrt_estimate(float x);
 
-// These exist only where __weft_estimate_bits() is 14 (AVX-512), and handle every special value.
+// These exist only where __weft_has_scale() holds, and handle every special value.
 PURE float __weft_scale_float(float x, float n); // x * 2^floor(n), rounded once
 PURE float __weft_exponent_float(float x);       // logb(x)
 PURE float __weft_mantissa_float(float x);       // |x| scaled into [1, 2); 1 for zero and infinity

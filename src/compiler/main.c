@@ -1,4 +1,4 @@
-#include "compiler/service/service.h"
+#include "compiler/driver/service.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-"""Each pass is checked on its own dump, and the vectoriser on the kind of access that it chooses."""
+"""What the pipeline makes of OpenCL C, above all the kind of access that it chooses. passes/ has each pass alone."""
 
 import os
 import re
@@ -35,46 +35,48 @@ def dump(tmp_path):
 
 
 def test_isolate_keeps_only_what_the_kernel_calls(dump):
-    ir = dump("out[i] = used(1);", "isolate", prefix="int used(int x) { return x; } int unused(void) { return 2; }")
+    ir = dump(
+        "out[i] = used(1);", "link_library", prefix="int used(int x) { return x; } int unused(void) { return 2; }"
+    )
     assert "program.used" in ir and "unused" not in ir
 
 
 @pytest.mark.parametrize(("cpu", "fused"), [("avx2", True), ("sse4.2", False)])
 def test_arithmetic_settles_contraction_and_drops_fast_math(dump, cpu, fused):
-    ir = dump("out[i] = in[i] * in[0] + in[1] / 3;", "arithmetic", "-cl-fast-relaxed-math", "--cpu", cpu)
+    ir = dump("out[i] = in[i] * in[0] + in[1] / 3;", "settle_arithmetic", "-cl-fast-relaxed-math", "--cpu", cpu)
     assert ("llvm.fma" in ir) == fused
     assert not re.search(r"fmuladd|fdiv|reassoc|nnan| fast ", ir)
 
 
 def test_item_inlines_and_gives_barriers_all_memory(dump):
-    ir = dump("local float t[9]; t[l] = in[i]; barrier(1); out[i] = t[0];", "item")
-    assert ir.count("define") == 1 and re.search(r"gang.barrier\(ptr %\d+, ptr %\d+, ptr %\d+\)", ir)
+    ir = dump("local float t[9]; t[l] = in[i]; barrier(1); out[i] = t[0];", "simplify")
+    assert ir.count("define") == 1 and re.search(r"weft.barrier\(ptr %\d+, ptr %\d+, ptr %\d+\)", ir)
 
 
 def test_item_copies_only_the_case_that_a_call_reaches(dump):
     cases = "".join(f"case {c}: p[{c}] = p[{c + 1}] * p[{c + 2}]; break;" for c in range(100))
     prefix = f"void pick(global float *p, int c) {{ switch (c) {{ {cases} }} }} void advance(int *c) {{ ++*c; }}"
-    ir = dump("int c = 6; advance(&c); pick(out, c); advance(&c); pick(out, c);", "item", prefix=prefix)
+    ir = dump("int c = 6; advance(&c); pick(out, c); advance(&c); pick(out, c);", "simplify", prefix=prefix)
     assert ir.count("fmul") == 2 and "call void @program" not in ir
 
 
 def test_item_sees_through_a_volatile_variable_and_keeps_its_stores(dump):
-    ir = dump("volatile int at = i; out[at] = in[at];", "item")
+    ir = dump("volatile int at = i; out[at] = in[at];", "simplify")
     assert "load volatile" not in ir and ir.count("store volatile") == 1
 
 
 def test_arguments_folds_known_values(dump):
-    assert "4.200000e+01" in dump("out[i] = n;", "arguments", "--arg", "2=42")
+    assert "4.200000e+01" in dump("out[i] = n;", "propagate_arguments", "--arg", "2=42")
 
 
 def test_ids_leaves_no_query(dump):
-    assert "__weft_" not in dump("out[i + l] = get_num_groups(n) + get_global_offset(1);", "ids")
+    assert "__weft_" not in dump("out[i + l] = get_num_groups(n) + get_global_offset(1);", "lower_ids")
 
 
 def test_optimise_unrolls_the_steps_of_a_reduction(dump):
     body = """local float t[64]; t[l] = in[i];
         for (int s = 32; s; s /= 2) { barrier(1); if (l < s) t[l] += t[l + s]; } out[i] = t[l];"""
-    assert dump(body, "optimise", "--tier", "2").count("gang.barrier") == 6
+    assert dump(body, "commit_conversions", "--tier", "2").count("weft.barrier") == 6
 
 
 def test_optimise_takes_a_switch_into_a_loop_with_two_entries(dump):
@@ -98,36 +100,36 @@ def test_optimise_takes_a_switch_into_a_loop_with_two_entries(dump):
 def test_optimise_finds_a_float_sum_in_an_exchange_loop(dump, new, extra, is_sum):
     body = f"""volatile global uint *sum = (global uint *)out; uint old;
         do {{ old = *sum; {extra} }} while (atomic_cmpxchg(sum, old, as_uint({new})) != old);"""
-    ir = dump(body, "optimise")
+    ir = dump(body, "commit_conversions")
     assert ("atomicrmw f" in ir, "cmpxchg" in ir) == (is_sum, not is_sum)
 
 
-def test_walks_are_unrolled_less_in_a_wide_gang(dump):
+def test_rows_are_unrolled_less_in_a_wide_gang(dump):
     body = "float s = 0; for (int j = 0; j < n; j++) s += in[i * 1000 + j] / (s * s + 1) + s / 3; out[i] = s;"
-    loads = [dump(body, "walks", "--tier", "2", gang=gang).count("load float") for gang in ("16x1", "16x16")]
+    loads = [dump(body, "split_regions", "--tier", "2", gang=gang).count("load float") for gang in ("16x1", "16x16")]
     assert loads[0] > loads[1]
 
 
 def test_scalarise_leaves_no_vector(dump):
-    assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "scalarise"))
+    assert not re.search(r"<\d+ x ", dump("vstore4(vload4(i, in).wzyx + as_uchar4(n).y, i, out);", "merge_allocas"))
 
 
 def test_scalarise_keeps_the_full_vectors_of_a_large_kernel(dump):
     body = "float16 x = vload16(i, in);" + "x = x * x + 1;" * 300 + "vstore16(x, i, out);"
-    assert "<16 x float>" in dump(body, "scalarise", gang="0x0")
+    assert "<16 x float>" in dump(body, "lower_addresses", gang="0x0")
 
 
-def test_planes_makes_local_vectors_contiguous(dump):
+def test_local_soa_makes_local_vectors_contiguous(dump):
     body = "local float4 t[64]; t[l] = in[i]; barrier(1); out[i] = t[l + 1].x * t[l].w;"
     assert "shufflevector" not in dump(body, "clean", "--local", "16,1,1").replace("poison, <16 x i32> zero", "")
 
 
 def test_scalarise_clears_a_private_array_in_its_own_elements(dump):
-    ir = dump("double d[99] = {0}; d[n] = in[i]; out[i] = d[n / 2];", "scalarise")
+    ir = dump("double d[99] = {0}; d[n] = in[i]; out[i] = d[n / 2];", "merge_allocas")
     assert "store i64 0" in ir and "store i32 0" not in ir
 
 
-def test_pools_lets_swapped_rows_be_interleaved(dump):
+def test_merged_allocas_let_swapped_rows_be_interleaved(dump):
     body = """float a[40], b[40], *old = a, *new = b;
         for (int j = 0; j < n; j++) a[j] = in[i + j];
         for (int t = 0; t < n; t++) {
@@ -139,12 +141,12 @@ def test_pools_lets_swapped_rows_be_interleaved(dump):
 
 
 def test_addresses_splits_off_constants_and_places_private_arrays(dump):
-    ir = dump("float p[9]; p[n] = in[(uint)i + 3]; out[i] = p[i % 9];", "addresses")
+    ir = dump("float p[9]; p[n] = in[(uint)i + 3]; out[i] = p[i % 9];", "lower_addresses")
     assert "alloca" not in ir and re.search(r"getelementptr i8, ptr %\d+, i64 12", ir)
 
 
 def test_narrow_joins_the_channels_of_a_pixel(dump):
-    ir = dump("uchar4 p = ((global const uchar4 *)in)[i]; out[i] = p.x + p.y * p.z - p.w;", "narrow")
+    ir = dump("uchar4 p = ((global const uchar4 *)in)[i]; out[i] = p.x + p.y * p.z - p.w;", "tidy")
     assert "load i8" not in ir and "load i32" in ir
 
 
@@ -157,9 +159,9 @@ def test_normalise_removes_switches(dump):
 
 @pytest.mark.parametrize(("size", "regions"), [("16,1,1", 0), ("64,1,1", 2)])
 def test_regions_cuts_at_barriers_unless_the_gang_is_the_group(dump, size, regions):
-    ir = dump("float x = in[i]; barrier(1); out[i] = x;", "regions", "--local", size)
+    ir = dump("float x = in[i]; barrier(1); out[i] = x;", "split_regions", "--local", size)
     assert len(re.findall(r"define.*weft.region", ir)) == regions
-    assert ir.count("gang.save") == regions // 2
+    assert ir.count("weft.save") == regions // 2
 
 
 @pytest.mark.parametrize(
@@ -208,11 +210,11 @@ def test_a_small_buffer_is_a_table(dump):
     assert "gather" not in dump("out[i] = in[(int)out[i]];", "clean", "--tier", "2", "--bytes", "1=200")
 
 
-@pytest.mark.parametrize(("rest", "has_tally"), [("", True), ("out[0] = 1;", False), ('printf("a");', False)])
-def test_tallies_serve_a_buffer_that_nobody_looks_at(dump, rest, has_tally):
+@pytest.mark.parametrize(("rest", "has_copy"), [("", True), ("out[0] = 1;", False), ('printf("a");', False)])
+def test_private_copies_serve_a_buffer_that_nobody_looks_at(dump, rest, has_copy):
     body = "atomic_inc((global int *)out + (int)in[i]);" + rest
     ir = dump(body, "clean", "--tier", "2", "--distinct", "--bytes", "0=1000")
-    assert bool(re.search(r"atomicrmw add .*, i32 1 ", ir)) != has_tally
+    assert bool(re.search(r"atomicrmw add .*, i32 1 ", ir)) != has_copy
 
 
 def test_the_last_lane_of_an_empty_part_is_a_real_one(dump):
@@ -221,7 +223,7 @@ def test_the_last_lane_of_an_empty_part_is_a_real_one(dump):
     assert counted and all(re.search(rf"{bits} = (or .*, 1|zext .*)\n", ir) for bits in counted)
 
 
-def test_a_reflected_border_is_bet_on(dump):
+def test_a_reflected_border_is_speculated_on(dump):
     body = "out[i] = in[i < 2 ? 3 - i : i] + in[min(2 * n - i, i)];"
     ir = dump(body, "clean", "--tier", "2", "--global", "4096,1,1", "--distinct")
     assert re.search(r"(%\d+) = load <16 x float>.*\n(.*\n){0,6}.*fadd <16 x float> \1", ir)
@@ -242,9 +244,9 @@ def test_a_counter_is_updated_once_for_the_gang(dump):
 
 
 def test_widened_halves_are_fenced_from_shuffles(dump):
-    assert "arithmetic.fence" in dump("vstore4(vload_half4(i, (global const half *)in), i, out);", "prepare")
+    assert "arithmetic.fence" in dump("vstore4(vload_half4(i, (global const half *)in), i, out);", "drop_dead_code")
 
 
 def test_masks_cross_blocks_at_full_width_below_avx512(dump):
-    ir = dump("float x = in[i]; while (x < n) x *= 2; out[i] = x;", "prepare", "--cpu", "avx2", gang="8x1")
+    ir = dump("float x = in[i]; while (x < n) x *= 2; out[i] = x;", "drop_dead_code", "--cpu", "avx2", gang="8x1")
     assert "phi <8 x i32>" in ir and "phi <8 x i1>" not in ir

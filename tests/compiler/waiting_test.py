@@ -50,7 +50,17 @@ def test_loop(tmp_path, kind, body):
         "kernel void k(volatile global uint *p, global uint *q, float x, uint n) {"
         f" uint i = get_global_id(0); global atomic_uint *a = (global atomic_uint *)p; {body} q[i + 9] = q[i] * 3; }}"
     )
-    command = [os.environ["WEFT_COMPILER"], source, "-cl-std=CL3.0", "-w", "--assume", "15", "--distinct", "--emit", "ir"]
+    command = [
+        os.environ["WEFT_COMPILER"],
+        source,
+        "-cl-std=CL3.0",
+        "-w",
+        "--assume",
+        "15",
+        "--distinct",
+        "--emit",
+        "ir",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"WEFT_VERIFY": "1"})
     waits, is_wide = "\twaiting\t" in done.stderr, "<16 x i32>" in done.stdout
     assert (waits, is_wide) == (kind != NO, kind != ONE_LANE)

@@ -25,8 +25,7 @@ function(weft_add_probe name)
   add_executable(generator_${name} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/compiler/main.c probe/simulator.c ${ARGN})
   target_link_libraries(generator_${name} PRIVATE weft_compiler)
   target_link_options(generator_${name} PRIVATE -Wl,--build-id=fast
-    -Wl,--wrap=compile_kernel,--wrap=emit_code,--wrap=estimate_bits,--wrap=build_target_operation
-    -Wl,--wrap=build_table_permutation)
+    -Wl,--wrap=compile_kernel,--wrap=emit_code,--wrap=find_target)
   set_target_properties(generator_${name} PROPERTIES OUTPUT_NAME weft-compiler RUNTIME_OUTPUT_DIRECTORY ${name})
   add_custom_command(OUTPUT ${name}/libweft.so DEPENDS weft
     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:weft> ${name}/libweft.so)
@@ -38,7 +37,9 @@ set_target_properties(generator_simulator PROPERTIES EXCLUDE_FROM_ALL OFF)
 
 # The counters are kept in a mapped file, since the compiler leaves by _exit. An assertion has a branch that must never
 # be taken.
-weft_sources(measured ${PROJECT_SOURCE_DIR}/src/compiler/passes ${PROJECT_SOURCE_DIR}/src/compiler/vectoriser)
+set(folders analysis shapes passes cpu/lower cpu/cost cpu/vector cpu/memory cpu/emit targets)
+list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/src/compiler/)
+weft_sources(measured ${folders})
 set(counting -fprofile-instr-generate -fprofile-continuous -fcoverage-mapping)
 weft_add_probe(coverage ${measured})
 target_compile_options(generator_coverage PRIVATE ${counting} -DNDEBUG -w)

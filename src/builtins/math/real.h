@@ -24,7 +24,7 @@
 #define PI_REST BY_TYPE(-0x1.777a5cp-24f, 0x1.1a62633145c07p-53)
 #define PI_REST_REST BY_TYPE(-0x1.ee59dap-49f, -0x1.f1976b7ed8fbcp-109)
 
-#define HAS_SCALE (__weft_estimate_bits() == 14)
+#define HAS_SCALE __weft_has_scale()
 
 // With AVX-512, a table of STEPS entries stays in two registers, and shortens a polynomial. TABLE defines one from
 // coefficients.h, and PICK reads the entry that the low bits of `key` select.

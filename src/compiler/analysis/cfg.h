@@ -4,7 +4,7 @@
 // dominates without leaving its loop. That order needs reducible control flow.
 #pragma once
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "util/map.h"
 
 typedef struct Block Block;

@@ -1,7 +1,7 @@
 // The forms of IR that passes need. They are checked only under WEFT_VERIFY, which the tests set.
 #pragma once
 
-#include "compiler/unit.h"
+#include "compiler/ir/unit.h"
 
 enum {
     FORM_INLINED = 1 << 0,   // it calls only declarations and cold built-ins

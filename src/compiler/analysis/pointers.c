@@ -1,5 +1,7 @@
 #include "compiler/analysis/pointers.h"
 
+#include <string.h>
+
 static bool is_offset_step(Value pointer) {
     LLVMOpcode opcode = opcode_of(pointer);
     return (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast) && is_pointer(LLVMTypeOf(pointer));
@@ -70,8 +72,7 @@ ValueList written_pointers(Arena *arena, Value inst) {
     ValueList pointers = {0};
     if (address_operand(inst) >= 0 && !LLVMIsALoadInst(inst))
         PUSH(arena, pointers, operand(inst, address_operand(inst)));
-    if (!LLVMIsACallInst(inst) || is_pure_call(inst) || has_prefix(callee_name(inst), BARRIER_FUNCTION))
-        return pointers;
+    if (!LLVMIsACallInst(inst) || is_pure_call(inst) || is_barrier(inst)) return pointers;
     for (unsigned i = 0; i < (LLVMIsAMemIntrinsic(inst) ? 1 : LLVMGetNumArgOperands(inst)); i++)
         if (is_pointer(LLVMTypeOf(operand(inst, i)))) PUSH(arena, pointers, operand(inst, i));
     return pointers;
@@ -126,4 +127,31 @@ const ArgInfo *image_with_pixels(const Unit *unit, Value value) {
         if (arg->kind == ARG_IMAGE && (uint64_t)from.constant == arg->offset + offsetof(ImageDescriptor, pixels))
             return arg;
     return NULL;
+}
+
+const Root *root_of_pointer(const Unit *unit, Value pointer) {
+    Value origin = origin_of(unit->ir.arena, pointer);
+    return origin ? root_of_param(unit, origin) : NULL;
+}
+
+void want_buffer_size(Unit *unit, Value pointer) {
+    const Root *root = root_of_pointer(unit, pointer);
+    if (root && root->kind == ROOT_BUFFER && root->argument < SIZED_ARGUMENTS)
+        unit->code->info.sized_args |= UINT64_C(1) << root->argument;
+}
+
+Value known_argument(const Unit *unit, Value load) {
+    const Ir *ir = &unit->ir;
+    const Variant *variant = &unit->request->variant;
+    Type type = LLVMTypeOf(load);
+    Address address = split_address(ir, operand(load, 0));
+    if (address.base != item_param(unit, PARAM_ARGS) || address.terms.count || !variant->known) return NULL;
+    if (!is_integer(element_type(type)) && !is_floating(element_type(type))) return NULL;
+    uint64_t size = size_of(ir, type), words[MAX_ARGUMENT_ALIGNMENT / sizeof(uint64_t)] = {0};
+    if (address.constant < 0 || size > sizeof words || address.constant + size > unit->request->kernel->block_size)
+        return NULL;
+    if (memchr(variant->known + address.constant, 0, size)) return NULL;
+    memcpy(words, variant->values + address.constant, size);
+    Type bits = integer_for(ir, type);
+    return LLVMConstBitCast(LLVMConstIntOfArbitraryPrecision(bits, (unsigned)(size + 7) / 8, words), type);
 }

@@ -30,11 +30,11 @@ typedef struct {
     Map results; // of pure instructions: the last symbol made for each
     LIST(Cell) memory;
     bool *reached; // by block
-} Run;
+} Solo;
 
-static Symbol *fresh(const Run *r) { return NEW(r->ir->arena, Symbol, 1); }
+static Symbol *fresh(const Solo *r) { return NEW(r->ir->arena, Symbol, 1); }
 
-static const Symbol *symbol_of(Run *r, Value value) {
+static const Symbol *symbol_of(Solo *r, Value value) {
     Symbol *symbol = map_get(&r->symbols, value);
     if (symbol) return symbol;
     map_put(r->ir->arena, &r->symbols, value, symbol = fresh(r));
@@ -42,10 +42,10 @@ static const Symbol *symbol_of(Run *r, Value value) {
     return symbol;
 }
 
-static const Symbol *truth(Run *r, bool value) { return symbol_of(r, constant_int(r->ir->i1, value)); }
+static const Symbol *truth(Solo *r, bool value) { return symbol_of(r, constant_int(r->ir->i1, value)); }
 
 // Constants are held as integers, so that a cast of the bits changes no symbol.
-static const Symbol *input(Run *r, Value inst, unsigned index) {
+static const Symbol *input(Solo *r, Value inst, unsigned index) {
     Value value = operand(inst, index);
     return symbol_of(r,
                      LLVMIsAConstantFP(value) ? LLVMConstBitCast(value, integer_for(r->ir, LLVMTypeOf(value))) : value);
@@ -53,7 +53,7 @@ static const Symbol *input(Run *r, Value inst, unsigned index) {
 
 // ---- Memory ----
 
-static const Symbol *read_cell(Run *r, Value access) {
+static const Symbol *read_cell(Solo *r, Value access) {
     const Symbol *address = input(r, access, address_operand(access));
     for (unsigned i = 0; i < r->memory.count; i++)
         if (r->memory.items[i].address == address) return r->memory.items[i].value;
@@ -62,7 +62,7 @@ static const Symbol *read_cell(Run *r, Value access) {
     return cell.value;
 }
 
-static void forget_written(Run *r, Value inst) {
+static void forget_written(Solo *r, Value inst) {
     ValueList targets = written_pointers(r->ir->arena, inst);
     for (unsigned t = 0; t < targets.count; t++) {
         Value origin = origin_of(r->ir->arena, targets.items[t]);
@@ -73,7 +73,7 @@ static void forget_written(Run *r, Value inst) {
     }
 }
 
-static const Symbol *run_exchange(Run *r, Value exchange) {
+static const Symbol *run_exchange(Solo *r, Value exchange) {
     const Symbol *old = read_cell(r, exchange);
     const Block *block = latch_of(r->loop);
     forget_written(r, exchange);
@@ -85,7 +85,7 @@ static const Symbol *run_exchange(Run *r, Value exchange) {
     return old;
 }
 
-static const Symbol *run_compare_exchange(Run *r, Value exchange) {
+static const Symbol *run_compare_exchange(Solo *r, Value exchange) {
     const Symbol *old = read_cell(r, exchange), *expected = input(r, exchange, 1);
     Symbol *result = fresh(r);
     bool decides = old != expected && !r->has_decided;
@@ -112,7 +112,7 @@ static int equality_sense(Value inst) {
 }
 
 // NULL if the operands do not settle the result.
-static const Symbol *simplify(Run *r, Value inst, const Symbol **in) {
+static const Symbol *simplify(Solo *r, Value inst, const Symbol **in) {
     LLVMOpcode opcode = opcode_of(inst);
     int sense = equality_sense(inst);
     if (opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast) return in[0];
@@ -132,7 +132,7 @@ static const Symbol *simplify(Run *r, Value inst, const Symbol **in) {
 }
 
 // With the operands that it had in the last iteration, it has the same result.
-static const Symbol *run_pure(Run *r, Value inst) {
+static const Symbol *run_pure(Solo *r, Value inst) {
     unsigned count = (unsigned)LLVMGetNumOperands(inst);
     const Symbol **in = NEW(r->ir->arena, const Symbol *, count);
     for (unsigned i = 0; i < count; i++) in[i] = input(r, inst, i);
@@ -147,14 +147,14 @@ static const Symbol *run_pure(Run *r, Value inst) {
 
 // ---- Control ----
 
-static bool may_take(Run *r, const Block *from, const Block *to) {
+static bool may_take(Solo *r, const Block *from, const Block *to) {
     Value branch = LLVMGetBasicBlockTerminator(from->ref);
     if (!r->reached[from->index]) return false;
     Value condition = from->successors.count == 2 ? symbol_of(r, LLVMGetCondition(branch))->constant : NULL;
     return !condition || from->successors.items[LLVMIsNull(condition)] == to;
 }
 
-static const Symbol *run_phi(Run *r, const Block *block, Value phi) {
+static const Symbol *run_phi(Solo *r, const Block *block, Value phi) {
     const Symbol *common = NULL;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         if (LLVMIsUndef(operand(phi, i)) || !may_take(r, block_for(r->cfg, LLVMGetIncomingBlock(phi, i)), block))
@@ -165,7 +165,7 @@ static const Symbol *run_phi(Run *r, const Block *block, Value phi) {
     return common ? common : fresh(r);
 }
 
-static const Symbol *run_instruction(Run *r, const Block *block, Value inst) {
+static const Symbol *run_instruction(Solo *r, const Block *block, Value inst) {
     if (block->loop == r->loop) {
         if (LLVMIsAPHINode(inst)) return run_phi(r, block, inst);
         if (LLVMIsALoadInst(inst)) return read_cell(r, inst);
@@ -180,7 +180,7 @@ static const Symbol *run_instruction(Run *r, const Block *block, Value inst) {
 }
 
 // Returns whether it may come round again.
-static bool run_iteration(Run *r) {
+static bool run_iteration(Solo *r) {
     const Block *header = r->loop->header, *latch = latch_of(r->loop);
     for (unsigned b = header->index; b <= r->loop->last; b++) {
         const Block *block = r->cfg->blocks.items[b];
@@ -200,7 +200,7 @@ static bool run_iteration(Run *r) {
 }
 
 static bool ends_alone(const Ir *ir, const Cfg *cfg, const Loop *loop, bool first_succeeds) {
-    Run r = {ir, cfg, loop, first_succeeds, .reached = NEW(ir->arena, bool, cfg->blocks.count)};
+    Solo r = {ir, cfg, loop, first_succeeds, .reached = NEW(ir->arena, bool, cfg->blocks.count)};
     for (unsigned i = 0; i < ITERATIONS; i++)
         if (!run_iteration(&r)) return true;
     return false;

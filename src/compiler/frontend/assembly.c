@@ -1,6 +1,6 @@
 #include "compiler/frontend/assembly.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Inline assembly. Programs use an empty statement to steer an optimiser; instructions have no meaning in a kernel.
 #pragma once
 
-#include "compiler/frontend/job.h"
+#include "compiler/portable/job.h"
 
 // Replaces each empty statement by what it does. Those with instructions stay, to be refused if a kernel reaches them,
 // but outside a function they fail at once.

@@ -1,7 +1,7 @@
 #include "compiler/frontend/export.h"
 
-#include "compiler/frontend/ir.h"
 #include "compiler/frontend/source.h"
+#include "compiler/portable/portable.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>

@@ -1,10 +1,9 @@
 #include "compiler/frontend/extract.h"
 
-#include "compiler/backend/backend.h"
-#include "compiler/frontend/clang.h"
-#include "compiler/frontend/graph.h"
-#include "compiler/frontend/lower.h"
+#include "compiler/clang/clang.h"
 #include "compiler/frontend/program.h"
+#include "compiler/portable/graph.h"
+#include "compiler/portable/lower.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
@@ -51,8 +50,8 @@ LLVMModuleRef extract_kernel(Job *job, Span bitcode, const char *name) {
     return module;
 }
 
-static bool emit_object(Job *job, LLVMModuleRef module, Bytes *output) {
-    LLVMTargetMachineRef machine = target_machine(CPU_SSE42, true);
+static bool emit_object(Job *job, LLVMModuleRef module, LLVMTargetMachineRef machine, Bytes *output) {
+
     char *triple = LLVMGetTargetMachineTriple(machine);
     LLVMSetTarget(module, triple);
     LLVMDisposeMessage(triple);
@@ -66,7 +65,7 @@ static bool emit_object(Job *job, LLVMModuleRef module, Bytes *output) {
     return ok;
 }
 
-bool make_data_object(Job *job, Span bitcode, Bytes *output) {
+bool make_data_object(Job *job, Span bitcode, LLVMTargetMachineRef machine, Bytes *output) {
     LLVMModuleRef module = read_bitcode(job, bitcode, true);
     if (!module) return false;
     Graph graph = {.arena = &job->arena};
@@ -79,5 +78,5 @@ bool make_data_object(Job *job, Span bitcode, Bytes *output) {
         LLVMDeleteFunction(function);
     }
     LLVMStripModuleDebugInfo(module);
-    return emit_object(job, module, output);
+    return emit_object(job, module, machine, output);
 }

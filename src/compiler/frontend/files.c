@@ -1,7 +1,7 @@
 #include "compiler/frontend/files.h"
 
 #include "abi/binary.h"
-#include "compiler/service/limits.h"
+#include "compiler/limits/limits.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // The files that one compilation sees: its source, embedded and built-in headers, and the disk.
 #pragma once
 
-#include "compiler/frontend/clang.h"
-#include "compiler/frontend/job.h"
+#include "compiler/clang/clang.h"
+#include "compiler/portable/job.h"
 
 typedef struct {
     const char *name;

@@ -3,11 +3,11 @@
 #include "abi/binary.h"
 #include "abi/host.h"
 #include "abi/language.h"
-#include "compiler/frontend/check.h"
-#include "compiler/frontend/describe.h"
-#include "compiler/frontend/lower.h"
 #include "compiler/frontend/source.h"
 #include "compiler/frontend/spir.h"
+#include "compiler/portable/check.h"
+#include "compiler/portable/describe.h"
+#include "compiler/portable/lower.h"
 #include "compiler/spirv/spirv.h"
 
 #include <llvm-c/Analysis.h>

@@ -1,7 +1,7 @@
 // Compiling and linking: the requests that give a program binary.
 #pragma once
 
-#include "compiler/frontend/job.h"
+#include "compiler/portable/job.h"
 
 // Serves REQUEST_BUILD, REQUEST_COMPILE and REQUEST_LINK.
 bool make_program(Job *job, Bytes *output);

@@ -2,11 +2,11 @@
 
 #include "abi/binary.h"
 #include "abi/language.h"
+#include "compiler/clang/headers.h"
 #include "compiler/frontend/assembly.h"
 #include "compiler/frontend/files.h"
-#include "compiler/frontend/headers.h"
-#include "compiler/frontend/ir.h"
-#include "compiler/service/limits.h"
+#include "compiler/limits/limits.h"
+#include "compiler/portable/portable.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 // to do is that SPIR lists kernels' metadata in one node, has 32-bit integers for samplers, and does not wrap shifts.
 #include "compiler/frontend/spir.h"
 
-#include "compiler/frontend/ir.h"
 #include "compiler/frontend/program.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "compiler/library/signature.h"
+#include "compiler/portable/portable.h"
 
 #include <string.h>
 

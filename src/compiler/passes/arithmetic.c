@@ -3,8 +3,8 @@
 //
 // Needs: variables have become values, so that a product is seen to have one use.
 // Guarantees: no fast-math flag or attribute is left, and no llvm.fmuladd.
-#include "compiler/backend/backend.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
+#include "compiler/targets/target.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,8 +16,8 @@ static bool is_contractible_product(Value value) {
 
 static Value build_multiply_add(const Unit *unit, Value a, Value b, Value c) {
     const Ir *ir = &unit->ir;
-    // No level has a fused instruction for half.
-    if (!has_fused_multiply_add(unit->key->level) || is_kind(element_type(LLVMTypeOf(a)), LLVMHalfTypeKind))
+    // No target has a fused instruction for half.
+    if (!target_has(unit, FEATURE_FMA) || is_kind(element_type(LLVMTypeOf(a)), LLVMHalfTypeKind))
         return LLVMBuildFAdd(ir->builder, LLVMBuildFMul(ir->builder, a, b, ""), c, "");
     return build_intrinsic(ir, "llvm.fma", (Type[]){LLVMTypeOf(a)}, 1, (Value[]){a, b, c}, 3);
 }
@@ -53,10 +53,12 @@ static void settle(const Unit *unit, Value inst) {
     } else if (is_intrinsic(callee, "llvm.fmuladd")) {
         build_before(ir, inst);
         replace(inst, build_multiply_add(unit, operand(inst, 0), operand(inst, 1), operand(inst, 2)));
-    } else if (strcmp(callee, "__weft_has_fma") == 0) {
-        replace(inst, constant_int(ir->i32, has_fused_multiply_add(unit->key->level)));
-    } else if (strcmp(callee, "__weft_estimate_bits") == 0) {
-        replace(inst, constant_int(ir->i32, estimate_bits(unit->key->level)));
+    } else if (is_primitive(inst, PRIMITIVE_HAS_FMA)) {
+        replace(inst, constant_int(ir->i32, target_has(unit, FEATURE_FMA)));
+    } else if (is_primitive(inst, PRIMITIVE_HAS_SCALE)) {
+        replace(inst, constant_int(ir->i32, target_has(unit, FEATURE_SCALE)));
+    } else if (is_primitive(inst, PRIMITIVE_ESTIMATE_BITS)) {
+        replace(inst, constant_int(ir->i32, unit->target->estimate_bits));
     }
 }
 
@@ -73,8 +75,6 @@ static void drop_relaxed_attributes(Value function) {
         LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, names[i], (unsigned)strlen(names[i]));
     for (unsigned i = 0; i <= LLVMCountParams(function); i++) remove_attribute(function, i, "nofpclass");
 }
-
-bool promote_variables(Unit *unit) { return run_stock_passes(unit, NULL, "function(lower-expect,sroa)"); }
 
 bool settle_arithmetic(Unit *unit) {
     EACH_FUNCTION(function, unit->ir.module) {

@@ -7,8 +7,8 @@
 //
 // Needs: `guard_conversions` runs before anything is inlined or folded.
 // Guarantees: after `commit_conversions`, no such cast is left.
-#include "compiler/backend/backend.h"
-#include "compiler/passes/passes.h"
+
+#include "compiler/ir/unit.h"
 
 #include <assert.h>
 
@@ -17,8 +17,8 @@
 
 typedef Value ScalarBuilder(const Ir *ir, Value x, Type type, bool has_sign);
 
-static Value build_primitive(const Ir *ir, Value x, Type type, bool has_sign) {
-    return build_pure_call(ir, conversion_primitive(type == ir->i64, has_sign), type, x);
+static Value build_opaque(const Ir *ir, Value x, Type type, bool has_sign) {
+    return build_pure_primitive(ir, conversion_primitive(type == ir->i64, has_sign), type, x);
 }
 
 static Value build_guarded(const Ir *ir, Value x, Type type, bool has_sign) {
@@ -27,7 +27,7 @@ static Value build_guarded(const Ir *ir, Value x, Type type, bool has_sign) {
     Value below = LLVMBuildFCmp(b, LLVMRealOLT, x, constant_real(LLVMTypeOf(x), EXACT_LIMIT), "");
     Value small = LLVMBuildAnd(b, above, below, "");
     Value cast = LLVMBuildCast(b, has_sign ? LLVMFPToSI : LLVMFPToUI, x, type, "");
-    return LLVMBuildSelect(b, small, cast, build_primitive(ir, x, type, has_sign), "");
+    return LLVMBuildSelect(b, small, cast, build_opaque(ir, x, type, has_sign), "");
 }
 
 // Narrow results are the low bits of an int.
@@ -65,11 +65,11 @@ static bool replace_casts(const Ir *ir, Value function, ScalarBuilder *build) {
 }
 
 bool guard_conversions(Unit *unit) {
-    EACH_FUNCTION(function, unit->ir.module) replace_casts(&unit->ir, function, build_guarded);
+    replace_casts(&unit->ir, unit->item, build_guarded);
     return true;
 }
 
 bool commit_conversions(Unit *unit) {
-    return !replace_casts(&unit->ir, unit->item, build_primitive) ||
-           run_stock_passes(unit, unit->item, "early-cse,adce");
+    unit->changed |= replace_casts(&unit->ir, unit->item, build_opaque);
+    return true;
 }

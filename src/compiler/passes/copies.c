@@ -4,7 +4,7 @@
 // Needs: the alignment that a call states is true. Only memmove's ranges overlap.
 // Guarantees: the same bytes are read and written. Pieces are no wider than that alignment.
 #include "compiler/analysis/pointers.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 #include <assert.h>
 
@@ -86,9 +86,7 @@ static bool expand(const Ir *ir, Value call) {
 }
 
 bool expand_memory_intrinsics(Unit *unit) {
-    if (unit->keeps_vectors) return true;
-    bool changed = false;
     EACH_INSTRUCTION(inst, unit->item)
-        if (LLVMIsAMemIntrinsic(inst)) changed |= expand(&unit->ir, inst);
-    return !changed || run_stock_passes(unit, unit->item, "early-cse");
+        if (LLVMIsAMemIntrinsic(inst)) unit->changed |= expand(&unit->ir, inst);
+    return true;
 }

@@ -5,7 +5,7 @@
 // Guarantees: a pointer of unknown origin counts as reaching every argument. Changes no code.
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
     CodeInfo *info = &unit->code->info;
@@ -40,7 +40,7 @@ bool record_effects(Unit *unit) {
         for (unsigned r = 0; publishes(inst) && r < unit->roots.count; r++) unit->roots.items[r].large = false;
         if (address_operand(inst) >= 0)
             record_pointer(unit, operand(inst, address_operand(inst)), !LLVMIsAStoreInst(inst), !LLVMIsALoadInst(inst));
-        if (!LLVMIsACallInst(inst) || has_prefix(callee_name(inst), BARRIER_FUNCTION)) continue;
+        if (!LLVMIsACallInst(inst) || is_barrier(inst)) continue;
         for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++)
             if (is_pointer(LLVMTypeOf(operand(inst, i))))
                 record_pointer(unit, operand(inst, i), true, i == 0 || !LLVMIsAMemIntrinsic(inst));

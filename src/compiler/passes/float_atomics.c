@@ -3,12 +3,12 @@
 // operation that it stands for, whose result is the value with which the exchange succeeds at once.
 //
 // Needs: a loop of one block, with no other effect, that repeats exactly if the exchange fails. Its guess is what
-// memory was last seen to hold, and neither the address nor the term depends on it. Guarantees: the loop's values are
-// those of a run in which the first exchange succeeds.
-#include "compiler/passes/passes.h"
+// memory was last seen to hold, and neither the address nor the term depends on it.
+// Guarantees: the loop's values are those of a run in which the first exchange succeeds.
+#include "compiler/ir/unit.h"
 
 static Value without_casts(Value value) {
-    while (LLVMIsABitCastInst(value) || is_nan_marker(value)) value = operand(value, 0);
+    while (LLVMIsABitCastInst(value) || is_primitive(value, PRIMITIVE_CANONICAL_NAN)) value = operand(value, 0);
     return value;
 }
 
@@ -31,7 +31,7 @@ static bool is_retry_loop(Value exchange, Value guess) {
     if (!LLVMIsAExtractValueInst(success) || operand(success, 0) != exchange) return false;
     EACH_IN_BLOCK(inst, block) {
         bool is_pure = LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsAGetElementPtrInst(inst) ||
-                       LLVMIsAExtractValueInst(inst) || is_nan_marker(inst) ||
+                       LLVMIsAExtractValueInst(inst) || is_primitive(inst, PRIMITIVE_CANONICAL_NAN) ||
                        (LLVMIsALoadInst(inst) && is_plain_access(inst));
         if (!is_pure && inst != guess && inst != exchange && inst != branch) return false;
     }
@@ -104,9 +104,8 @@ static bool replace_loop(const Ir *ir, Value exchange) {
 
 bool find_float_atomics(Unit *unit) {
     ValueList exchanges = {0};
-    bool found = false;
     EACH_INSTRUCTION(inst, unit->item)
         if (LLVMIsAAtomicCmpXchgInst(inst)) PUSH(unit->ir.arena, exchanges, inst);
-    for (unsigned i = 0; i < exchanges.count; i++) found |= replace_loop(&unit->ir, exchanges.items[i]);
-    return found;
+    for (unsigned i = 0; i < exchanges.count; i++) unit->changed |= replace_loop(&unit->ir, exchanges.items[i]);
+    return true;
 }

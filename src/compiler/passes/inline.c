@@ -3,7 +3,9 @@
 //
 // Needs: every function but the cold built-ins is marked to be inlined.
 // Guarantees: only recursive calls, and calls with the wrong types, stay.
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
+
+#define DEFERRED "weft.deferred"
 
 enum { LARGE_FUNCTION_SIZE = 300 };
 
@@ -17,17 +19,21 @@ static bool is_large_switch(Value function) {
     return switches && size > LARGE_FUNCTION_SIZE;
 }
 
-bool inline_calls(Unit *unit) {
-    ValueList late = {0};
+bool defer_large_switches(Unit *unit) {
     EACH_FUNCTION(function, unit->ir.module) {
         if (!has_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline") || !is_large_switch(function))
             continue;
         remove_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
-        PUSH(unit->ir.arena, late, function);
+        set_mark(function, DEFERRED);
     }
-    if (!run_stock_passes(unit, NULL, "always-inline")) return false;
-    if (!late.count) return true;
-    for (unsigned i = 0; i < late.count; i++)
-        add_attribute(&unit->ir, late.items[i], LLVMAttributeFunctionIndex, "alwaysinline", 0);
-    return run_stock_passes(unit, unit->item, "sroa,sccp") && run_stock_passes(unit, NULL, "always-inline");
+    return true;
+}
+
+bool release_large_switches(Unit *unit) {
+    EACH_FUNCTION(function, unit->ir.module) {
+        if (!has_mark(function, DEFERRED)) continue;
+        add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+        unit->changed = true;
+    }
+    return true;
 }

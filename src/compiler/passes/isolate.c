@@ -2,9 +2,9 @@
 //
 // Needs: portable IR whose runtime calls are lowered.
 // Guarantees: the program's functions start with PROGRAM_PREFIX, and `restrict` promises nothing.
-#include "compiler/backend/backend.h"
+#include "compiler/ir/item.h"
+#include "compiler/ir/unit.h"
 #include "compiler/library/library.h"
-#include "compiler/passes/passes.h"
 
 #include <llvm-c/Comdat.h>
 #include <string.h>
@@ -60,7 +60,11 @@ bool isolate_kernel(Unit *unit) {
         else if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage)
             internalise(global);
     }
-    if (!run_stock_passes(unit, NULL, "globaldce") || !link_builtins(module, unit->log)) return false;
-    EACH_FUNCTION(function, module) prepare_function(unit, function);
+    return true;
+}
+
+bool link_library(Unit *unit) {
+    if (!link_builtins(unit->ir.module, unit->log)) return false;
+    EACH_FUNCTION(function, unit->ir.module) prepare_function(unit, function);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 static void note_argument_at(Unit *unit, uint64_t offset) {
     const KernelInfo *kernel = unit->request->kernel;
@@ -21,8 +21,7 @@ static void note_argument_at(Unit *unit, uint64_t offset) {
 static void note_cause(Unit *unit, Value value) {
     const Root *root = root_of_param(unit, value);
     if (root && root->kind == ROOT_BUFFER) note_argument_at(unit, root->offset);
-    if (LLVMIsACallInst(value) && LLVMGetFirstUse(value) && !is_pure_call(value) &&
-        !is_sub_group_call(callee_name(value)))
+    if (LLVMIsACallInst(value) && LLVMGetFirstUse(value) && !is_pure_call(value) && !is_sub_group_call(value))
         unit->code->info.length = LENGTH_UNKNOWN;
     if (address_operand(value) < 0 || LLVMIsAStoreInst(value)) return;
     Address from = split_address(&unit->ir, operand(value, 0));

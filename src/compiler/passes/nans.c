@@ -7,18 +7,14 @@
 //
 // Needs: `mark_nans` runs after variables have become values, and before inlining and `settle_arithmetic`.
 // Guarantees: after `lower_nans`, no marker is left.
+#include "compiler/ir/unit.h"
 #include "compiler/library/signature.h"
-#include "compiler/passes/passes.h"
 
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
-#define MARKER "weft.canonical"
-
 static bool is_real(Value value) { return is_floating(element_type(LLVMTypeOf(value))); }
-
-bool is_nan_marker(Value value) { return is_intrinsic(callee_name(value), MARKER); }
 
 // Whether a built-in computes numbers from numbers. What it does with their bits on the way is its own affair.
 static bool is_arithmetic_built_in(Value function) {
@@ -39,8 +35,8 @@ static bool is_arithmetic_call(Value call) {
     const char *callee = callee_name(call);
     for (size_t i = 0; i < COUNT_OF(movers); i++)
         if (is_intrinsic(callee, movers[i])) return false;
-    if (has_prefix(callee, "llvm.") || is_nan_marker(call)) return true;
-    if (has_prefix(callee, "__weft_")) return !is_sub_group_call(callee);
+    if (has_prefix(callee, "llvm.") || is_primitive(call, PRIMITIVE_CANONICAL_NAN)) return true;
+    if (primitive_of(call)) return !is_sub_group_call(call);
     return *callee && is_arithmetic_built_in(LLVMGetCalledValue(call));
 }
 
@@ -62,7 +58,9 @@ static bool changes_only_sign(Value inst) {
     return opcode_of(inst) == LLVMFNeg || is_intrinsic(callee_name(inst), "llvm.fabs");
 }
 
-static Value build_marker(const Ir *ir, Value value) { return build_pure_call(ir, MARKER, LLVMTypeOf(value), value); }
+static Value build_marker(const Ir *ir, Value value) {
+    return build_pure_primitive(ir, PRIMITIVE_CANONICAL_NAN, LLVMTypeOf(value), value);
+}
 
 // ---- Marking ----
 
@@ -172,7 +170,7 @@ static void mark_operands(const Ir *ir, Value user, Value value) {
 static ValueList list_markers(const Ir *ir, Value function) {
     ValueList markers = {0};
     EACH_INSTRUCTION(inst, function)
-        if (is_nan_marker(inst)) PUSH(ir->arena, markers, inst);
+        if (is_primitive(inst, PRIMITIVE_CANONICAL_NAN)) PUSH(ir->arena, markers, inst);
     return markers;
 }
 
@@ -199,20 +197,20 @@ bool sink_nans(Unit *unit) {
     return true;
 }
 
+bool find_nan_markers(Unit *unit) {
+    unit->changed |= list_markers(&unit->ir, unit->item).count > 0;
+    return true;
+}
+
 bool lower_nans(Unit *unit) {
     const Ir *ir = &unit->ir;
-    EACH_FUNCTION(function, ir->module) {
-        if (!list_markers(ir, function).count) continue;
-        // A result that leaves a loop is then marked after it.
-        if (unit->key->tier > 1 && !run_stock_passes(unit, function, "loop-simplify")) return false;
-        sink_markers(ir, function);
-        EACH_INSTRUCTION(inst, function) {
-            if (!is_nan_marker(inst)) continue;
-            Value x = operand(inst, 0);
-            build_before(ir, inst);
-            Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, x, LLVMConstNull(LLVMTypeOf(x)), "");
-            replace(inst, LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, ""));
-        }
+    sink_markers(ir, unit->item);
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (!is_primitive(inst, PRIMITIVE_CANONICAL_NAN)) continue;
+        Value x = operand(inst, 0);
+        build_before(ir, inst);
+        Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, x, LLVMConstNull(LLVMTypeOf(x)), "");
+        replace(inst, LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, ""));
     }
     return true;
 }

@@ -1,8 +1,9 @@
 // A pin is a use beside a definition, which keeps the value there while the stock passes run.
 //
-// Needs: nothing. Guarantees: no result changes, and `remove_pins` leaves none.
+// Needs: nothing.
+// Guarantees: no result changes, and `remove_pins` leaves none.
 #include "compiler/analysis/pointers.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 #define PIN "llvm.fake.use"
 
@@ -17,12 +18,12 @@ static void pin(const Ir *ir, Value inst) {
 
 // Kernels written for GPUs shuffle from lanes that have branched away, counting on their registers to hold what they
 // last computed. LLVM would sink such a value into the branch, where the idle lanes never load it.
-void pin_shuffled_values(Unit *unit) {
+bool pin_shuffled_values(Unit *unit) {
     Arena *arena = unit->ir.arena;
     ValueList users = {0};
     Map seen = {0};
     EACH_INSTRUCTION(inst, unit->item)
-        if (has_prefix(callee_name(inst), "__weft_shuffle_")) PUSH(arena, users, inst);
+        if (is_primitive(inst, PRIMITIVE_SHUFFLE)) PUSH(arena, users, inst);
     for (unsigned next = 0; next < users.count; next++) {
         Value user = users.items[next];
         for (int i = 0; i < LLVMGetNumOperands(user); i++) {
@@ -34,6 +35,7 @@ void pin_shuffled_values(Unit *unit) {
             PUSH(arena, users, value);
         }
     }
+    return true;
 }
 
 static bool chooses_between_loads(Value phi) {
@@ -45,16 +47,17 @@ static bool chooses_between_loads(Value phi) {
 }
 
 // LLVM would join the loads of several branches into one from a chosen address, which is a gather.
-void pin_chosen_loads(Unit *unit) {
-    if (unit->keeps_vectors) return;
+bool pin_chosen_loads(Unit *unit) {
     EACH_BLOCK(block, unit->item)
         EACH_PHI(phi, block) {
             if (!chooses_between_loads(phi)) continue;
             for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) pin(&unit->ir, operand(phi, i));
         }
+    return true;
 }
 
-void remove_pins(Unit *unit) {
+bool remove_pins(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
         if (is_pin(inst)) LLVMInstructionEraseFromParent(inst);
+    return true;
 }

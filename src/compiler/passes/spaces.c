@@ -3,7 +3,7 @@
 //
 // Needs: the built-ins are inlined, and no pass has yet merged casts between address spaces.
 // Guarantees: if a test of an address is left, the end of the last local variable is not the start of private memory.
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ bool settle_address_spaces(Unit *unit) {
     bool tests_addresses = false;
     EACH_FUNCTION(function, unit->ir.module) {
         EACH_INSTRUCTION(inst, function) {
-            if (strcmp(callee_name(inst), "__weft_address_space") != 0) continue;
+            if (!is_primitive(inst, PRIMITIVE_ADDRESS_SPACE)) continue;
             unsigned space = typed_space(operand(inst, 0));
             if (space == SPACE_PRIVATE || space == SPACE_GLOBAL || space == SPACE_LOCAL)
                 replace(inst, constant_int(unit->ir.i32, space));

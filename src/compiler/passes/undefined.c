@@ -4,7 +4,7 @@
 // Needs: nothing has been inlined or folded since the front end.
 // Guarantees: no division traps or overflows, no shift of the program is by the width or more, and no scalar operand
 // is poison.
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 // The front ends fold 1 / 0 and its kin to poison.
 static void replace_poison(Value inst) {
@@ -26,13 +26,11 @@ static void define_division(const Ir *ir, Value division) {
 }
 
 bool define_integer_operations(Unit *unit) {
-    EACH_FUNCTION(function, unit->ir.module) {
-        bool is_built_in = !has_prefix(name_of(function), PROGRAM_PREFIX);
-        EACH_INSTRUCTION(inst, function) {
-            if (!is_built_in) replace_poison(inst);
-            if (!is_built_in && is_shift(opcode_of(inst))) define_shift(&unit->ir, inst);
-            if (is_division(opcode_of(inst))) define_division(&unit->ir, inst);
-        }
+    bool is_built_in = !has_prefix(name_of(unit->item), PROGRAM_PREFIX);
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (!is_built_in) replace_poison(inst);
+        if (!is_built_in && is_shift(opcode_of(inst))) define_shift(&unit->ir, inst);
+        if (is_division(opcode_of(inst))) define_division(&unit->ir, inst);
     }
     return true;
 }

@@ -4,7 +4,7 @@
 //
 // Needs: the variable's address is used only by its loads and stores.
 // Guarantees: as many volatile stores run as before.
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 static bool is_volatile_scalar(Value variable) {
     bool found = false;
@@ -31,7 +31,8 @@ static void split_variable(const Ir *ir, Value variable) {
     }
 }
 
-void relax_volatile_variables(Unit *unit) {
+bool relax_volatile_variables(Unit *unit) {
     EACH_INSTRUCTION(inst, unit->item)
         if (LLVMIsAAllocaInst(inst) && is_volatile_scalar(inst)) split_variable(&unit->ir, inst);
+    return true;
 }

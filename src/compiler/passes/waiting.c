@@ -2,14 +2,14 @@
 // is no lock-free retry. Also keeps LLVM from moving accesses past the atomics with which work-items talk, as programs
 // for OpenCL 1.x count on that without a fence.
 //
-// Needs: calls are inlined, and nothing of the launch is folded in, so that all variants agree on `waits`.
-// Guarantees: a kernel that waits keeps nothing of global memory in registers across an atomic or volatile access, and
-// has no streaming stores. It has one lane if a work-item might wait for one that precedes it in its gang.
+// Needs: simple loops. Calls are inlined, and nothing of the launch is folded in, so that all variants agree on
+// `waits`. Guarantees: a kernel that waits keeps nothing of global memory in registers across an atomic or volatile
+// access, and has no streaming stores. It has one lane if a work-item might wait for one that precedes it in its gang.
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/analysis/retry.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/unit.h"
 
 #include <string.h>
 
@@ -53,8 +53,8 @@ static ValueList find_polls(const Dependences *dependences, const Loop *loop) {
 
 static bool is_place_in_row(Value value) {
     while (LLVMIsATruncInst(value) || LLVMIsAZExtInst(value) || LLVMIsASExtInst(value)) value = operand(value, 0);
-    return !strcmp(callee_name(value), "__weft_local_linear_id") ||
-           (!strcmp(callee_name(value), "__weft_local_id") && LLVMIsNull(operand(value, 0)));
+    return is_primitive(value, PRIMITIVE_LOCAL_LINEAR_ID) ||
+           (is_primitive(value, PRIMITIVE_LOCAL_ID) && LLVMIsNull(operand(value, 0)));
 }
 
 // Whether only the first work-item of a row gets here, which no lane of its gang precedes.
@@ -141,14 +141,13 @@ static void order_accesses(Unit *unit, bool waits) {
     }
 }
 
+bool find_possible_polls(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item) unit->changed |= listens(unit->ir.arena, inst) || is_device_fence(inst);
+    return true;
+}
+
 bool find_waiting(Unit *unit) {
     assert_form(unit, unit->item, FORM_INLINED);
-    bool may_poll = false;
-    EACH_INSTRUCTION(inst, unit->item) may_poll |= listens(unit->ir.arena, inst) || is_device_fence(inst);
-    if (!may_poll) return true;
-    if (!run_stock_passes(unit, unit->item,
-                          "early-cse,simplifycfg,lower-switch,unreachableblockelim,fix-irreducible,loop-simplify"))
-        return false;
     examine_loops(unit);
     order_accesses(unit, unit->code->info.waits);
     return true;

@@ -38,7 +38,7 @@ static LLVMValueRef binary(Reader *r, SpvOp kind, LLVMOpcode opcode) {
 }
 
 // Some producers apply integer operations to booleans.
-static SpvOp integer_kind(const Type *type) {
+static SpvOp integer_kind(const SpvType *type) {
     return spv_scalar(type)->op == SpvOpTypeBool ? SpvOpTypeBool : SpvOpTypeInt;
 }
 
@@ -48,7 +48,7 @@ static HANDLER(read_float) { return spv_relax(r, binary(r, SpvOpTypeFloat, opera
 static HANDLER(read_shift) {
     spv_require_result(r, SpvOpTypeInt);
     LLVMValueRef base = spv_typed(r, r->type);
-    Value shift = spv_lanes_of(r, SpvOpTypeInt);
+    SpvValue shift = spv_lanes_of(r, SpvOpTypeInt);
     REQUIRE(r, spv_lanes(shift.type) == spv_lanes(r->type), "the operands differ in length");
     LLVMValueRef count = LLVMBuildIntCast2(r->builder, shift.llvm, r->type->llvm, false, "");
     return mark_wrapping(r, LLVMBuildBinOp(r->builder, operation->variant, base, count, ""));
@@ -75,7 +75,7 @@ static HANDLER(read_integer_modulo) {
     return LLVMBuildSelect(b, wraps, LLVMBuildAdd(b, rest, y, ""), rest, "");
 }
 
-static LLVMValueRef call_binary(Reader *r, const char *name, const Type *type, LLVMValueRef x, LLVMValueRef y,
+static LLVMValueRef call_binary(Reader *r, const char *name, const SpvType *type, LLVMValueRef x, LLVMValueRef y,
                                 bool is_signed) {
     Call call = spv_begin_call(r, name);
     spv_pass(r, &call, spv_pair(type, x), is_signed);
@@ -97,12 +97,12 @@ static HANDLER(read_float_remainder) {
 }
 
 static HANDLER(read_vector_times_scalar) {
-    Value vector = spv_lanes_of(r, SpvOpTypeFloat);
+    SpvValue vector = spv_lanes_of(r, SpvOpTypeFloat);
     LLVMValueRef scalar = spv_splat(r, spv_typed(r, spv_scalar(vector.type)), spv_lanes(vector.type));
     return spv_relax(r, LLVMBuildFMul(r->builder, vector.llvm, scalar, ""));
 }
 
-static LLVMValueRef combine_lanes(Reader *r, Value vector, LLVMOpcode opcode) {
+static LLVMValueRef combine_lanes(Reader *r, SpvValue vector, LLVMOpcode opcode) {
     LLVMValueRef total = spv_lane(r, vector, 0);
     for (unsigned i = 1; i < spv_lanes(vector.type); i++)
         total = LLVMBuildBinOp(r->builder, opcode, total, spv_lane(r, vector, i), "");
@@ -111,7 +111,7 @@ static LLVMValueRef combine_lanes(Reader *r, Value vector, LLVMOpcode opcode) {
 
 // Clang passes the integers of OpenCL C's any and all, of which the sign bits count.
 static HANDLER(read_any_or_all) {
-    Value vector = spv_value(r);
+    SpvValue vector = spv_value(r);
     REQUIRE(r, spv_scalar(vector.type)->op == integer_kind(vector.type), "the operand must hold booleans");
     LLVMValueRef combined = combine_lanes(r, vector, operation->variant);
     if (spv_scalar(vector.type)->op == SpvOpTypeBool) return combined;
@@ -119,30 +119,30 @@ static HANDLER(read_any_or_all) {
 }
 
 static HANDLER(read_dot) {
-    const Type *type = spv_peek(r)->value.type;
+    const SpvType *type = spv_peek(r)->value.type;
     if (!type || spv_lanes(type) <= 4) return spv_relax(r, spv_call_pattern(r, "dot", "e:ff"));
-    Value left = spv_lanes_of(r, SpvOpTypeFloat);
+    SpvValue left = spv_lanes_of(r, SpvOpTypeFloat);
     left.llvm = LLVMBuildFMul(r->builder, left.llvm, spv_typed(r, left.type), "");
     return combine_lanes(r, left, LLVMFAdd);
 }
 
 enum { LEFT_SIGNED = 1, RIGHT_SIGNED = 2, ACCUMULATES = 4 };
 
-static Value read_dot_factor(Reader *r, bool is_signed) {
-    Value factor = spv_lanes_of(r, SpvOpTypeInt);
+static SpvValue read_dot_factor(Reader *r, bool is_signed) {
+    SpvValue factor = spv_lanes_of(r, SpvOpTypeInt);
     if (factor.type->op != SpvOpTypeVector) {
         REQUIRE(r, factor.type->bits == 32, "a packed vector must have 32 bits");
         factor.type = spv_vector_type(r, spv_integer_type(r, 8), 4);
         factor.llvm = LLVMBuildBitCast(r->builder, factor.llvm, factor.type->llvm, "");
     }
-    const Type *wide = spv_vector_type(r, r->type, factor.type->length);
+    const SpvType *wide = spv_vector_type(r, r->type, factor.type->length);
     return spv_pair(wide, LLVMBuildIntCast2(r->builder, factor.llvm, wide->llvm, is_signed, ""));
 }
 
 static HANDLER(read_integer_dot) {
     REQUIRE(r, r->type->op == SpvOpTypeInt && spv_is_number(r->type), "the result must be an integer");
     bool is_signed = operation->variant & LEFT_SIGNED;
-    Value left = read_dot_factor(r, is_signed), right = read_dot_factor(r, operation->variant & RIGHT_SIGNED);
+    SpvValue left = read_dot_factor(r, is_signed), right = read_dot_factor(r, operation->variant & RIGHT_SIGNED);
     REQUIRE(r, left.type->llvm == right.type->llvm, "the operands differ in length");
     left.llvm = LLVMBuildMul(r->builder, left.llvm, right.llvm, "");
     LLVMValueRef sum = combine_lanes(r, left, LLVMAdd);
@@ -153,7 +153,7 @@ static HANDLER(read_integer_dot) {
 // The result is a pair: the low half, and the carry, borrow or high half.
 static HANDLER(read_extended) {
     LLVMBuilderRef b = r->builder;
-    Value left = spv_lanes_of(r, SpvOpTypeInt);
+    SpvValue left = spv_lanes_of(r, SpvOpTypeInt);
     LLVMTypeRef type = left.type->llvm,
                 pair = LLVMStructTypeInContext(r->context, (LLVMTypeRef[]){type, type}, 2, false);
     LLVMValueRef x = left.llvm, y = spv_typed(r, left.type), low = LLVMBuildBinOp(b, operation->variant, x, y, ""),
@@ -167,7 +167,7 @@ static HANDLER(read_extended) {
 
 static HANDLER(read_bit_count) {
     spv_require_result(r, SpvOpTypeInt);
-    Value base = spv_lanes_of(r, SpvOpTypeInt);
+    SpvValue base = spv_lanes_of(r, SpvOpTypeInt);
     REQUIRE(r, spv_lanes(base.type) == spv_lanes(r->type), "the operand and the result differ in length");
     Call call = spv_begin_call(r, "popcount");
     spv_pass(r, &call, base, false);
@@ -175,19 +175,19 @@ static HANDLER(read_bit_count) {
 }
 
 static HANDLER(read_compare) {
-    Value left = spv_value(r);
+    SpvValue left = spv_value(r);
     LLVMTypeKind kind = LLVMGetTypeKind(spv_scalar(left.type)->llvm);
     REQUIRE(r, kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind, "the operands cannot be compared this way");
     return LLVMBuildICmp(r->builder, operation->variant, left.llvm, spv_typed(r, left.type), "");
 }
 
 static HANDLER(read_float_compare) {
-    Value left = spv_lanes_of(r, SpvOpTypeFloat);
+    SpvValue left = spv_lanes_of(r, SpvOpTypeFloat);
     return spv_relax(r, LLVMBuildFCmp(r->builder, operation->variant, left.llvm, spv_typed(r, left.type), ""));
 }
 
 static HANDLER(read_select) {
-    Value condition = spv_lanes_of(r, SpvOpTypeBool);
+    SpvValue condition = spv_lanes_of(r, SpvOpTypeBool);
     unsigned lanes = spv_lanes(condition.type);
     REQUIRE(r, lanes == 1 || lanes == spv_lanes(r->type), "the condition and the result differ in length");
     LLVMValueRef chosen = spv_typed(r, r->type), other = spv_typed(r, r->type);

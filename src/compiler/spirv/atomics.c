@@ -41,7 +41,7 @@ static Atomic read_atomic(Reader *r) {
     return (Atomic){pointer, read_semantics(r)};
 }
 
-static void require_number(Reader *r, const Type *type) {
+static void require_number(Reader *r, const SpvType *type) {
     REQUIRE(r, spv_is_number(type), "an atomic must be a number");
 }
 
@@ -55,7 +55,7 @@ static HANDLER(read_load) {
 
 static HANDLER(read_store) {
     Atomic atomic = read_atomic(r);
-    Value value = r->opcode == SpvOpAtomicFlagClear ? spv_pair(r->int32, spv_int32(r, 0)) : spv_value(r);
+    SpvValue value = r->opcode == SpvOpAtomicFlagClear ? spv_pair(r->int32, spv_int32(r, 0)) : spv_value(r);
     require_number(r, value.type);
     LLVMSetOrdering(LLVMBuildStore(r->builder, value.llvm, atomic.pointer), ordering_of(atomic.semantics, false, true));
     return NULL;

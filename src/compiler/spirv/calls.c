@@ -11,7 +11,7 @@ Call spv_begin_call(Reader *r, const char *name) {
     return call;
 }
 
-static TypeKind kind_of(Reader *r, const Type *scalar, bool is_signed) {
+static TypeKind kind_of(Reader *r, const SpvType *scalar, bool is_signed) {
     REQUIRE(r, !scalar->bits || spv_is_number(scalar), "an operand has the wrong type");
     switch (scalar->op) {
     case SpvOpTypeInt: return TYPE_CHAR + 2 * __builtin_ctz(scalar->bits / 8) + !is_signed;
@@ -26,16 +26,16 @@ static TypeKind kind_of(Reader *r, const Type *scalar, bool is_signed) {
     }
 }
 
-ParamType spv_param_type(Reader *r, const Type *type, bool is_signed) {
+ParamType spv_param_type(Reader *r, const SpvType *type, bool is_signed) {
     unsigned lanes = spv_lanes(type);
     return (ParamType){.kind = kind_of(r, spv_scalar(type), is_signed), .width = lanes > 1 ? lanes : 0};
 }
 
-const char *spv_width_suffix(Reader *r, const Type *type) {
+const char *spv_width_suffix(Reader *r, const SpvType *type) {
     return type->op == SpvOpTypeVector ? arena_printf(&r->arena, "%u", spv_lanes(type)) : "";
 }
 
-const char *spv_type_name(Reader *r, const Type *type, bool is_signed) {
+const char *spv_type_name(Reader *r, const SpvType *type, bool is_signed) {
     static const char *const names[] = {[TYPE_CHAR] = "char",     [TYPE_UCHAR] = "uchar",  [TYPE_SHORT] = "short",
                                         [TYPE_USHORT] = "ushort", [TYPE_INT] = "int",      [TYPE_UINT] = "uint",
                                         [TYPE_LONG] = "long",     [TYPE_ULONG] = "ulong",  [TYPE_HALF] = "half",
@@ -50,7 +50,7 @@ static void pass(Call *call, LLVMValueRef argument, ParamType type) {
     call->signature.params[call->signature.count++] = type;
 }
 
-void spv_pass(Reader *r, Call *call, Value value, bool is_signed) {
+void spv_pass(Reader *r, Call *call, SpvValue value, bool is_signed) {
     pass(call, value.llvm, spv_param_type(r, value.type, is_signed));
 }
 
@@ -102,15 +102,15 @@ LLVMValueRef spv_generic_pointer(Reader *r) {
 //   v void   G a generic pointer   P pipe   R reservation   Q queue   E device event   * any handle as the result
 typedef struct {
     Call call;
-    const Type *generic;
+    const SpvType *generic;
     bool is_boolean; // the module's T is a boolean, which the built-in takes as an int
 } Pattern;
 
-static const Type *like(Reader *r, const Type *shape, const Type *scalar) {
+static const SpvType *like(Reader *r, const SpvType *shape, const SpvType *scalar) {
     return spv_vector_type(r, scalar, spv_lanes(shape));
 }
 
-static const Type *type_of_letter(Reader *r, const Type *generic, char letter) {
+static const SpvType *type_of_letter(Reader *r, const SpvType *generic, char letter) {
     switch (letter) {
     case 'z': return r->int64;
     case 'i':
@@ -132,18 +132,18 @@ static const Type *type_of_letter(Reader *r, const Type *generic, char letter) {
 }
 
 // Some producers leave a scalar where OpenCL C allows one in place of a vector.
-static Value widened(Reader *r, Value value, const Type *type) {
+static SpvValue widened(Reader *r, SpvValue value, const SpvType *type) {
     if (value.type->llvm == type->llvm) return value;
     REQUIRE(r, value.type->llvm == spv_scalar(type)->llvm, "the operands' types do not match");
     return spv_pair(type, spv_splat(r, value.llvm, spv_lanes(type)));
 }
 
-static Value as_int(Reader *r, LLVMValueRef boolean) {
+static SpvValue as_int(Reader *r, LLVMValueRef boolean) {
     return spv_pair(r->int32, LLVMBuildZExt(r->builder, boolean, r->int32->llvm, ""));
 }
 
 static void pass_generic(Reader *r, Pattern *pattern, char letter, bool is_result) {
-    Value value = letter == 'g' ? spv_value(r) : spv_lanes_of(r, letter == 'f' ? SpvOpTypeFloat : SpvOpTypeInt);
+    SpvValue value = letter == 'g' ? spv_value(r) : spv_lanes_of(r, letter == 'f' ? SpvOpTypeFloat : SpvOpTypeInt);
     REQUIRE(r, spv_scalar(value.type)->bits, "an operand must be a scalar or a vector");
     if (value.type->op == SpvOpTypeBool) {
         pattern->is_boolean = true;
@@ -154,7 +154,7 @@ static void pass_generic(Reader *r, Pattern *pattern, char letter, bool is_resul
 }
 
 static void pass_letter(Reader *r, Pattern *pattern, char letter) {
-    const Type *type = type_of_letter(r, pattern->generic, letter);
+    const SpvType *type = type_of_letter(r, pattern->generic, letter);
     Call *call = &pattern->call;
     switch (letter) {
     case 'i':

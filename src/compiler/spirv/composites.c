@@ -18,18 +18,18 @@ LLVMValueRef spv_splat(Reader *r, LLVMValueRef scalar, unsigned lanes) {
     return spv_gather(r, scalars, lanes);
 }
 
-LLVMValueRef spv_lane(Reader *r, Value value, unsigned lane) {
+LLVMValueRef spv_lane(Reader *r, SpvValue value, unsigned lane) {
     if (value.type->op != SpvOpTypeVector) return value.llvm;
     return LLVMBuildExtractElement(r->builder, value.llvm, spv_int32(r, lane), "");
 }
 
-static Value extract(Reader *r, Value composite, uint32_t index) {
-    const Type *type = spv_member(r, composite.type, index);
+static SpvValue extract(Reader *r, SpvValue composite, uint32_t index) {
+    const SpvType *type = spv_member(r, composite.type, index);
     if (composite.type->op == SpvOpTypeVector) return spv_pair(type, spv_lane(r, composite, index));
     return spv_pair(type, LLVMBuildExtractValue(r->builder, composite.llvm, index, ""));
 }
 
-static LLVMValueRef insert(Reader *r, Value composite, LLVMValueRef member, uint32_t index) {
+static LLVMValueRef insert(Reader *r, SpvValue composite, LLVMValueRef member, uint32_t index) {
     REQUIRE(r, LLVMTypeOf(member) == spv_member(r, composite.type, index)->llvm, "a member has the wrong type");
     if (composite.type->op == SpvOpTypeVector)
         return LLVMBuildInsertElement(r->builder, composite.llvm, member, spv_int32(r, index), "");
@@ -39,13 +39,13 @@ static LLVMValueRef insert(Reader *r, Value composite, LLVMValueRef member, uint
 }
 
 static HANDLER(read_extract) {
-    Value value = spv_value(r);
+    SpvValue value = spv_value(r);
     while (spv_more(r)) value = extract(r, value, spv_word(r));
     return value.llvm;
 }
 
 // The depth of the type bounds the recursion.
-static LLVMValueRef insert_along_path(Reader *r, Value composite, LLVMValueRef member) {
+static LLVMValueRef insert_along_path(Reader *r, SpvValue composite, LLVMValueRef member) {
     uint32_t index = spv_word(r);
     if (spv_more(r)) member = insert_along_path(r, extract(r, composite, index), member);
     return insert(r, composite, member, index);
@@ -57,10 +57,10 @@ static HANDLER(read_insert) {
 }
 
 static HANDLER(read_construct) {
-    Value whole = spv_pair(r->type, LLVMGetPoison(spv_sized(r, r->type)->llvm));
+    SpvValue whole = spv_pair(r->type, LLVMGetPoison(spv_sized(r, r->type)->llvm));
     uint32_t filled = 0;
     while (spv_more(r)) {
-        Value part = spv_value(r);
+        SpvValue part = spv_value(r);
         bool is_spread = r->type->op == SpvOpTypeVector;
         for (unsigned i = 0; i < (is_spread ? spv_lanes(part.type) : 1); i++)
             whole.llvm = insert(r, whole, is_spread ? spv_lane(r, part, i) : part.llvm, filled++);
@@ -70,7 +70,7 @@ static HANDLER(read_construct) {
 }
 
 static HANDLER(read_shuffle) {
-    Value first = spv_value_of(r, SpvOpTypeVector), second = spv_value_of(r, SpvOpTypeVector);
+    SpvValue first = spv_value_of(r, SpvOpTypeVector), second = spv_value_of(r, SpvOpTypeVector);
     REQUIRE(r, r->type->op == SpvOpTypeVector && first.type->element->llvm == second.type->element->llvm,
             "the vectors' components differ");
     LLVMValueRef scalars[MAX_LANES], mask[MAX_LANES];
@@ -93,24 +93,24 @@ static HANDLER(read_extract_dynamic) {
 }
 
 static HANDLER(read_insert_dynamic) {
-    Value vector = spv_value_of(r, SpvOpTypeVector);
+    SpvValue vector = spv_value_of(r, SpvOpTypeVector);
     LLVMValueRef scalar = spv_typed(r, vector.type->element);
     return LLVMBuildInsertElement(r->builder, vector.llvm, scalar, spv_value_of(r, SpvOpTypeInt).llvm, "");
 }
 
 static HANDLER(read_copy) {
-    Value value = spv_value(r);
+    SpvValue value = spv_value(r);
     r->result->value.packed = value.packed;
     return value.llvm;
 }
 
 // The types differ only in which structs are packed.
-static LLVMValueRef repack(Reader *r, Value value, const Type *type) {
+static LLVMValueRef repack(Reader *r, SpvValue value, const SpvType *type) {
     if (value.type->llvm == type->llvm) return value.llvm;
     REQUIRE(r, value.type->op == type->op && value.type->length == type->length && type->length,
             "the types do not match logically");
     REQUIRE(r, type->scalars <= MAX_COPIED_SCALARS, "the value has more than %d scalars", MAX_COPIED_SCALARS);
-    Value copy = spv_pair(type, LLVMGetPoison(spv_sized(r, type)->llvm));
+    SpvValue copy = spv_pair(type, LLVMGetPoison(spv_sized(r, type)->llvm));
     for (uint32_t i = 0; i < type->length; i++)
         copy.llvm = insert(r, copy, repack(r, extract(r, value, i), spv_member(r, type, i)), i);
     return copy.llvm;

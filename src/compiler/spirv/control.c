@@ -80,7 +80,7 @@ static HANDLER(read_conditional_branch) {
 }
 
 static HANDLER(read_switch) {
-    Value selector = spv_value_of(r, SpvOpTypeInt);
+    SpvValue selector = spv_value_of(r, SpvOpTypeInt);
     LLVMValueRef branch = LLVMBuildSwitch(r->builder, selector.llvm, read_target(r)->llvm, (r->end - r->cursor) / 2);
     Map seen = {0};
     while (spv_more(r)) {

@@ -26,7 +26,7 @@ static HANDLER(read_convert) {
     int how = operation->variant;
     const Decorations *decorations = &r->result->decorations;
     spv_require_result(r, how & TO_FLOAT ? SpvOpTypeFloat : SpvOpTypeInt);
-    Value value = spv_lanes_of(r, how & FROM_FLOAT ? SpvOpTypeFloat : SpvOpTypeInt);
+    SpvValue value = spv_lanes_of(r, how & FROM_FLOAT ? SpvOpTypeFloat : SpvOpTypeInt);
     REQUIRE(r, spv_lanes(value.type) == spv_lanes(r->type), "the operand and the result differ in length");
     bool saturates = how & SATURATES || (decorations->flags & DECORATED_SATURATED && !(how & TO_FLOAT));
     bool rounds = decorations->flags & DECORATED_ROUNDING && how & (FROM_FLOAT | TO_FLOAT);
@@ -38,10 +38,10 @@ static HANDLER(read_convert) {
     return spv_finish_call(r, &call, r->type->llvm);
 }
 
-static bool is_pointer(const Type *type) { return LLVMGetTypeKind(type->llvm) == LLVMPointerTypeKind; }
+static bool is_pointer(const SpvType *type) { return LLVMGetTypeKind(type->llvm) == LLVMPointerTypeKind; }
 
-static Value read_pointer(Reader *r) {
-    Value value = spv_value(r);
+static SpvValue read_pointer(Reader *r) {
+    SpvValue value = spv_value(r);
     REQUIRE(r, is_pointer(value.type), "the operand must be a pointer");
     return value;
 }
@@ -58,7 +58,7 @@ static HANDLER(read_integer_to_pointer) {
 
 static HANDLER(read_pointer_cast) {
     REQUIRE(r, is_pointer(r->type), "the result must be a pointer");
-    Value pointer = read_pointer(r);
+    SpvValue pointer = read_pointer(r);
     r->result->value.packed = pointer.packed;
     return LLVMBuildPointerCast(r->builder, pointer.llvm, r->type->llvm, "");
 }
@@ -78,12 +78,14 @@ static HANDLER(read_pointer_semantics) {
     return LLVMBuildShl(r->builder, flags, spv_int32(r, SpvMemorySemanticsWorkgroupMemoryShift), "");
 }
 
-static unsigned bits_of(const Type *type) { return is_pointer(type) ? 64 : spv_lanes(type) * spv_scalar(type)->bits; }
+static unsigned bits_of(const SpvType *type) {
+    return is_pointer(type) ? 64 : spv_lanes(type) * spv_scalar(type)->bits;
+}
 
 static HANDLER(read_bitcast) {
-    const Type *from = spv_peek(r)->value.type;
+    const SpvType *from = spv_peek(r)->value.type;
     if (from && is_pointer(from) && is_pointer(r->type)) return read_pointer_cast(r, operation);
-    Value value = spv_value(r);
+    SpvValue value = spv_value(r);
     if (value.type->llvm == r->type->llvm) return value.llvm;
     REQUIRE(r, bits_of(r->type) && bits_of(r->type) == bits_of(value.type),
             "the operand and the result differ in size");

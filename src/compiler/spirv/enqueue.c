@@ -30,7 +30,7 @@ static LLVMValueRef spill(Reader *r, LLVMValueRef value) {
 
 // A range is given as a value or through a pointer. Returns its private address.
 static LLVMValueRef read_range(Reader *r) {
-    Value range = spv_value(r);
+    SpvValue range = spv_value(r);
     if (range.type->op == SpvOpTypePointer) return spill(r, LLVMBuildLoad2(r->builder, range_type(r), range.llvm, ""));
     REQUIRE(r, range.type->llvm == range_type(r), "the range has the wrong type");
     return spill(r, range.llvm);
@@ -39,10 +39,10 @@ static LLVMValueRef read_range(Reader *r) {
 static HANDLER(read_build_range) {
     static const unsigned fields[] = {2, 3, 1}; // of the global size, the local size and the offset
     LLVMValueRef range = LLVMConstNull(range_type(r));
-    const Type *type = NULL;
+    const SpvType *type = NULL;
     unsigned dimensions = 0;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        Value given = type ? spv_pair(type, spv_typed(r, type)) : spv_value(r);
+        SpvValue given = type ? spv_pair(type, spv_typed(r, type)) : spv_value(r);
         type = given.type;
         bool is_array = type->op == SpvOpTypeArray;
         REQUIRE(r, is_array ? type->element->op == SpvOpTypeInt && type->length <= 3 : type->op == SpvOpTypeInt,
@@ -62,12 +62,12 @@ static HANDLER(read_build_range) {
 // Declares the kernel that runs the function. spv_define_block_kernel gives it its body.
 static LLVMValueRef read_invoke(Reader *r) {
     Function *function = spv_defined(r, ID_FUNCTION)->function;
-    const Type *type = function->type;
+    const SpvType *type = function->type;
     if (function->block_kernel) return as_generic(r, function->block_kernel);
     REQUIRE(r, type->length && type->element->op == SpvOpTypeVoid, "the function cannot be enqueued");
     LLVMTypeRef *params = NEW(&r->arena, LLVMTypeRef, type->length);
     for (size_t i = 0; i < type->length; i++) {
-        const Type *param = type->members[i];
+        const SpvType *param = type->members[i];
         REQUIRE(r, param->op == SpvOpTypePointer && (!i || spv_space(param) == SPACE_LOCAL),
                 "an enqueued function takes a pointer to its parameter, then pointers to Workgroup memory");
         params[i] = LLVMPointerTypeInContext(r->context, i ? SPACE_LOCAL : SPACE_GENERIC);
@@ -109,7 +109,7 @@ static LLVMValueRef read_literal(Reader *r) {
 static LLVMValueRef read_local_sizes(Reader *r, unsigned count) {
     LLVMValueRef sizes = spv_private_variable(r, LLVMArrayType2(r->int64->llvm, count));
     for (unsigned i = 0; i < count; i++) {
-        const Type *type = spv_peek(r)->value.type;
+        const SpvType *type = spv_peek(r)->value.type;
         LLVMValueRef index = spv_int32(r, i),
                      size = type && type->op == SpvOpTypePointer
                                 ? LLVMBuildLoad2(r->builder, r->int64->llvm, spv_value(r).llvm, "")

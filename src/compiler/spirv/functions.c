@@ -17,7 +17,7 @@ LLVMValueRef spv_add_function(Reader *r, const char *name, LLVMTypeRef type) {
     return function;
 }
 
-void spv_mark_by_value(Reader *r, LLVMValueRef function, unsigned index, const Type *type, uint32_t alignment) {
+void spv_mark_by_value(Reader *r, LLVMValueRef function, unsigned index, const SpvType *type, uint32_t alignment) {
     REQUIRE(r, LLVMABISizeOfType(r->layout, spv_sized(r, type)->llvm) <= MAX_BY_VALUE_BYTES,
             "an argument that is passed by value is too large");
     unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));

@@ -26,10 +26,10 @@ static HANDLER(read_non_uniform) {
 
 static HANDLER(read_broadcast) {
     if (spv_scope_name(r) == sub_group) return spv_call_pattern(r, "sub_group_broadcast", "T:gj");
-    Value value = spv_value(r), place = spv_lanes_of(r, SpvOpTypeInt);
+    SpvValue value = spv_value(r), place = spv_lanes_of(r, SpvOpTypeInt);
     REQUIRE(r, spv_scalar(value.type)->bits && spv_lanes(place.type) <= 3, "an operand has the wrong type");
     LLVMValueRef lanes[MAX_LANES];
-    const Type *scalar = spv_scalar(value.type), *passed = scalar->op == SpvOpTypeBool ? r->int32 : scalar;
+    const SpvType *scalar = spv_scalar(value.type), *passed = scalar->op == SpvOpTypeBool ? r->int32 : scalar;
     for (unsigned i = 0; i < spv_lanes(value.type); i++) {
         Call call = spv_begin_call(r, "work_group_broadcast");
         spv_pass(r, &call,
@@ -86,7 +86,7 @@ static HANDLER(read_rotate) {
 
 static HANDLER(read_async_copy) {
     read_scope(r, work_group);
-    Value target = spv_value_of(r, SpvOpTypePointer), source = spv_value_of(r, SpvOpTypePointer);
+    SpvValue target = spv_value_of(r, SpvOpTypePointer), source = spv_value_of(r, SpvOpTypePointer);
     unsigned to = spv_space(target.type), from = spv_space(source.type);
     REQUIRE(r, (to == SPACE_LOCAL && from == SPACE_GLOBAL) || (to == SPACE_GLOBAL && from == SPACE_LOCAL),
             "the copy must be between Workgroup and CrossWorkgroup memory");
@@ -95,7 +95,7 @@ static HANDLER(read_async_copy) {
     spv_pass_pointer(&call, target.llvm, element);
     spv_pass_pointer(&call, source.llvm, element);
     for (int i = 0; i < 2; i++) spv_pass(r, &call, spv_pair(r->int64, spv_resized(r, r->int64)), false);
-    Value event = spv_value_of(r, SpvOpTypeEvent);
+    SpvValue event = spv_value_of(r, SpvOpTypeEvent);
     spv_pass(r, &call, event, false);
     return spv_finish_call(r, &call, event.type->llvm);
 }
@@ -111,13 +111,13 @@ static HANDLER(read_wait) {
 // The block is in a buffer or an image, and its type is that of the result or of the last operand.
 static HANDLER(read_block_transfer) {
     static const char *const sizes[] = {"_uc", "_us", "", "_ul"};
-    Value place = spv_value_of(r, operation->variant), corner = {0};
+    SpvValue place = spv_value_of(r, operation->variant), corner = {0};
     if (operation->variant == SpvOpTypeImage) {
         corner.type = spv_vector_type(r, r->int32, 2);
         corner.llvm = spv_typed(r, corner.type);
     }
-    Value data = r->type ? spv_pair(r->type, NULL) : spv_value(r);
-    const Type *scalar = spv_scalar(data.type);
+    SpvValue data = r->type ? spv_pair(r->type, NULL) : spv_value(r);
+    const SpvType *scalar = spv_scalar(data.type);
     REQUIRE(r, scalar->op == SpvOpTypeInt && spv_is_number(scalar), "a block must hold integers");
     Call call = spv_begin_call(r, arena_printf(&r->arena, "intel_sub_group_block_%s%s%s", r->type ? "read" : "write",
                                                sizes[__builtin_ctz(scalar->bits / 8)], spv_width_suffix(r, data.type)));

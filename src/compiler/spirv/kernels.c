@@ -17,21 +17,21 @@ static void set_metadata(Reader *r, const Kernel *kernel, const char *kind, LLVM
 static LLVMMetadataRef number(Reader *r, uint32_t value) { return LLVMValueAsMetadata(spv_int32(r, value)); }
 static LLVMMetadataRef text(Reader *r, const char *value) { return (LLVMMetadataRef)spv_text_key(r, value); }
 
-static bool is_aggregate(const Type *type) { return type->op == SpvOpTypeStruct || type->op == SpvOpTypeArray; }
-static bool is_number(const Type *type) { return spv_is_number(spv_scalar(type)); }
+static bool is_aggregate(const SpvType *type) { return type->op == SpvOpTypeStruct || type->op == SpvOpTypeArray; }
+static bool is_number(const SpvType *type) { return spv_is_number(spv_scalar(type)); }
 
 // The type of an argument that the kernel takes through a `byval` pointer, or NULL.
-static const Type *copied_type(Reader *r, const Type *param) {
+static const SpvType *copied_type(Reader *r, const SpvType *param) {
     if (is_aggregate(param)) return param;
     return param->op == SpvOpTypePointer && spv_space(param) == SPACE_PRIVATE ? spv_pointee(r, param) : NULL;
 }
 
-static const char *data_name(Reader *r, const Type *type) {
+static const char *data_name(Reader *r, const SpvType *type) {
     if (type && is_number(type)) return spv_type_name(r, type, true);
     return type && is_aggregate(type) ? "struct" : "void";
 }
 
-static const char *base_type_name(Reader *r, const Type *type) {
+static const char *base_type_name(Reader *r, const SpvType *type) {
     static const char *const images[] = {
         [TYPE_IMAGE1D] = "image1d_t",
         [TYPE_IMAGE1D_ARRAY] = "image1d_array_t",
@@ -53,7 +53,7 @@ static const char *base_type_name(Reader *r, const Type *type) {
     }
 }
 
-static const char *access_name(const Type *type) {
+static const char *access_name(const SpvType *type) {
     static const char *const names[] = {[SpvAccessQualifierReadOnly] = "read_only",
                                         [SpvAccessQualifierWriteOnly] = "write_only",
                                         [SpvAccessQualifierReadWrite] = "read_write"};
@@ -92,7 +92,7 @@ static void describe_arguments(Reader *r, const Kernel *kernel) {
     const char *types = find_note(r, kinds[TYPE], kernel), *words = find_note(r, kinds[QUALIFIERS], kernel);
     for (size_t i = 0; i < count; i++) {
         const Id *param = kernel->function->params[i];
-        const Type *type = param->value.type;
+        const SpvType *type = param->value.type;
         const char *base = base_type_name(r, type), *noted = take_item(r, &types);
         LLVMTypeRef passed = LLVMTypeOf(LLVMGetParam(kernel->llvm, i));
         bool has_space = LLVMGetTypeKind(passed) == LLVMPointerTypeKind && type->op != SpvOpTypeSampler;
@@ -118,7 +118,8 @@ static void read_type_hint(Reader *r, const Kernel *kernel) {
     uint32_t hint = spv_word(r), code = hint & UINT16_MAX, lanes = hint >> 16;
     if (code >= TYPES || lanes > MAX_LANES) return;
     bool is_integer = code < INTEGER_TYPES;
-    const Type *scalar = is_integer ? spv_integer_type(r, 8 << code) : spv_float_type(r, 16 << (code - INTEGER_TYPES));
+    const SpvType *scalar =
+        is_integer ? spv_integer_type(r, 8 << code) : spv_float_type(r, 16 << (code - INTEGER_TYPES));
     LLVMValueRef example = LLVMGetPoison(spv_vector_type(r, scalar, lanes ? lanes : 1)->llvm);
     set_metadata(r, kernel, "vec_type_hint", (LLVMMetadataRef[]){LLVMValueAsMetadata(example), number(r, is_integer)},
                  2);
@@ -140,14 +141,14 @@ static void read_mode(Reader *r, const Kernel *kernel) {
     }
 }
 
-static LLVMTypeRef passed_type(Reader *r, const Type *param) {
+static LLVMTypeRef passed_type(Reader *r, const SpvType *param) {
     if (is_aggregate(param)) return LLVMPointerTypeInContext(r->context, SPACE_PRIVATE);
     bool is_generic = param->op == SpvOpTypePointer && spv_space(param) == SPACE_GENERIC;
     return is_generic ? LLVMPointerTypeInContext(r->context, SPACE_GLOBAL) : param->llvm;
 }
 
 static void declare_kernel(Reader *r, Kernel *kernel) {
-    const Type *type = kernel->function->type;
+    const SpvType *type = kernel->function->type;
     REQUIRE(r, type->element->op == SpvOpTypeVoid, "a kernel cannot return a value");
     LLVMTypeRef *params = NEW(&r->arena, LLVMTypeRef, type->length);
     for (size_t i = 0; i < type->length; i++) params[i] = passed_type(r, type->members[i]);
@@ -157,7 +158,7 @@ static void declare_kernel(Reader *r, Kernel *kernel) {
     LLVMSetFunctionCallConv(kernel->llvm, LLVMSPIRKERNELCallConv);
     for (size_t i = 0; i < type->length; i++) {
         const Decorations *decorations = &kernel->function->params[i]->decorations;
-        const Type *copied = copied_type(r, type->members[i]);
+        const SpvType *copied = copied_type(r, type->members[i]);
         if (copied)
             spv_mark_by_value(r, kernel->llvm, i, copied, decorations->alignment);
         else if (type->members[i]->op == SpvOpTypePointer && decorations->flags & DECORATED_RESTRICT)
@@ -166,13 +167,13 @@ static void declare_kernel(Reader *r, Kernel *kernel) {
 }
 
 static void define_kernel(Reader *r, const Kernel *kernel) {
-    const Type *type = kernel->function->type;
+    const SpvType *type = kernel->function->type;
     LLVMPositionBuilderAtEnd(r->builder, LLVMAppendBasicBlockInContext(r->context, kernel->llvm, ""));
     spv_begin_lines(r, kernel->function, kernel->llvm);
     LLVMValueRef *arguments = NEW(&r->arena, LLVMValueRef, type->length);
     LLVMGetParams(kernel->llvm, arguments);
     for (size_t i = 0; i < type->length; i++) {
-        const Type *param = type->members[i];
+        const SpvType *param = type->members[i];
         if (is_aggregate(param))
             arguments[i] = LLVMBuildLoad2(r->builder, param->llvm, arguments[i], "");
         else if (param->op == SpvOpTypePointer)

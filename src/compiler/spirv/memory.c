@@ -8,14 +8,14 @@ static LLVMValueRef read_index(Reader *r) {
 }
 
 // Clang's SPIR-V back end steps through pointers to void in bytes.
-static const Type *pointee_of(Reader *r, Value pointer) {
-    const Type *type = spv_pointee(r, pointer.type);
+static const SpvType *pointee_of(Reader *r, SpvValue pointer) {
+    const SpvType *type = spv_pointee(r, pointer.type);
     return type->op == SpvOpTypeVoid ? spv_integer_type(r, 8) : spv_sized(r, type);
 }
 
 static HANDLER(read_access_chain) {
-    Value base = spv_value_of(r, SpvOpTypePointer);
-    const Type *whole = pointee_of(r, base), *type = whole;
+    SpvValue base = spv_value_of(r, SpvOpTypePointer);
+    const SpvType *whole = pointee_of(r, base), *type = whole;
     LLVMValueRef *indices = NEW(&r->arena, LLVMValueRef, r->end - r->cursor + 1);
     unsigned count = 0;
     indices[count++] = operation->variant & STEPS_FIRST ? read_index(r) : LLVMConstNull(r->int64->llvm);
@@ -36,7 +36,7 @@ static HANDLER(read_access_chain) {
                                        operation->variant & IN_BOUNDS ? LLVMGEPFlagInBounds : 0);
 }
 
-static LLVMValueRef size_of(Reader *r, const Type *type) {
+static LLVMValueRef size_of(Reader *r, const SpvType *type) {
     return LLVMConstInt(r->int64->llvm, LLVMABISizeOfType(r->layout, type->llvm), false);
 }
 
@@ -48,7 +48,7 @@ static LLVMValueRef integer_result(Reader *r, LLVMValueRef value) {
 static HANDLER(read_size_of) { return integer_result(r, size_of(r, pointee_of(r, spv_value(r)))); }
 
 static HANDLER(read_difference) {
-    Value left = spv_value_of(r, SpvOpTypePointer);
+    SpvValue left = spv_value_of(r, SpvOpTypePointer);
     LLVMValueRef right = spv_typed(r, left.type);
     return integer_result(r, LLVMBuildPtrDiff2(r->builder, pointee_of(r, left)->llvm, left.llvm, right, ""));
 }
@@ -77,13 +77,14 @@ static Access read_access(Reader *r) {
     return access;
 }
 
-static uint32_t alignment_of(Reader *r, Access access, Value pointer, const Type *type) {
+static uint32_t alignment_of(Reader *r, Access access, SpvValue pointer, const SpvType *type) {
     return access.alignment ? access.alignment : pointer.packed ? 1 : spv_aligned(r, type, 1);
 }
 
 static bool next_is_volatile(Reader *r) { return spv_peek(r)->decorations.flags & DECORATED_VOLATILE; }
 
-static LLVMValueRef qualify(Reader *r, LLVMValueRef instruction, Value pointer, const Type *type, bool is_volatile) {
+static LLVMValueRef qualify(Reader *r, LLVMValueRef instruction, SpvValue pointer, const SpvType *type,
+                            bool is_volatile) {
     Access access = read_access(r);
     LLVMSetVolatile(instruction, access.is_volatile || is_volatile);
     LLVMSetAlignment(instruction, alignment_of(r, access, pointer, type));
@@ -94,21 +95,21 @@ static HANDLER(read_load) {
     const Id *id = spv_peek(r);
     if (id->kind == ID_BUILT_IN && id->value.type->element->llvm == r->type->llvm) return spv_load_built_in(r, id);
     bool is_volatile = next_is_volatile(r);
-    Value pointer = spv_value_of(r, SpvOpTypePointer);
+    SpvValue pointer = spv_value_of(r, SpvOpTypePointer);
     LLVMValueRef load = LLVMBuildLoad2(r->builder, spv_sized(r, r->type)->llvm, pointer.llvm, "");
     return qualify(r, load, pointer, r->type, is_volatile);
 }
 
 static HANDLER(read_store) {
     bool is_volatile = next_is_volatile(r);
-    Value pointer = spv_value_of(r, SpvOpTypePointer), value = spv_value(r);
+    SpvValue pointer = spv_value_of(r, SpvOpTypePointer), value = spv_value(r);
     return qualify(r, LLVMBuildStore(r->builder, value.llvm, pointer.llvm), pointer, value.type, is_volatile);
 }
 
 static HANDLER(read_copy) {
-    Value target = spv_value_of(r, SpvOpTypePointer), source = spv_value_of(r, SpvOpTypePointer);
+    SpvValue target = spv_value_of(r, SpvOpTypePointer), source = spv_value_of(r, SpvOpTypePointer);
     bool is_sized = r->opcode == SpvOpCopyMemorySized;
-    const Type *type = is_sized ? spv_integer_type(r, 8) : pointee_of(r, target);
+    const SpvType *type = is_sized ? spv_integer_type(r, 8) : pointee_of(r, target);
     LLVMValueRef size = is_sized ? spv_resized(r, r->int64) : size_of(r, type);
     Access writing = read_access(r), reading = spv_more(r) ? read_access(r) : writing;
     LLVMValueRef copy = LLVMBuildMemCpy(r->builder, target.llvm, alignment_of(r, writing, target, type), source.llvm,

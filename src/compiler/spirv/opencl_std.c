@@ -18,8 +18,8 @@ static HANDLER(read_unchanged) { return spv_lanes_of(r, SpvOpTypeInt).llvm; }
 // The high half is signed or not, and the low half is unsigned; the bits are the same.
 static HANDLER(read_upsample) { return spv_call_pattern(r, "upsample", "w:uu"); }
 
-static void pass_place(Reader *r, Call *call, const Type *data, int how) {
-    const Type *scalar = spv_scalar(data);
+static void pass_place(Reader *r, Call *call, const SpvType *data, int how) {
+    const SpvType *scalar = spv_scalar(data);
     REQUIRE(r, scalar->op == SpvOpTypeFloat || (scalar->op == SpvOpTypeInt && !(how & HALVES)),
             "the data have the wrong type");
     spv_pass(r, call, spv_pair(r->int64, spv_resized(r, r->int64)), false);
@@ -28,7 +28,7 @@ static void pass_place(Reader *r, Call *call, const Type *data, int how) {
 }
 
 // Only the aligned forms of three halves differ from the unaligned ones, and there is no aligned form of one.
-static const char *transfer_name(Reader *r, const Operation *operation, const Type *data, const char *rounding) {
+static const char *transfer_name(Reader *r, const Operation *operation, const SpvType *data, const char *rounding) {
     const char *name = operation->pattern && data->op != SpvOpTypeVector ? operation->pattern : operation->name;
     REQUIRE(r, operation->variant & HALVES || data->op == SpvOpTypeVector, "the data must be a vector");
     return arena_printf(&r->arena, "%s%s%s", name, spv_width_suffix(r, data), rounding);
@@ -42,7 +42,7 @@ static HANDLER(read_load) {
 }
 
 static HANDLER(read_store) {
-    Value data = spv_value(r);
+    SpvValue data = spv_value(r);
     const char *rounding = operation->variant & ROUNDS ? spv_rounding_suffix(r, r->words[r->end - 1]) : "";
     Call call = spv_begin_call(r, transfer_name(r, operation, data.type, rounding));
     spv_pass(r, &call, data, false);
@@ -52,11 +52,11 @@ static HANDLER(read_store) {
 
 static HANDLER(read_shuffle) {
     Call call = spv_begin_call(r, operation->name);
-    Value first = spv_value_of(r, SpvOpTypeVector);
+    SpvValue first = spv_value_of(r, SpvOpTypeVector);
     spv_pass(r, &call, first, false);
     if (operation->opcode == OpenCLstd_Shuffle2)
         spv_pass(r, &call, spv_pair(first.type, spv_typed(r, first.type)), false);
-    Value mask = spv_lanes_of(r, SpvOpTypeInt);
+    SpvValue mask = spv_lanes_of(r, SpvOpTypeInt);
     REQUIRE(r, spv_scalar(mask.type)->bits == first.type->element->bits, "the mask has the wrong type");
     spv_pass(r, &call, mask, false);
     return spv_finish_call(r, &call, spv_vector_type(r, first.type->element, spv_lanes(mask.type))->llvm);
@@ -68,7 +68,7 @@ static HANDLER(read_printf) {
     unsigned count = 0;
     arguments[count++] = LLVMBuildPointerCast(r->builder, spv_value_of(r, SpvOpTypePointer).llvm, format, "");
     while (spv_more(r)) {
-        Value value = spv_value(r);
+        SpvValue value = spv_value(r);
         REQUIRE(r, spv_scalar(value.type)->bits || value.type->op == SpvOpTypePointer, "an argument cannot be printed");
         if (value.type->op == SpvOpTypeFloat)
             value.llvm = LLVMBuildFPCast(r->builder, value.llvm, LLVMDoubleTypeInContext(r->context), "");

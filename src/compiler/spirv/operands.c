@@ -11,7 +11,7 @@ uint32_t spv_word(Reader *r) {
     return r->words[r->cursor++];
 }
 
-uint64_t spv_literal(Reader *r, const Type *type) {
+uint64_t spv_literal(Reader *r, const SpvType *type) {
     uint64_t low = spv_word(r);
     return (type->bits > 32 ? low | (uint64_t)spv_word(r) << 32 : low) & UINT64_MAX >> (64 - type->bits);
 }
@@ -53,36 +53,36 @@ Id *spv_defined(Reader *r, IdKind kind) {
     return id;
 }
 
-const Type *spv_type(Reader *r) { return spv_defined(r, ID_TYPE)->value.type; }
+const SpvType *spv_type(Reader *r) { return spv_defined(r, ID_TYPE)->value.type; }
 
-Value spv_value(Reader *r) {
+SpvValue spv_value(Reader *r) {
     if (spv_peek(r)->kind == ID_BUILT_IN) return spv_built_in_address(r, spv_id(r));
     const Id *id = spv_defined(r, ID_VALUE);
     if (id->constant_depth > r->operand_depth) r->operand_depth = id->constant_depth;
     return id->value;
 }
 
-static Value checked(Reader *r, Value value, bool has_right_type) {
+static SpvValue checked(Reader *r, SpvValue value, bool has_right_type) {
     REQUIRE(r, has_right_type, "%%%u has the wrong type", last_word(r));
     return value;
 }
 
-Value spv_value_of(Reader *r, SpvOp op) {
-    Value value = spv_value(r);
+SpvValue spv_value_of(Reader *r, SpvOp op) {
+    SpvValue value = spv_value(r);
     return checked(r, value, value.type->op == op);
 }
 
-Value spv_lanes_of(Reader *r, SpvOp op) {
-    Value value = spv_value(r);
+SpvValue spv_lanes_of(Reader *r, SpvOp op) {
+    SpvValue value = spv_value(r);
     return checked(r, value, spv_scalar(value.type)->op == op);
 }
 
-LLVMValueRef spv_typed(Reader *r, const Type *type) {
-    Value value = spv_value(r);
+LLVMValueRef spv_typed(Reader *r, const SpvType *type) {
+    SpvValue value = spv_value(r);
     return checked(r, value, value.type->llvm == type->llvm).llvm;
 }
 
-LLVMValueRef spv_resized(Reader *r, const Type *type) {
+LLVMValueRef spv_resized(Reader *r, const SpvType *type) {
     return LLVMBuildIntCast2(r->builder, spv_value_of(r, SpvOpTypeInt).llvm, type->llvm, false, "");
 }
 

@@ -7,7 +7,7 @@ static HANDLER(read_group_call) {
 }
 
 static HANDLER(read_query) {
-    const Type *pipe = spv_peek(r)->value.type;
+    const SpvType *pipe = spv_peek(r)->value.type;
     const char *access = pipe && pipe->access == SpvAccessQualifierWriteOnly ? "wo" : "ro";
     return spv_call_pattern(r, arena_printf(&r->arena, "%s_%s", operation->name, access), operation->pattern);
 }

@@ -4,8 +4,8 @@
 // type before it calls LLVM, which assumes well-typed input. Any failure leaves through spv_fail.
 #pragma once
 
-#include "compiler/frontend/ir.h"
 #include "compiler/library/signature.h"
+#include "compiler/portable/portable.h"
 #include "compiler/spirv/spirv.h"
 #include "util/map.h"
 
@@ -17,24 +17,24 @@
 enum { MAX_LANES = 16 };
 
 // Aggregates have no identity in the IR: two types are the same if their LLVM types are.
-typedef struct Type {
+typedef struct SpvType {
     SpvOp op; // the instruction that declares such a type
     LLVMTypeRef llvm;
-    const struct Type *element;  // of a vector or array; a pointee, a return type, or the image of a sampled image
-    const struct Type **members; // of a struct; the parameters of a function
-    uint64_t length;             // of a vector, an array or `members`
-    uint32_t bits;               // of a scalar
+    const struct SpvType *element;  // of a vector or array; a pointee, a return type, or the image of a sampled image
+    const struct SpvType **members; // of a struct; the parameters of a function
+    uint64_t length;                // of a vector, an array or `members`
+    uint32_t bits;                  // of a scalar
     TypeKind image;
     SpvAccessQualifier access; // of an image or a pipe
     uint32_t depth;            // of its nesting
     uint64_t nodes, scalars;   // how many types it is spelled with, and how many scalars it holds
-} Type;
+} SpvType;
 
 typedef struct {
-    const Type *type;
+    const SpvType *type;
     LLVMValueRef llvm;
     bool packed; // a pointer into a packed struct
-} Value;
+} SpvValue;
 
 typedef enum {
     DECORATED_SPEC_ID = 1 << 0,
@@ -71,7 +71,7 @@ typedef enum {
 typedef struct Block Block;
 
 typedef struct Function {
-    const Type *type;
+    const SpvType *type;
     LLVMValueRef llvm;
     size_t start, first_line; // the offsets of its OpFunction, and of its first OpLine or 0
     struct Id *id;
@@ -85,7 +85,7 @@ typedef struct Function {
 typedef struct Id {
     IdKind kind;
     uint32_t constant_depth;
-    Value value;        // a type has only `value.type`
+    SpvValue value;     // a type has only `value.type`
     Function *function; // the function itself, or the one that defines a value or a block
     Block *block;
     const char *name, *text; // from OpName; of a string or an instruction set
@@ -107,14 +107,14 @@ typedef struct {
     size_t start, cursor, end;
     SpvOp opcode;
     Id *result;
-    const Type *type; // of the result
+    const SpvType *type; // of the result
     uint32_t operand_depth;
 
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder, prologue;
-    const Type *boolean, *int32, *int64;
+    const SpvType *boolean, *int32, *int64;
 
     bool has_memory_model;
     LIST(size_t) entry_points;
@@ -167,37 +167,39 @@ HANDLER(spv_ignore);
 // ---- operands.c: most of these take the next operand ----
 static inline bool spv_more(const Reader *r) { return r->cursor < r->end; }
 uint32_t spv_word(Reader *r);
-uint64_t spv_literal(Reader *r, const Type *type);
+uint64_t spv_literal(Reader *r, const SpvType *type);
 const char *spv_string(Reader *r);
 Id *spv_id(Reader *r);
 Id *spv_defined(Reader *r, IdKind kind);
 Id *spv_peek(Reader *r);
-const Type *spv_type(Reader *r);
-Value spv_value(Reader *r);
-Value spv_value_of(Reader *r, SpvOp op); // one whose type is declared by `op`
-Value spv_lanes_of(Reader *r, SpvOp op); // the same, or a vector of such
-LLVMValueRef spv_typed(Reader *r, const Type *type);
-LLVMValueRef spv_resized(Reader *r, const Type *type); // any scalar integer, converted as unsigned
+const SpvType *spv_type(Reader *r);
+SpvValue spv_value(Reader *r);
+SpvValue spv_value_of(Reader *r, SpvOp op); // one whose type is declared by `op`
+SpvValue spv_lanes_of(Reader *r, SpvOp op); // the same, or a vector of such
+LLVMValueRef spv_typed(Reader *r, const SpvType *type);
+LLVMValueRef spv_resized(Reader *r, const SpvType *type); // any scalar integer, converted as unsigned
 uint64_t spv_constant(Reader *r);
 uint32_t spv_alignment(Reader *r); // 0 if it is unknown
 void spv_define(Reader *r, IdKind kind);
 void spv_define_value(Reader *r, LLVMValueRef value);
 
 // ---- types.c ----
-const Type *spv_integer_type(Reader *r, unsigned bits);
-const Type *spv_float_type(Reader *r, unsigned bits);
-const Type *spv_vector_type(Reader *r, const Type *scalar, uint64_t lanes); // the scalar itself for one lane
-const Type *spv_sized(Reader *r, const Type *type);
-const Type *spv_pointee(Reader *r, const Type *pointer);
-const Type *spv_member(Reader *r, const Type *composite, uint64_t index);
+const SpvType *spv_integer_type(Reader *r, unsigned bits);
+const SpvType *spv_float_type(Reader *r, unsigned bits);
+const SpvType *spv_vector_type(Reader *r, const SpvType *scalar, uint64_t lanes); // the scalar itself for one lane
+const SpvType *spv_sized(Reader *r, const SpvType *type);
+const SpvType *spv_pointee(Reader *r, const SpvType *pointer);
+const SpvType *spv_member(Reader *r, const SpvType *composite, uint64_t index);
 void spv_require_result(Reader *r, SpvOp op); // a scalar or a vector of these
-uint32_t spv_aligned(Reader *r, const Type *type, uint32_t at_least);
-static inline Value spv_pair(const Type *type, LLVMValueRef llvm) { return (Value){type, llvm, false}; }
-static inline const Type *spv_scalar(const Type *type) { return type->op == SpvOpTypeVector ? type->element : type; }
+uint32_t spv_aligned(Reader *r, const SpvType *type, uint32_t at_least);
+static inline SpvValue spv_pair(const SpvType *type, LLVMValueRef llvm) { return (SpvValue){type, llvm, false}; }
+static inline const SpvType *spv_scalar(const SpvType *type) {
+    return type->op == SpvOpTypeVector ? type->element : type;
+}
 // Whether OpenCL C has this scalar type. Optimisers also make integers of other widths.
-static inline bool spv_is_number(const Type *type) { return type->bits >= 8 && !(type->bits & (type->bits - 1)); }
-static inline unsigned spv_lanes(const Type *type) { return type->op == SpvOpTypeVector ? type->length : 1; }
-static inline unsigned spv_space(const Type *pointer) { return LLVMGetPointerAddressSpace(pointer->llvm); }
+static inline bool spv_is_number(const SpvType *type) { return type->bits >= 8 && !(type->bits & (type->bits - 1)); }
+static inline unsigned spv_lanes(const SpvType *type) { return type->op == SpvOpTypeVector ? type->length : 1; }
+static inline unsigned spv_space(const SpvType *pointer) { return LLVMGetPointerAddressSpace(pointer->llvm); }
 static inline LLVMValueRef spv_int32(Reader *r, uint32_t n) { return LLVMConstInt(r->int32->llvm, n, false); }
 
 // ---- calls.c ----
@@ -207,8 +209,8 @@ typedef struct {
 } Call;
 
 Call spv_begin_call(Reader *r, const char *name);
-ParamType spv_param_type(Reader *r, const Type *type, bool is_signed);
-void spv_pass(Reader *r, Call *call, Value value, bool is_signed);
+ParamType spv_param_type(Reader *r, const SpvType *type, bool is_signed);
+void spv_pass(Reader *r, Call *call, SpvValue value, bool is_signed);
 void spv_pass_pointer(Call *call, LLVMValueRef pointer, ParamType pointee);
 LLVMValueRef spv_finish_call(Reader *r, Call *call, LLVMTypeRef result);
 LLVMValueRef spv_call_symbol(Reader *r, const char *symbol, LLVMTypeRef type, LLVMValueRef *arguments, unsigned count);
@@ -216,14 +218,14 @@ LLVMValueRef spv_call_plain(Reader *r, const char *symbol, LLVMTypeRef result, L
 LLVMValueRef spv_call_pattern(Reader *r, const char *name, const char *pattern);
 HANDLER(spv_read_call); // of the row's name and pattern
 LLVMValueRef spv_generic_pointer(Reader *r);
-const char *spv_type_name(Reader *r, const Type *type, bool is_signed); // of a scalar or a vector, in OpenCL C
-const char *spv_width_suffix(Reader *r, const Type *type);              // the end of that name
+const char *spv_type_name(Reader *r, const SpvType *type, bool is_signed); // of a scalar or a vector, in OpenCL C
+const char *spv_width_suffix(Reader *r, const SpvType *type);              // the end of that name
 
 // ---- functions.c ----
 void spv_read_functions(Reader *r);
 LLVMValueRef spv_add_function(Reader *r, const char *name, LLVMTypeRef type);
 LLVMAttributeRef spv_attribute(Reader *r, const char *name, uint64_t value);
-void spv_mark_by_value(Reader *r, LLVMValueRef function, unsigned index, const Type *type, uint32_t alignment);
+void spv_mark_by_value(Reader *r, LLVMValueRef function, unsigned index, const SpvType *type, uint32_t alignment);
 LLVMValueRef spv_private_variable(Reader *r, LLVMTypeRef type);
 LLVMValueRef spv_call_function(Reader *r, LLVMValueRef function, LLVMValueRef *arguments, unsigned count);
 
@@ -236,10 +238,10 @@ void spv_link_symbol(Reader *r, Id *id, LLVMValueRef global, bool is_defined);
 void spv_name_private_symbols(Reader *r);
 void spv_require_free_symbol(Reader *r, const char *name);
 LLVMValueRef spv_load_built_in(Reader *r, const Id *variable);
-Value spv_built_in_address(Reader *r, const Id *variable);
+SpvValue spv_built_in_address(Reader *r, const Id *variable);
 LLVMValueRef spv_splat(Reader *r, LLVMValueRef scalar, unsigned lanes);
 LLVMValueRef spv_gather(Reader *r, const LLVMValueRef *scalars, unsigned lanes);
-LLVMValueRef spv_lane(Reader *r, Value value, unsigned lane);
+LLVMValueRef spv_lane(Reader *r, SpvValue value, unsigned lane);
 LLVMValueRef spv_relax(Reader *r, LLVMValueRef result);
 const char *spv_rounding_suffix(Reader *r, uint32_t mode);
 const char *spv_scope_name(Reader *r); // takes an execution scope: "work_group" or "sub_group"

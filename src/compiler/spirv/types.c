@@ -1,60 +1,60 @@
-// Type declarations.
+// SpvType declarations.
 #include "compiler/spirv/reader.h"
 
 // LLVM walks types recursively and without sharing, and holds sizes as 64-bit counts of bits.
 enum { MAX_TYPE_DEPTH = 255, MAX_TYPE_NODES = 1 << 20, MAX_TYPE_BYTES_LOG2 = 40 };
 
-static Type *new_type(Reader *r, SpvOp op, LLVMTypeRef llvm) {
-    Type type = {.op = op, .llvm = llvm, .nodes = 1, .scalars = 1};
+static SpvType *new_type(Reader *r, SpvOp op, LLVMTypeRef llvm) {
+    SpvType type = {.op = op, .llvm = llvm, .nodes = 1, .scalars = 1};
     return arena_copy(&r->arena, &type, sizeof type);
 }
 
-static Type *new_pointer(Reader *r, SpvOp op, unsigned space) {
+static SpvType *new_pointer(Reader *r, SpvOp op, unsigned space) {
     return new_type(r, op, LLVMPointerTypeInContext(r->context, space));
 }
 
-const Type *spv_integer_type(Reader *r, unsigned bits) {
-    Type *type = new_type(r, bits == 1 ? SpvOpTypeBool : SpvOpTypeInt, LLVMIntTypeInContext(r->context, bits));
+const SpvType *spv_integer_type(Reader *r, unsigned bits) {
+    SpvType *type = new_type(r, bits == 1 ? SpvOpTypeBool : SpvOpTypeInt, LLVMIntTypeInContext(r->context, bits));
     type->bits = bits;
     return type;
 }
 
-const Type *spv_float_type(Reader *r, unsigned bits) {
+const SpvType *spv_float_type(Reader *r, unsigned bits) {
     REQUIRE(r, bits == 16 || bits == 32 || bits == 64, "there is no floating-point type of %u bits", bits);
-    Type *type = new_type(r, SpvOpTypeFloat,
-                          bits == 16   ? LLVMHalfTypeInContext(r->context)
-                          : bits == 32 ? LLVMFloatTypeInContext(r->context)
-                                       : LLVMDoubleTypeInContext(r->context));
+    SpvType *type = new_type(r, SpvOpTypeFloat,
+                             bits == 16   ? LLVMHalfTypeInContext(r->context)
+                             : bits == 32 ? LLVMFloatTypeInContext(r->context)
+                                          : LLVMDoubleTypeInContext(r->context));
     type->bits = bits;
     return type;
 }
 
-const Type *spv_vector_type(Reader *r, const Type *scalar, uint64_t lanes) {
+const SpvType *spv_vector_type(Reader *r, const SpvType *scalar, uint64_t lanes) {
     if (lanes == 1) return scalar;
-    Type *type = new_type(r, SpvOpTypeVector, LLVMVectorType(scalar->llvm, lanes));
+    SpvType *type = new_type(r, SpvOpTypeVector, LLVMVectorType(scalar->llvm, lanes));
     type->element = scalar;
     type->length = lanes;
     return type;
 }
 
-const Type *spv_sized(Reader *r, const Type *type) {
+const SpvType *spv_sized(Reader *r, const SpvType *type) {
     REQUIRE(r, LLVMTypeIsSized(type->llvm), "a type with no size is used for data");
     return type;
 }
 
-const Type *spv_pointee(Reader *r, const Type *pointer) {
+const SpvType *spv_pointee(Reader *r, const SpvType *pointer) {
     REQUIRE(r, pointer->op == SpvOpTypePointer && pointer->element, "a complete pointer type is needed");
     return pointer->element;
 }
 
-const Type *spv_member(Reader *r, const Type *composite, uint64_t index) {
+const SpvType *spv_member(Reader *r, const SpvType *composite, uint64_t index) {
     SpvOp op = composite->op;
     REQUIRE(r, op == SpvOpTypeStruct || op == SpvOpTypeArray || op == SpvOpTypeVector, "a composite type is needed");
     REQUIRE(r, index < composite->length, "the composite has no member %llu", (unsigned long long)index);
     return op == SpvOpTypeStruct ? composite->members[index] : composite->element;
 }
 
-uint32_t spv_aligned(Reader *r, const Type *type, uint32_t at_least) {
+uint32_t spv_aligned(Reader *r, const SpvType *type, uint32_t at_least) {
     uint32_t natural = LLVMABIAlignmentOfType(r->layout, type->llvm);
     return natural > at_least ? natural : at_least;
 }
@@ -63,7 +63,7 @@ void spv_require_result(Reader *r, SpvOp op) {
     REQUIRE(r, spv_scalar(r->type)->op == op, "the result has the wrong kind of type");
 }
 
-static LLVMValueRef define(Reader *r, const Type *type) {
+static LLVMValueRef define(Reader *r, const SpvType *type) {
     spv_define(r, ID_TYPE);
     r->result->value.type = type;
     return NULL;
@@ -81,13 +81,13 @@ static HANDLER(read_int) {
 }
 
 static HANDLER(read_float) {
-    const Type *type = spv_float_type(r, spv_word(r));
+    const SpvType *type = spv_float_type(r, spv_word(r));
     REQUIRE(r, !spv_more(r), "only IEEE 754 encodings are supported");
     return define(r, type);
 }
 
 static HANDLER(read_vector) {
-    const Type *scalar = spv_type(r);
+    const SpvType *scalar = spv_type(r);
     uint32_t lanes = spv_word(r);
     REQUIRE(r, spv_is_number(scalar) || scalar->op == SpvOpTypeBool, "a vector cannot have such components");
     REQUIRE(r, (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16, "a vector cannot have %u components", lanes);
@@ -95,7 +95,7 @@ static HANDLER(read_vector) {
 }
 
 // Adds `count` of `part` to an aggregate that has `bytes` so far, and returns its size without padding.
-static uint64_t add_part(Reader *r, Type *aggregate, uint64_t bytes, const Type *part, uint64_t count) {
+static uint64_t add_part(Reader *r, SpvType *aggregate, uint64_t bytes, const SpvType *part, uint64_t count) {
     const uint64_t limit = UINT64_C(1) << MAX_TYPE_BYTES_LOG2, size = LLVMABISizeOfType(r->layout, part->llvm);
     REQUIRE(r,
             count <= (limit - bytes) / (size > part->scalars ? size : part->scalars) && count * size <= limit - bytes,
@@ -109,7 +109,7 @@ static uint64_t add_part(Reader *r, Type *aggregate, uint64_t bytes, const Type 
 }
 
 static HANDLER(read_array) {
-    Type *type = new_type(r, SpvOpTypeArray, NULL);
+    SpvType *type = new_type(r, SpvOpTypeArray, NULL);
     type->element = spv_sized(r, spv_type(r));
     type->length = spv_constant(r);
     add_part(r, type, 0, type->element, type->length);
@@ -117,9 +117,9 @@ static HANDLER(read_array) {
     return define(r, type);
 }
 
-static LLVMTypeRef *read_members(Reader *r, Type *type) {
+static LLVMTypeRef *read_members(Reader *r, SpvType *type) {
     type->length = r->end - r->cursor;
-    type->members = NEW(&r->arena, const Type *, type->length);
+    type->members = NEW(&r->arena, const SpvType *, type->length);
     LLVMTypeRef *members = NEW(&r->arena, LLVMTypeRef, type->length);
     for (size_t i = 0; i < type->length; i++) {
         type->members[i] = spv_sized(r, spv_type(r));
@@ -129,7 +129,7 @@ static LLVMTypeRef *read_members(Reader *r, Type *type) {
 }
 
 static HANDLER(read_struct) {
-    Type *type = new_type(r, SpvOpTypeStruct, NULL);
+    SpvType *type = new_type(r, SpvOpTypeStruct, NULL);
     LLVMTypeRef *members = read_members(r, type);
     for (uint64_t i = 0, bytes = 0; i < type->length; i++) bytes = add_part(r, type, bytes, type->members[i], 1);
     bool packed = r->result->decorations.flags & DECORATED_PACKED;
@@ -138,7 +138,7 @@ static HANDLER(read_struct) {
 }
 
 static HANDLER(read_function) {
-    Type *type = new_type(r, SpvOpTypeFunction, NULL);
+    SpvType *type = new_type(r, SpvOpTypeFunction, NULL);
     type->element = spv_type(r);
     if (type->element->op != SpvOpTypeVoid) spv_sized(r, type->element);
     LLVMTypeRef *params = read_members(r, type);
@@ -167,9 +167,9 @@ static HANDLER(read_forward_pointer) {
 
 static HANDLER(read_pointer) {
     unsigned space = read_address_space(r);
-    const Type *pointee = spv_type(r);
+    const SpvType *pointee = spv_type(r);
     if (r->result->kind != ID_TYPE) define(r, new_pointer(r, SpvOpTypePointer, space));
-    Type *type = (Type *)r->result->value.type;
+    SpvType *type = (SpvType *)r->result->value.type;
     REQUIRE(r, type->op == SpvOpTypePointer && !type->element && spv_space(type) == space,
             "the result's id is already another type");
     type->element = pointee;
@@ -190,7 +190,7 @@ static HANDLER(read_image) {
         [SpvDim3D] = {{TYPE_IMAGE3D}},
         [SpvDimBuffer] = {{TYPE_IMAGE1D_BUFFER}},
     };
-    Type *type = new_pointer(r, SpvOpTypeImage, SPACE_GLOBAL);
+    SpvType *type = new_pointer(r, SpvOpTypeImage, SPACE_GLOBAL);
     spv_type(r);
     uint32_t dimensionality = spv_word(r), depth = spv_word(r), arrayed = spv_word(r), multisampled = spv_word(r);
     if (dimensionality < COUNT_OF(kinds) && !multisampled)
@@ -203,16 +203,16 @@ static HANDLER(read_image) {
 }
 
 static HANDLER(read_sampled_image) {
-    const Type *image = spv_type(r);
+    const SpvType *image = spv_type(r);
     REQUIRE(r, image->op == SpvOpTypeImage, "an image type is needed");
     LLVMTypeRef pair[] = {image->llvm, LLVMPointerTypeInContext(r->context, SPACE_CONSTANT)};
-    Type *type = new_type(r, SpvOpTypeSampledImage, LLVMStructTypeInContext(r->context, pair, 2, false));
+    SpvType *type = new_type(r, SpvOpTypeSampledImage, LLVMStructTypeInContext(r->context, pair, 2, false));
     type->element = image;
     return define(r, type);
 }
 
 static HANDLER(read_pipe) {
-    Type *type = new_pointer(r, SpvOpTypePipe, SPACE_GLOBAL);
+    SpvType *type = new_pointer(r, SpvOpTypePipe, SPACE_GLOBAL);
     type->access = read_access(r);
     return define(r, type);
 }

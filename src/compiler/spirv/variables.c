@@ -1,7 +1,7 @@
 // Variables, built-in ones included, and the names by which variables and functions are linked.
 #include "compiler/spirv/reader.h"
 
-#include "compiler/frontend/lower.h"
+#include "compiler/portable/lower.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ static const BuiltIn *find_built_in(Reader *r, const Id *variable) {
     spv_fail(r, "the built-in variable %u is not supported", variable->decorations.built_in);
 }
 
-static void declare_built_in(Reader *r, const Type *type) {
+static void declare_built_in(Reader *r, const SpvType *type) {
     static const unsigned lanes[] = {[DIMENSIONS] = 3, [SIZE] = 1, [COUNT] = 1, [MASK] = 4};
     REQUIRE(r, spv_scalar(type)->op == SpvOpTypeInt && spv_lanes(type) == lanes[find_built_in(r, r->result)->shape],
             "the built-in variable has the wrong type");
@@ -70,9 +70,9 @@ LLVMValueRef spv_load_built_in(Reader *r, const Id *variable) {
 }
 
 // Any use but a plain load sees a private copy, made on entry to the function.
-Value spv_built_in_address(Reader *r, const Id *variable) {
+SpvValue spv_built_in_address(Reader *r, const Id *variable) {
     REQUIRE(r, r->function, "the address of a built-in variable is not a constant");
-    const Type *type = variable->value.type;
+    const SpvType *type = variable->value.type;
     LLVMValueRef address = map_get(&r->function->built_ins, variable);
     if (address) return spv_pair(type, address);
     LLVMBuilderRef builder = r->builder;
@@ -122,7 +122,7 @@ void spv_name_private_symbols(Reader *r) {
     }
 }
 
-static LLVMValueRef add_global(Reader *r, const Type *type, LLVMValueRef initial) {
+static LLVMValueRef add_global(Reader *r, const SpvType *type, LLVMValueRef initial) {
     const Decorations *decorations = &r->result->decorations;
     unsigned space = spv_space(r->type) == SPACE_GENERIC ? SPACE_GLOBAL : spv_space(r->type);
     bool is_imported = decorations->link_name && decorations->linkage == SpvLinkageTypeImport && !initial;
@@ -136,7 +136,7 @@ static LLVMValueRef add_global(Reader *r, const Type *type, LLVMValueRef initial
     return global;
 }
 
-static LLVMValueRef add_private(Reader *r, const Type *type, LLVMValueRef initial) {
+static LLVMValueRef add_private(Reader *r, const SpvType *type, LLVMValueRef initial) {
     REQUIRE(r, spv_space(r->type) == SPACE_PRIVATE, "a variable in a function must have the storage class Function");
     LLVMValueRef variable = spv_private_variable(r, type->llvm);
     if (initial) LLVMBuildStore(r->builder, initial, variable);
@@ -144,7 +144,7 @@ static LLVMValueRef add_private(Reader *r, const Type *type, LLVMValueRef initia
 }
 
 HANDLER(spv_read_variable) {
-    const Type *type = spv_sized(r, spv_pointee(r, r->type));
+    const SpvType *type = spv_sized(r, spv_pointee(r, r->type));
     if (r->result->decorations.flags & DECORATED_BUILT_IN) {
         declare_built_in(r, type);
         return NULL;

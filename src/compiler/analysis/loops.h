@@ -1,0 +1,16 @@
+// The sizes and steps of loops, for the passes that unroll them and for the cost model.
+#pragma once
+
+#include "compiler/analysis/cfg.h"
+
+enum { MAX_STEPS = 16, MAX_UNROLLED_SIZE = 2500, MAX_ROW_STEP_BYTES = 16 };
+
+// In instructions; those of inner loops count several times.
+unsigned size_of_loop(const Cfg *cfg, const Loop *loop);
+// Asks LLVM's next unrolling pass for so many copies, or for all if `count` is 0.
+void request_unrolling(const Ir *ir, const Loop *loop, unsigned count);
+
+// The bytes by which a load or store advances along a row in a small loop of one block, or 0.
+int64_t row_step(const Cfg *cfg, Value access);
+// The most steps of that loop that a gang of so many parts can unroll.
+unsigned row_unroll_limit(const Cfg *cfg, const Loop *loop, unsigned parts);

@@ -1,0 +1,145 @@
+// Atomics. One thread runs a whole group, so those on local memory are plain. Where all lanes update one integer, the
+// gang makes a single update and works out what each lane would have seen.
+//
+// Needs: some lane is active. Lanes are combined only if they have one address, and floats only if nobody reads the
+// result.
+// Guarantees: the results are those of the active lanes taking turns in order.
+#include "compiler/analysis/atomics.h"
+#include "compiler/analysis/pointers.h"
+#include "compiler/cpu/emit/emit.h"
+
+#include <assert.h>
+
+// What memory holds after an update that found `old`.
+static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value change) {
+    LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(inst);
+    if (op == LLVMAtomicRMWBinOpSub) return LLVMBuildSub(ir->builder, old, change, "");
+    if (op == LLVMAtomicRMWBinOpFSub) return LLVMBuildFSub(ir->builder, old, change, "");
+    return build_fold(ir, fold, old, change);
+}
+
+static Value build_plain(Emitter *e, Value inst, Value address, const Value *in) {
+    LLVMBuilderRef b = e->builder;
+    Fold fold;
+    Value old = LLVMBuildLoad2(b, LLVMTypeOf(in[1]), address, "");
+    if (!LLVMIsAAtomicCmpXchgInst(inst)) {
+        LLVMBuildStore(b, find_fold(inst, &fold) ? updated(e->ir, inst, fold, old, in[1]) : in[1], address);
+        return old;
+    }
+    Value matches = LLVMBuildICmp(b, LLVMIntEQ, old, in[1], "");
+    LLVMBuildStore(b, LLVMBuildSelect(b, matches, in[2], old, ""), address);
+    return LLVMBuildInsertValue(b, LLVMBuildInsertValue(b, LLVMGetPoison(LLVMTypeOf(inst)), old, 0, ""), matches, 1,
+                                "");
+}
+
+static Value build_locked(Emitter *e, Value inst, const Value *in) {
+    Value copy = LLVMInstructionClone(inst);
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
+    LLVMInsertIntoBuilder(e->builder, copy);
+    return copy;
+}
+
+// Minima, maxima and sets of bits soon stop changing, and an update that changes and releases nothing is only a load.
+static Value build_unless_idle(Emitter *e, Value inst, Fold fold, const Value *in) {
+    LLVMBuilderRef b = e->builder;
+    Value values[2] = {LLVMBuildLoad2(b, LLVMTypeOf(inst), in[0], "")};
+    LLVMSetOrdering(values[0], LLVMGetOrdering(inst));
+    LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(b), new_block(e->ir, "changing")},
+                      after = new_block(e->ir, "updated");
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, build_fold(e->ir, fold, values[0], in[1]), values[0], ""), after,
+                    from[1]);
+    LLVMPositionBuilderAtEnd(b, from[1]);
+    values[1] = build_locked(e, inst, in);
+    LLVMBuildBr(b, after);
+    LLVMPositionBuilderAtEnd(b, after);
+    Value old = LLVMBuildPhi(b, LLVMTypeOf(inst), "");
+    LLVMAddIncoming(old, values, from, 2);
+    return old;
+}
+
+Value build_atomic(Emitter *e, Value inst, Value *in) {
+    if (is_plain_atomic(e->unit, inst)) {
+        const Root *privatised = privatised_root(e->unit, inst);
+        return build_plain(e, inst, privatised ? address_in_copy(e->unit, privatised, in[0]) : in[0], in);
+    }
+    if (!LLVMGetFirstUse(inst)) want_buffer_size(e->unit, operand(inst, address_operand(inst)));
+    Fold fold;
+    bool may_skip =
+        find_fold(inst, &fold) && is_idempotent_update(inst) && LLVMGetOrdering(inst) <= LLVMAtomicOrderingAcquire;
+    return may_skip ? build_unless_idle(e, inst, fold, in) : build_locked(e, inst, in);
+}
+
+static Value first_lane(const Ir *ir, Value vector) {
+    return LLVMBuildExtractElement(ir->builder, vector, constant_int(ir->i32, 0), "");
+}
+
+// All the changes of one part together.
+static Value part_total(Emitter *e, Value inst, Fold fold, Value changes, unsigned part) {
+    const Ir *ir = e->ir;
+    if (fold != FOLD_ADD || !is_uniform(e->plan, operand(inst, 1)))
+        return first_lane(ir, build_reduction(ir, fold, changes, e->gang->lanes));
+    Value count = build_simple_intrinsic(ir, "llvm.ctpop", mask_bits(ir, e->mask.part[part]), NULL);
+    return LLVMBuildMul(e->builder, LLVMBuildIntCast2(e->builder, count, LLVMTypeOf(inst), false, ""),
+                        lane_value(e, operand(inst, 1), 0), "");
+}
+
+// The lanes' terms are added in order, as if each had had its turn.
+static Value add_in_order(Emitter *e, Value inst, Value sum) {
+    Type type = vector_of(e, LLVMTypeOf(inst));
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value terms = vector_value(e, operand(inst, 1), part);
+        if (LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpFSub) terms = LLVMBuildFNeg(e->builder, terms, "");
+        terms = LLVMBuildSelect(e->builder, e->mask.part[part], terms, constant_real(type, -0.0), "");
+        sum = build_intrinsic(e->ir, "llvm.vector.reduce.fadd", &type, 1, (Value[]){sum, terms}, 2);
+    }
+    return sum;
+}
+
+static void emit_real_sum(Emitter *e, Value inst) {
+    const Ir *ir = e->ir;
+    LLVMBuilderRef b = e->builder;
+    Type type = LLVMTypeOf(inst), bits = integer_for(ir, type);
+    Value address = lane_value(e, operand(inst, 0), 0);
+    if (is_plain_atomic(e->unit, inst)) {
+        LLVMBuildStore(b, add_in_order(e, inst, LLVMBuildLoad2(b, type, address, "")), address);
+        return;
+    }
+    LLVMBasicBlockRef again = new_block(ir, "summing"), after = new_block(ir, "summed");
+    LLVMBuildBr(b, again);
+    LLVMPositionBuilderAtEnd(b, again);
+    Value old = LLVMBuildLoad2(b, bits, address, "");
+    LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
+    Value sum = LLVMBuildBitCast(b, add_in_order(e, inst, LLVMBuildBitCast(b, old, type, "")), bits, "");
+    Value exchange =
+        LLVMBuildAtomicCmpXchg(b, address, old, sum, LLVMGetOrdering(inst), LLVMAtomicOrderingMonotonic, false);
+    LLVMBuildCondBr(b, LLVMBuildExtractValue(b, exchange, 1, ""), after, again);
+    LLVMPositionBuilderAtEnd(b, after);
+}
+
+bool emit_combined_atomic(Emitter *e, Value inst) {
+    assert(!LLVMIsAAtomicRMWInst(inst) || !e->may_be_empty);
+    const Ir *ir = e->ir;
+    Fold fold;
+    Type type = LLVMTypeOf(inst);
+    if (e->gang->size == 1 || !find_fold(inst, &fold) || !is_uniform(e->plan, operand(inst, 0))) return false;
+    if (!is_integer(type)) {
+        if (fold != FOLD_ADD || LLVMGetFirstUse(inst) || !is_floating(type)) return false;
+        emit_real_sum(e, inst);
+        return true;
+    }
+    Value changes[MAX_PARTS], before[MAX_PARTS], total = fold_identity(fold, type);
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        changes[part] = LLVMBuildSelect(e->builder, e->mask.part[part], vector_value(e, operand(inst, 1), part),
+                                        fold_identity(fold, vector_of(e, type)), "");
+        before[part] = total;
+        total = build_fold(ir, fold, total, part_total(e, inst, fold, changes[part], part));
+    }
+    Value old = build_atomic(e, inst, (Value[]){lane_value(e, operand(inst, 0), 0), total});
+    if (!LLVMGetFirstUse(inst)) return true;
+    for (unsigned part = 0; part < e->gang->parts; part++) {
+        Value start = splat(ir, updated(ir, inst, fold, old, before[part]), e->gang->lanes);
+        changes[part] = updated(ir, inst, fold, start, build_scan(ir, fold, changes[part], false));
+    }
+    define_from_vectors(e, inst, changes);
+    return true;
+}

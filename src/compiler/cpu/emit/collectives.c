@@ -1,0 +1,51 @@
+// Sub-group functions. A sub-group is one part of a gang.
+//
+// Needs: the lanes are as many as the sub-group size, and the operation is a constant.
+// Guarantees: idle lanes add the identity, and the order of operations depends on that size alone.
+#include "compiler/cpu/emit/emit.h"
+
+#include <assert.h>
+
+// LLVM recognises this as one permutation, with constant or variable indices.
+static Value permute(const Ir *ir, Value vector, Value indices) {
+    unsigned count = LLVMGetVectorSize(LLVMTypeOf(vector));
+    Value result = LLVMGetPoison(LLVMTypeOf(vector));
+    indices = LLVMBuildAnd(ir->builder, indices, constant_int(LLVMTypeOf(indices), count - 1), "");
+    for (unsigned i = 0; i < count; i++) {
+        Value at = constant_int(ir->i32, i), index = LLVMBuildExtractElement(ir->builder, indices, at, "");
+        result = LLVMBuildInsertElement(ir->builder, result, LLVMBuildExtractElement(ir->builder, vector, index, ""),
+                                        at, "");
+    }
+    return result;
+}
+
+// The cluster size is constant in a valid program; any other makes each lane its own cluster.
+static unsigned cluster_of(const Emitter *e, Value call) {
+    int64_t cluster;
+    if (!is_constant_int(operand(call, 2), &cluster)) return 1;
+    return cluster > 0 && cluster < e->gang->lanes ? 1u << trailing_zeros(cluster) : e->gang->lanes;
+}
+
+static Value build_for_sub_group(Emitter *e, Value call, unsigned part) {
+    const Ir *ir = e->ir;
+    Primitive primitive = primitive_of(call);
+    unsigned lanes = e->gang->lanes;
+    Value value = vector_value(e, operand(call, 0), part), mask = e->mask.part[part];
+    if (primitive == PRIMITIVE_BALLOT) {
+        Value bits = mask_bits(ir, mask_and(ir, mask, LLVMBuildIsNotNull(e->builder, value, "")));
+        return splat(ir, LLVMBuildZExtOrBitCast(e->builder, bits, ir->i64, ""), lanes);
+    }
+    if (primitive == PRIMITIVE_SHUFFLE) return permute(ir, value, vector_value(e, operand(call, 1), part));
+    assert(is_constant_shape(shape_of(e->plan, operand(call, 1))));
+    Fold fold = (Fold)shape_of(e->plan, operand(call, 1)).bias;
+    value = LLVMBuildSelect(e->builder, mask, value, fold_identity(fold, LLVMTypeOf(value)), "");
+    if (primitive == PRIMITIVE_REDUCE) return build_reduction(ir, fold, value, cluster_of(e, call));
+    return build_scan(ir, fold, value, primitive == PRIMITIVE_SCAN_INCLUSIVE);
+}
+
+void emit_sub_group_call(Emitter *e, Value call) {
+    assert(e->gang->lanes == e->unit->request->kernel->sub_group_size);
+    Value vectors[MAX_PARTS];
+    for (unsigned part = 0; part < e->gang->parts; part++) vectors[part] = build_for_sub_group(e, call, part);
+    define_from_vectors(e, call, vectors);
+}

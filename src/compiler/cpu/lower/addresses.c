@@ -1,0 +1,375 @@
+// Rewrites the address of every access as (base + variable offset) + constant offset, and places private variables.
+//
+// In an object below SMALL_OBJECT_BYTES, an offset is right if it is right modulo 2^32. So it is computed in 32 bits,
+// whatever the extensions and wrap-arounds of the source, and neighbouring lanes provably get neighbouring addresses.
+// The vectoriser relies on this: it takes a GEP with a 32-bit index not to wrap. Other offsets keep 64 bits,
+// and the one-lane form keeps its addresses as they are.
+//
+// A private variable whose address does not escape is interleaved: the same element of all lanes lies side by side.
+//
+// Needs: every block is reachable. Every access that runs is inside its object, and a private one is as aligned as it
+// says. Guarantees: FORM_ADDRESSED. The alignment that an access states is not to be trusted afterwards.
+#include "compiler/analysis/form.h"
+#include "compiler/analysis/pointers.h"
+#include "compiler/ir/unit.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_EXPANSION_DEPTH = 12, MAX_TERMS = 16, MAX_PEELED_OFFSET = 1 << 27, PRIVATE_ALIGNMENT = 16 };
+
+typedef struct {
+    uint64_t offset, size; // for one work-item
+    uint64_t used;         // of its size
+    unsigned grain;        // the bytes that stay together, or 0 if the variable is not interleaved
+} Placement;
+
+typedef struct {
+    Unit *unit;
+    const Ir *ir;
+    Map placements;
+    Map offsets; // of pointer phis and selects, from their origin
+    Map ranks;   // the positions of instructions
+} Rewriter;
+
+typedef struct {
+    uint64_t constant;
+    LIST(Term) terms;
+    Type type;
+} Sum;
+
+static void add_term(const Rewriter *w, Sum *sum, Value value, uint64_t scale) {
+    for (Term *term = sum->terms.items; term && term < sum->terms.items + sum->terms.count; term++)
+        if (term->value == value) {
+            term->scale = (int64_t)((uint64_t)term->scale + scale);
+            return;
+        }
+    PUSH(w->ir->arena, sum->terms, (Term){value, (int64_t)scale});
+}
+
+// Adds `value`, sign-extended or truncated to the sum's type, times `scale`.
+static void expand(const Rewriter *w, Sum *sum, Value value, uint64_t scale, unsigned depth) {
+    int64_t constant;
+    if (is_constant_int(value, &constant)) {
+        sum->constant += scale * (uint64_t)constant;
+        return;
+    }
+    bool opens = LLVMIsAInstruction(value) && depth < MAX_EXPANSION_DEPTH && sum->terms.count < MAX_TERMS;
+    LLVMOpcode opcode = opens ? opcode_of(value) : 0;
+    unsigned sum_bits = LLVMGetIntTypeWidth(sum->type), bits = LLVMGetIntTypeWidth(LLVMTypeOf(value));
+    bool arithmetic = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl;
+    bool distributes = bits >= sum_bits || (arithmetic && LLVMGetNSW(value));
+    bool by_constant = (arithmetic || opcode == LLVMXor) && is_constant_int(operand(value, 1), &constant);
+    if ((opcode == LLVMOr && LLVMGetIsDisjoint(value)) || (distributes && (opcode == LLVMAdd || opcode == LLVMSub))) {
+        expand(w, sum, operand(value, 0), scale, depth + 1);
+        expand(w, sum, operand(value, 1), opcode == LLVMSub ? -scale : scale, depth + 1);
+    } else if (distributes && by_constant && opcode == LLVMMul) {
+        expand(w, sum, operand(value, 0), scale * (uint64_t)constant, depth + 1);
+    } else if (distributes && by_constant && opcode == LLVMShl && (uint64_t)constant < 64) {
+        expand(w, sum, operand(value, 0), scale << constant, depth + 1);
+    } else if (by_constant && opcode == LLVMXor && constant == -1) {
+        sum->constant -= scale;
+        expand(w, sum, operand(value, 0), -scale, depth + 1);
+    } else if (opcode == LLVMSExt || (opcode == LLVMTrunc && distributes) ||
+               (opcode == LLVMZExt &&
+                (LLVMGetNNeg(value) || LLVMGetIntTypeWidth(LLVMTypeOf(operand(value, 0))) >= sum_bits))) {
+        expand(w, sum, operand(value, 0), scale, depth + 1);
+    } else {
+        add_term(w, sum, value, scale);
+    }
+}
+
+// The low 32 bits of a wider value, computed in 32 bits as far as that is possible.
+static Value narrowed(const Rewriter *w, Value value, unsigned depth) {
+    const Ir *ir = w->ir;
+    int64_t count = 0, again = 0;
+    bool wide = LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 32;
+    LLVMOpcode opcode = wide && LLVMIsAInstruction(value) && depth < 4 ? opcode_of(value) : 0;
+    if (opcode == LLVMSExt || opcode == LLVMZExt)
+        return LLVMBuildIntCast2(ir->builder, operand(value, 0), ir->i32, opcode == LLVMSExt, "");
+    if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMAnd || opcode == LLVMOr ||
+        opcode == LLVMXor || (opcode == LLVMShl && is_constant_int(operand(value, 1), &count) && count < 32)) {
+        Value in[] = {narrowed(w, operand(value, 0), depth + 1), narrowed(w, operand(value, 1), depth + 1)};
+        return LLVMBuildBinOp(ir->builder, opcode == LLVMOr && LLVMGetIsDisjoint(value) ? LLVMAdd : opcode, in[0],
+                              in[1], "");
+    }
+    // LLVM spells the sign extension of a truncation as two shifts, and folds a scale into the second.
+    if (opcode == LLVMAShr && opcode_of(operand(value, 0)) == LLVMShl && is_constant_int(operand(value, 1), &count) &&
+        is_constant_int(operand(operand(value, 0), 1), &again) && again == 32 && count > 0 && count <= 32)
+        return LLVMBuildShl(ir->builder, narrowed(w, operand(operand(value, 0), 0), depth + 1),
+                            constant_int(ir->i32, 32 - count), "");
+    return LLVMBuildIntCast2(ir->builder, value, ir->i32, true, "");
+}
+
+// Early values come first, so that partial sums can be shared and hoisted.
+static int by_rank(const void *a, const void *b, void *ranks) {
+    uintptr_t x = (uintptr_t)map_get(ranks, ((const Term *)a)->value);
+    uintptr_t y = (uintptr_t)map_get(ranks, ((const Term *)b)->value);
+    return (x > y) - (x < y);
+}
+
+// The variable part of the sum, or NULL.
+static Value build_sum(Rewriter *w, Sum *sum) {
+    const Ir *ir = w->ir;
+    Value total = NULL;
+    if (sum->terms.count) qsort_r(sum->terms.items, sum->terms.count, sizeof(Term), by_rank, &w->ranks);
+    for (unsigned i = 0; i < sum->terms.count; i++) {
+        Term term = sum->terms.items[i];
+        Value scale = constant_int(sum->type, term.scale);
+        if (LLVMIsNull(scale)) continue;
+        Value value = sum->type == ir->i32 ? narrowed(w, term.value, 0)
+                                           : LLVMBuildIntCast2(ir->builder, term.value, sum->type, true, "");
+        if (term.scale != 1) value = LLVMBuildMul(ir->builder, value, scale, "");
+        total = total ? LLVMBuildAdd(ir->builder, total, value, "") : value;
+    }
+    return total;
+}
+
+static Value with_constant(const Rewriter *w, Value variable, const Sum *sum) {
+    Value constant = constant_int(sum->type, (int64_t)sum->constant);
+    return !variable              ? constant
+           : LLVMIsNull(constant) ? variable
+                                  : LLVMBuildAdd(w->ir->builder, variable, constant, "");
+}
+
+static Sum sum_of(Rewriter *w, Value pointer, Value base, Type type);
+
+static Value offset_at(Rewriter *w, Value pointer, Value origin, Value position) {
+    if (LLVMIsUndef(strip_offsets(pointer))) return LLVMGetPoison(w->ir->i32);
+    Sum sum = sum_of(w, pointer, origin, w->ir->i32);
+    build_before(w->ir, position);
+    return with_constant(w, build_sum(w, &sum), &sum);
+}
+
+// Mirrors a phi or select of pointers into one object as one of offsets.
+static Value chosen_offset(Rewriter *w, Value choice, Value origin) {
+    const Ir *ir = w->ir;
+    Value offset = map_get(&w->offsets, choice);
+    if (offset) return offset;
+    build_before(ir, choice);
+    bool is_phi = LLVMIsAPHINode(choice);
+    Value placeholder = item_param(w->unit, PARAM_LANE);
+    offset = is_phi ? LLVMBuildPhi(ir->builder, ir->i32, "")
+                    : LLVMBuildSelect(ir->builder, operand(choice, 0), placeholder, placeholder, "");
+    map_put(ir->arena, &w->offsets, choice, offset);
+    map_put(ir->arena, &w->ranks, offset, map_get(&w->ranks, choice));
+    for (unsigned i = 1; !is_phi && i <= 2; i++)
+        LLVMSetOperand(offset, i, offset_at(w, operand(choice, i), origin, offset));
+    for (unsigned i = 0; is_phi && i < LLVMCountIncoming(choice); i++) {
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(choice, i);
+        Value value = incoming_from(offset, from);
+        if (!value) value = offset_at(w, operand(choice, i), origin, LLVMGetBasicBlockTerminator(from));
+        LLVMAddIncoming(offset, &value, &from, 1);
+    }
+    return offset;
+}
+
+// Moves the builder.
+static Sum sum_of(Rewriter *w, Value pointer, Value base, Type type) {
+    Address address = split_address(w->ir, pointer);
+    Sum sum = {.constant = (uint64_t)address.constant, .type = type};
+    for (unsigned i = 0; i < address.terms.count; i++)
+        expand(w, &sum, address.terms.items[i].value, (uint64_t)address.terms.items[i].scale, 0);
+    if (address.base != base) add_term(w, &sum, chosen_offset(w, address.base, base), 1);
+    return sum;
+}
+
+static bool is_small_origin(const Rewriter *w, Value origin) {
+    const Root *root = root_of_param(w->unit, origin);
+    if (root) return root->kind != ROOT_BUFFER || assumes(w->unit, ASSUME_SMALL_OBJECTS);
+    if (LLVMIsAGlobalVariable(origin)) return size_of(w->ir, LLVMGlobalGetValueType(origin)) < SMALL_OBJECT_BYTES;
+    if (image_with_pixels(w->unit, origin)) return assumes(w->unit, ASSUME_SMALL_OBJECTS);
+    return LLVMIsAArgument(origin) || LLVMIsAAllocaInst(origin);
+}
+
+static Value plain_address(Rewriter *w, Value access, Value pointer) {
+    const Ir *ir = w->ir;
+    ValueList origins = origins_of(ir->arena, pointer);
+    bool small = true;
+    for (unsigned i = 0; i < origins.count; i++) small &= is_small_origin(w, origins.items[i]);
+    Value base = small && origins.count == 1 ? origins.items[0] : strip_offsets(pointer);
+    Sum sum = sum_of(w, pointer, base, small ? ir->i32 : ir->i64);
+    build_before(ir, access);
+    Value variable = build_sum(w, &sum);
+    int64_t constant = small ? (int32_t)sum.constant : (int64_t)sum.constant;
+    if (small && llabs(constant) > MAX_PEELED_OFFSET) return build_offset(ir, base, with_constant(w, variable, &sum));
+    return build_offset(ir, variable ? build_offset(ir, base, variable) : base, constant_int(ir->i64, constant));
+}
+
+// `offset` is as the work-item sees it, from the start of its private memory.
+static Value interleaved_address(const Rewriter *w, Value offset, unsigned grain, unsigned size) {
+    const Ir *ir = w->ir;
+    LLVMBuilderRef b = ir->builder;
+    Value at = LLVMBuildMul(b, item_param(w->unit, PARAM_LANE), constant_int(ir->i32, grain), "");
+    if (size < grain) {
+        at = LLVMBuildAdd(b, at, LLVMBuildAnd(b, offset, constant_int(ir->i32, grain - 1), ""), "");
+        offset = LLVMBuildAnd(b, offset, constant_int(ir->i32, -(int64_t)grain), "");
+    }
+    at = LLVMBuildAdd(b, LLVMBuildMul(b, offset, item_param(w->unit, PARAM_GANG_SIZE), ""), at, "");
+    return build_offset(ir, item_param(w->unit, PARAM_PRIVATE), at);
+}
+
+static void access_in_pieces(const Rewriter *w, Value access, Value offset, unsigned grain) {
+    const Ir *ir = w->ir;
+    LLVMBuilderRef b = ir->builder;
+    Type type = accessed_type(access), piece = LLVMIntTypeInContext(ir->context, 8 * grain);
+    unsigned size = (unsigned)size_of(ir, type);
+    Type whole = LLVMIntTypeInContext(ir->context, 8 * size);
+    bool loads = LLVMIsALoadInst(access);
+    assert(size % grain == 0);
+    Value bits = loads ? LLVMConstNull(whole)
+                       : LLVMBuildCast(b, is_pointer(type) ? LLVMPtrToInt : LLVMBitCast, operand(access, 0), whole, "");
+    for (unsigned at = 0; at < size; at += grain) {
+        Value address = interleaved_address(w, LLVMBuildAdd(b, offset, constant_int(ir->i32, at), ""), grain, grain);
+        Value shift = constant_int(whole, 8 * at);
+        if (loads)
+            bits = LLVMBuildOr(
+                b, bits, LLVMBuildShl(b, LLVMBuildZExt(b, LLVMBuildLoad2(b, piece, address, ""), whole, ""), shift, ""),
+                "");
+        else
+            LLVMBuildStore(b, LLVMBuildTrunc(b, LLVMBuildLShr(b, bits, shift, ""), piece, ""), address);
+    }
+    if (loads)
+        LLVMReplaceAllUsesWith(access, LLVMBuildCast(b, is_pointer(type) ? LLVMIntToPtr : LLVMBitCast, bits, type, ""));
+    LLVMInstructionEraseFromParent(access);
+}
+
+static void lower_access(Rewriter *w, Value access) {
+    const Ir *ir = w->ir;
+    int index = address_operand(access);
+    Value pointer = operand(access, index), origin = origin_of(ir->arena, pointer);
+    const Placement *placement = origin ? map_get(&w->placements, origin) : NULL;
+    if (!placement || !placement->grain) {
+        LLVMSetOperand(access, index, plain_address(w, access, pointer));
+        return;
+    }
+    Value offset = offset_at(w, pointer, origin, access);
+    offset = LLVMBuildAdd(ir->builder, offset, constant_int(ir->i32, (int64_t)placement->offset), "");
+    unsigned size = (unsigned)size_of(ir, accessed_type(access));
+    LLVMMetadataRef rows[] = {LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)placement->offset)),
+                              LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)(placement->used / size)))};
+    if (size == placement->grain)
+        LLVMSetMetadata(access, metadata_kind(ir, ROWS_METADATA),
+                        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, rows, COUNT_OF(rows))));
+    assert(size > placement->grain || LLVMGetAlignment(access) >= size);
+    if (size > placement->grain)
+        access_in_pieces(w, access, offset, placement->grain);
+    else
+        LLVMSetOperand(access, index, interleaved_address(w, offset, placement->grain, size));
+}
+
+// Lists the loads and stores of a variable; false if its address is used in another way.
+static bool list_accesses(const Ir *ir, Value variable, ValueList *accesses) {
+    ValueList work = {0};
+    Map seen = {0};
+    PUSH(ir->arena, work, variable);
+    while (work.count) {
+        Value pointer = work.items[--work.count];
+        EACH_USE(use, pointer) {
+            Value user = LLVMGetUser(use);
+            if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && operand(user, 0) != pointer)) {
+                PUSH(ir->arena, *accesses, user);
+            } else if (!LLVMIsAICmpInst(user) && !map_get(&seen, user)) {
+                if (!is_pointer(LLVMTypeOf(user)) || origin_of(ir->arena, user) != variable) return false;
+                map_put(ir->arena, &seen, user, user);
+                PUSH(ir->arena, work, user);
+            }
+        }
+    }
+    return true;
+}
+
+// The commonest size of access that every access is aligned for, or 0.
+static unsigned choose_grain(const Ir *ir, Value variable) {
+    ValueList accesses = {0};
+    if (!list_accesses(ir, variable, &accesses)) return 0;
+    unsigned votes[9] = {0}, limit = 8, grain = 1;
+    for (unsigned i = 0; i < accesses.count; i++) {
+        Type type = accessed_type(accesses.items[i]);
+        uint64_t size = size_of(ir, type), alignment = LLVMGetAlignment(accesses.items[i]);
+        if (!is_element(type) || (size > 1 && LLVMSizeOfTypeInBits(ir->data_layout, type) != 8 * size)) return 0;
+        uint64_t kept = (size | alignment) & -(size | alignment);
+        if (kept < size && kept < limit) limit = (unsigned)kept;
+        if (size <= 8) votes[size] += size == 4 ? 4 : 1;
+    }
+    for (unsigned size = 2; size <= limit; size *= 2)
+        if (votes[size] >= votes[grain]) grain = size;
+    return grain;
+}
+
+static void place_variable(Rewriter *w, Value variable, uint64_t count) {
+    Unit *unit = w->unit;
+    Placement *placement = NEW(w->ir->arena, Placement, 1);
+    uint64_t alignment =
+        LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
+    placement->grain = unit->keeps_vectors ? 0 : choose_grain(w->ir, variable);
+    placement->used = count * LLVMABISizeOfType(w->ir->data_layout, LLVMGetAllocatedType(variable));
+    placement->size = round_up(placement->used, alignment);
+    placement->offset = round_up(unit->private_bytes, alignment);
+    unit->private_bytes = placement->offset + placement->size;
+    map_put(w->ir->arena, &w->placements, variable, placement);
+}
+
+// Interleaved variables get this address too, for comparisons.
+static void replace_variable(const Rewriter *w, Value variable, const Placement *placement) {
+    const Ir *ir = w->ir;
+    LLVMBuilderRef b = ir->builder;
+    build_before(ir, variable);
+    Value start =
+        LLVMBuildMul(b, item_param(w->unit, PARAM_GANG_SIZE), constant_int(ir->i32, (int64_t)placement->offset), "");
+    Value own = LLVMBuildMul(b, item_param(w->unit, PARAM_LANE), constant_int(ir->i32, (int64_t)placement->size), "");
+    replace(variable, build_offset(ir, item_param(w->unit, PARAM_PRIVATE), LLVMBuildAdd(b, start, own, "")));
+}
+
+// Any 32-bit GEP index that this pass did not make carries no promise.
+static void widen_indices(const Ir *ir, Value gep) {
+    build_before(ir, gep);
+    Address address = split_address(ir, gep);
+    Value offset = constant_int(ir->i64, address.constant);
+    for (unsigned i = 0; i < address.terms.count; i++) {
+        Term term = address.terms.items[i];
+        Value index = LLVMBuildIntCast2(ir->builder, term.value, ir->i64, true, "");
+        offset = LLVMBuildAdd(ir->builder, LLVMBuildMul(ir->builder, index, constant_int(ir->i64, term.scale), ""),
+                              offset, "");
+    }
+    replace(gep, LLVMBuildPointerCast(ir->builder, build_offset(ir, address.base, offset), LLVMTypeOf(gep), ""));
+}
+
+bool lower_addresses(Unit *unit) {
+    assert_form(unit, unit->item, FORM_INLINED);
+    const Ir *ir = &unit->ir;
+    Rewriter w = {.unit = unit, .ir = ir};
+    ValueList accesses = {0}, geps = {0};
+    uintptr_t rank = 0;
+
+    for (unsigned i = PARAM_ROOTS; i-- > 0;) map_put(ir->arena, &w.ranks, item_param(unit, i), (void *)++rank);
+    EACH_INSTRUCTION(inst, unit->item) {
+        int64_t count;
+        map_put(ir->arena, &w.ranks, inst, (void *)++rank);
+        if (address_operand(inst) >= 0 && !unit->one_lane) PUSH(ir->arena, accesses, inst);
+        if (LLVMIsAGetElementPtrInst(inst) && is_pointer(LLVMTypeOf(inst)) && !unit->one_lane)
+            PUSH(ir->arena, geps, inst);
+        if (!LLVMIsAAllocaInst(inst)) continue;
+        if (!is_constant_int(operand(inst, 0), &count)) return refuse(unit, "an array has a variable length");
+        place_variable(&w, inst, (uint64_t)count);
+    }
+    if (unit->private_bytes > MAX_PRIVATE_BYTES)
+        return refuse(unit, "it needs more than %d MiB of private memory for each work-item", MAX_PRIVATE_BYTES >> 20);
+    for (unsigned i = 0; i < accesses.count; i++) lower_access(&w, accesses.items[i]);
+    for (unsigned i = geps.count; i-- > 0;)
+        if (LLVMGetFirstUse(geps.items[i]))
+            widen_indices(ir, geps.items[i]);
+        else
+            LLVMInstructionEraseFromParent(geps.items[i]);
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (LLVMIsAAllocaInst(inst)) {
+            replace_variable(&w, inst, map_get(&w.placements, inst));
+        } else if (is_primitive(inst, PRIMITIVE_PRIVATE_BYTES)) {
+            build_before(ir, inst);
+            Value lanes = LLVMBuildZExt(ir->builder, item_param(unit, PARAM_GANG_SIZE), ir->i64, "");
+            replace(inst, LLVMBuildMul(ir->builder, lanes, constant_int(ir->i64, (int64_t)unit->private_bytes), ""));
+        }
+    }
+    return true;
+}

@@ -1,0 +1,330 @@
+// Cuts the item function at its barriers into regions, after "Implementation techniques for SPMD kernels on CPUs"
+// (Meyer, Alpay, Hack, Fröning and Heuveline, IWOCL 2023). A region is all the code that can run from the start, or
+// from one barrier, up to the next; it names the region that follows. Every gang of a group runs one region before any
+// runs the next. What is live across a barrier is computed again if that is cheap, and otherwise kept in a slot.
+//
+// If the gang is the whole group, nothing is cut: it runs in lockstep.
+//
+// Needs: FORM_NORMAL and FORM_ADDRESSED. All work-items that have not returned reach the same barrier.
+// Guarantees: no region has a barrier. Its variables are still to be promoted, and its control flow normalised.
+#include "compiler/analysis/cfg.h"
+#include "compiler/analysis/form.h"
+#include "compiler/analysis/pointers.h"
+#include "compiler/ir/item.h"
+#include "compiler/ir/unit.h"
+
+enum { MAX_RECOMPUTED = 32 };
+
+typedef LIST(unsigned) SlotList;
+
+typedef struct {
+    Unit *unit;
+    const Ir *ir;
+    const Cfg *cfg;
+    ValueList barriers;  // each starts its block; region i + 1 follows barrier i
+    Map region_after;    // from a barrier's block
+    SlotList *live;      // for each barrier
+    ValueList variables; // for each slot
+    unsigned *marks, mark;
+    unsigned alive_slot; // whether the work-item has yet to return
+} Cutter;
+
+// The region being built.
+typedef struct {
+    Value function;
+    Map copies;
+    LLVMBasicBlockRef exit;
+    Value alive;
+} Region;
+
+static unsigned region_after(const Cutter *c, LLVMBasicBlockRef block) {
+    return (unsigned)(uintptr_t)map_get(&c->region_after, block);
+}
+
+static void isolate_barriers(Cutter *c) {
+    EACH_INSTRUCTION(inst, c->unit->item)
+        if (is_barrier(inst)) PUSH(c->ir->arena, c->barriers, inst);
+    for (unsigned i = 0; i < c->barriers.count; i++) split_before(c->ir, c->barriers.items[i]);
+    for (unsigned i = 0; i < c->barriers.count; i++)
+        map_put(c->ir->arena, &c->region_after, LLVMGetInstructionParent(c->barriers.items[i]),
+                (void *)(uintptr_t)(i + 1));
+}
+
+// The instruction before which a use needs its value.
+static Value place_of_use(LLVMUseRef use, unsigned *index) {
+    Value user = LLVMGetUser(use);
+    for (*index = 0; LLVMGetOperandUse(user, *index) != use;) ++*index;
+    return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, *index)) : user;
+}
+
+// The barriers across which the value is live.
+static SlotList crossed_barriers(Cutter *c, Value value) {
+    SlotList crossed = {0};
+    BlockList work = {0};
+    const Block *home = block_of(c->cfg, value);
+    c->mark++;
+    EACH_USE(use, value) {
+        unsigned index;
+        Block *block = block_of(c->cfg, place_of_use(use, &index));
+        if (block != home) PUSH(c->ir->arena, work, block);
+    }
+    while (work.count) {
+        const Block *block = work.items[--work.count];
+        if (block == home || c->marks[block->index] == c->mark) continue;
+        c->marks[block->index] = c->mark;
+        if (region_after(c, block->ref)) PUSH(c->ir->arena, crossed, region_after(c, block->ref) - 1);
+        for (unsigned i = 0; i < block->predecessors.count; i++) PUSH(c->ir->arena, work, block->predecessors.items[i]);
+    }
+    return crossed;
+}
+
+static bool is_integer_intrinsic(Value value) {
+    return LLVMIsAIntrinsicInst(value) && is_integer(LLVMTypeOf(value)) && LLVMGetNumArgOperands(value) == 2;
+}
+
+static bool is_recomputable(Value value, int *budget) {
+    if (!LLVMIsAInstruction(value)) return true;
+    bool cheap = LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsACmpInst(value) ||
+                 LLVMIsAGetElementPtrInst(value) || LLVMIsASelectInst(value) || is_integer_intrinsic(value) ||
+                 (LLVMIsALoadInst(value) && is_launch_data(operand(value, 0)));
+    bool divides = opcode_of(value) >= LLVMUDiv && opcode_of(value) <= LLVMFRem;
+    if (!cheap || (divides && !LLVMIsAConstant(operand(value, 1))) || --*budget < 0) return false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (!is_recomputable(operand(value, i), budget)) return false;
+    return true;
+}
+
+// Makes a new value for each use. Phis that name one block twice get one for both.
+static void replace_uses(const Cutter *c, Value value, Value variable) {
+    EACH_USE(use, value) {
+        unsigned index;
+        Value user = LLVMGetUser(use), place = place_of_use(use, &index);
+        if (LLVMGetInstructionParent(place) == LLVMGetInstructionParent(value)) continue;
+        Value new = LLVMIsAPHINode(user) ? incoming_from(user, LLVMGetIncomingBlock(user, index)) : value;
+        build_before(c->ir, place);
+        if (new == value && variable) new = LLVMBuildLoad2(c->ir->builder, LLVMTypeOf(value), variable, "");
+        if (new == value) LLVMInsertIntoBuilder(c->ir->builder, new = LLVMInstructionClone(value));
+        LLVMSetOperand(user, index, new);
+    }
+}
+
+static void keep_in_slot(Cutter *c, Value value, SlotList crossed) {
+    const Ir *ir = c->ir;
+    Value after = LLVMGetNextInstruction(value);
+    while (LLVMIsAPHINode(after)) after = LLVMGetNextInstruction(after);
+    build_before(ir, after);
+    Value variable = build_variable(ir, LLVMTypeOf(value));
+    LLVMBuildStore(ir->builder, value, variable);
+    replace_uses(c, value, variable);
+    for (unsigned i = 0; i < crossed.count; i++) PUSH(ir->arena, c->live[crossed.items[i]], c->variables.count);
+    PUSH(ir->arena, c->variables, variable);
+    PUSH(ir->arena, c->unit->slots, LLVMTypeOf(value));
+}
+
+// Backwards, so that the operands of what is computed again are seen with their new uses.
+static void find_live_values(Cutter *c) {
+    for (unsigned b = c->cfg->blocks.count; b-- > 0;) {
+        ValueList values = {0};
+        EACH_IN_BLOCK(inst, c->cfg->blocks.items[b]->ref)
+            if (LLVMGetFirstUse(inst) && !LLVMIsAAllocaInst(inst)) PUSH(c->ir->arena, values, inst);
+        while (values.count) {
+            Value value = values.items[--values.count];
+            SlotList crossed = crossed_barriers(c, value);
+            int budget = MAX_RECOMPUTED;
+            if (!crossed.count) continue;
+            if (LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value) || is_recomputable(value, &budget))
+                replace_uses(c, value, NULL);
+            else
+                keep_in_slot(c, value, crossed);
+        }
+    }
+}
+
+static const char *slot_function(const Cutter *c, Primitive primitive, unsigned slot) {
+    return arena_printf(c->ir->arena, "%s.%u", primitive_name(primitive), slot);
+}
+
+static Value call_for_slot(const Cutter *c, Primitive primitive, unsigned slot, Value value) {
+    const Ir *ir = c->ir;
+    Value args[] = {constant_int(ir->i32, slot), value};
+    return build_named_call(ir, slot_function(c, primitive, slot), value ? ir->none : c->unit->slots.items[slot], args,
+                            value ? 2 : 1);
+}
+
+static Value copy_of(const Region *region, Value value) {
+    Value copy = map_get(&region->copies, value);
+    return copy ? copy : value;
+}
+
+static LLVMBasicBlockRef copy_of_block(const Region *region, LLVMBasicBlockRef block) {
+    return map_get(&region->copies, block);
+}
+
+static Value variable_in(const Cutter *c, Region *region, Value variable) {
+    if (!map_get(&region->copies, variable))
+        map_put(c->ir->arena, &region->copies, variable, build_variable(c->ir, LLVMGetAllocatedType(variable)));
+    return copy_of(region, variable);
+}
+
+static void leave_region(const Cutter *c, const Region *region, bool alive) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(c->ir->builder);
+    LLVMAddIncoming(region->alive, (Value[]){constant_int(c->ir->i1, alive)}, &here, 1);
+    LLVMBuildBr(c->ir->builder, region->exit);
+}
+
+static BlockList blocks_from(Cutter *c, Block *start) {
+    BlockList found = {0};
+    c->mark++;
+    PUSH(c->ir->arena, found, start);
+    for (unsigned i = 0; i < found.count; i++)
+        for (unsigned s = 0; s < found.items[i]->successors.count; s++) {
+            Block *next = found.items[i]->successors.items[s];
+            if (region_after(c, next->ref) || c->marks[next->index] == c->mark) continue;
+            c->marks[next->index] = c->mark;
+            PUSH(c->ir->arena, found, next);
+        }
+    return found;
+}
+
+static void copy_instructions(const Cutter *c, Region *region, const Block *block, Map *written) {
+    const Ir *ir = c->ir;
+    EACH_IN_BLOCK(inst, block->ref) {
+        if (LLVMIsAAllocaInst(inst) || is_barrier(inst)) continue;
+        if (address_operand(inst) >= 0 && LLVMIsAAllocaInst(operand(inst, address_operand(inst)))) {
+            variable_in(c, region, operand(inst, address_operand(inst)));
+            if (LLVMIsAStoreInst(inst)) map_put(ir->arena, written, operand(inst, 1), inst);
+        }
+        if (LLVMIsAReturnInst(inst)) {
+            leave_region(c, region, false);
+            continue;
+        }
+        Value copy =
+            LLVMIsAPHINode(inst) ? LLVMBuildPhi(ir->builder, LLVMTypeOf(inst), "") : LLVMInstructionClone(inst);
+        if (!LLVMIsAPHINode(inst)) LLVMInsertIntoBuilder(ir->builder, copy);
+        map_put(ir->arena, &region->copies, inst, copy);
+    }
+}
+
+static LLVMBasicBlockRef build_handover(const Cutter *c, Region *region, unsigned next, const Map *written) {
+    const Ir *ir = c->ir;
+    LLVMBasicBlockRef block = new_block(ir, "barrier");
+    LLVMPositionBuilderAtEnd(ir->builder, block);
+    const SlotList *live = &c->live[next - 1];
+    for (unsigned i = 0; i < live->count; i++) {
+        unsigned slot = live->items[i];
+        Value variable = c->variables.items[slot];
+        if (map_get(written, variable))
+            call_for_slot(c, PRIMITIVE_SAVE, slot,
+                          LLVMBuildLoad2(ir->builder, c->unit->slots.items[slot], copy_of(region, variable), ""));
+    }
+    build_primitive(ir, PRIMITIVE_CONTINUE, ir->none, (Value[]){constant_int(ir->i32, next)}, 1);
+    leave_region(c, region, true);
+    return block;
+}
+
+static void connect_copies(const Cutter *c, Region *region, const Block *block, const Map *written) {
+    EACH_IN_BLOCK(inst, block->ref) {
+        Value copy = LLVMIsAAllocaInst(inst) ? NULL : map_get(&region->copies, inst);
+        for (int i = 0; copy && i < LLVMGetNumOperands(inst); i++) {
+            Value old = operand(inst, i);
+            if (LLVMIsAPHINode(inst)) {
+                LLVMBasicBlockRef from = copy_of_block(region, LLVMGetIncomingBlock(inst, i));
+                if (from) LLVMAddIncoming(copy, (Value[]){copy_of(region, old)}, &from, 1);
+            } else if (LLVMValueIsBasicBlock(old) && region_after(c, LLVMValueAsBasicBlock(old))) {
+                unsigned next = region_after(c, LLVMValueAsBasicBlock(old));
+                LLVMSetOperand(copy, i, LLVMBasicBlockAsValue(build_handover(c, region, next, written)));
+            } else {
+                LLVMSetOperand(copy, i, copy_of(region, old));
+            }
+        }
+    }
+}
+
+static Value build_region(Cutter *c, unsigned index) {
+    const Ir *ir = c->ir;
+    Value item = c->unit->item;
+    Region region = {.function = LLVMAddFunction(ir->module, "weft.region", LLVMGlobalGetValueType(item))};
+    Map written = {0};
+    describe_parameters(c->unit, region.function);
+    for (unsigned i = 0; i < LLVMCountParams(item); i++)
+        map_put(ir->arena, &region.copies, LLVMGetParam(item, i), LLVMGetParam(region.function, i));
+    LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(ir->context, region.function, "");
+    region.exit = LLVMAppendBasicBlockInContext(ir->context, region.function, "exit");
+    LLVMPositionBuilderAtEnd(ir->builder, region.exit);
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    region.alive = LLVMBuildPhi(ir->builder, ir->i1, "");
+    call_for_slot(c, PRIMITIVE_SAVE, c->alive_slot, region.alive);
+    LLVMBuildRetVoid(ir->builder);
+
+    BlockList blocks = blocks_from(c, index ? block_of(c->cfg, c->barriers.items[index - 1]) : c->cfg->blocks.items[0]);
+    for (unsigned i = 0; i < blocks.count; i++) {
+        LLVMBasicBlockRef copy = new_block(ir, "");
+        map_put(ir->arena, &region.copies, blocks.items[i]->ref, copy);
+        LLVMPositionBuilderAtEnd(ir->builder, copy);
+        copy_instructions(c, &region, blocks.items[i], &written);
+    }
+    for (unsigned i = 0; i < blocks.count; i++) connect_copies(c, &region, blocks.items[i], &written);
+
+    LLVMPositionBuilderAtEnd(ir->builder, entry);
+    Value alive = index ? call_for_slot(c, PRIMITIVE_RESTORE, c->alive_slot, NULL) : constant_int(ir->i1, 1);
+    LLVMBasicBlockRef resume = new_block(ir, "resume");
+    LLVMBuildCondBr(ir->builder, alive, resume, region.exit);
+    LLVMAddIncoming(region.alive, (Value[]){constant_int(ir->i1, 0)}, &entry, 1);
+    LLVMPositionBuilderAtEnd(ir->builder, resume);
+    for (unsigned i = 0; index && i < c->live[index - 1].count; i++) {
+        unsigned slot = c->live[index - 1].items[i];
+        Value variable = map_get(&region.copies, c->variables.items[slot]);
+        if (variable) LLVMBuildStore(ir->builder, call_for_slot(c, PRIMITIVE_RESTORE, slot, NULL), variable);
+    }
+    LLVMBuildBr(ir->builder, copy_of_block(&region, blocks.items[0]->ref));
+    return region.function;
+}
+
+// A region in which some work-items return while others wait at a barrier is undefined in OpenCL, but common.
+// Without one, nobody need remember who has returned.
+static bool may_return_early(Cutter *c) {
+    for (unsigned index = 0; index <= c->barriers.count; index++) {
+        BlockList blocks =
+            blocks_from(c, index ? block_of(c->cfg, c->barriers.items[index - 1]) : c->cfg->blocks.items[0]);
+        bool returns = false, waits = false;
+        for (unsigned i = 0; i < blocks.count; i++) {
+            const BlockList *next = &blocks.items[i]->successors;
+            returns |= !next->count;
+            for (unsigned s = 0; s < next->count; s++) waits |= region_after(c, next->items[s]->ref) != 0;
+        }
+        if (returns && waits) return true;
+    }
+    return false;
+}
+
+static void forget_returns(const Cutter *c) {
+    const Primitive functions[] = {PRIMITIVE_SAVE, PRIMITIVE_RESTORE};
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        Value function = LLVMGetNamedFunction(c->ir->module, slot_function(c, functions[i], c->alive_slot));
+        EACH_USE(use, function) {
+            Value call = LLVMGetUser(use);
+            replace(call, i ? constant_int(c->ir->i1, 1) : LLVMGetPoison(c->ir->none));
+        }
+    }
+}
+
+bool split_regions(Unit *unit) {
+    assert_form(unit, unit->item, FORM_NORMAL | FORM_ADDRESSED);
+    const Ir *ir = &unit->ir;
+    Cutter c = {.unit = unit, .ir = ir};
+    if (unit->has_barriers && !gang_is_group(unit, &unit->gang)) isolate_barriers(&c);
+    if (!c.barriers.count) {
+        PUSH(ir->arena, unit->regions, unit->item);
+        return true;
+    }
+    c.cfg = analyse_cfg(ir->arena, unit->item);
+    c.live = NEW(ir->arena, SlotList, c.barriers.count);
+    c.marks = NEW(ir->arena, unsigned, c.cfg->blocks.count);
+    find_live_values(&c);
+    c.alive_slot = unit->slots.count;
+    PUSH(ir->arena, unit->slots, ir->i1);
+    for (unsigned index = 0; index <= c.barriers.count; index++)
+        PUSH(ir->arena, unit->regions, build_region(&c, index));
+    if (!may_return_early(&c)) forget_returns(&c);
+    return true;
+}

@@ -1,0 +1,42 @@
+// Hands the finished module to LLVM's code generator.
+#include "compiler/driver/codegen.h"
+
+#include "compiler/driver/machine.h"
+
+enum { HUGE_FUNCTION_SIZE = 8000 };
+
+// At worst, every value has a place of its own on the stack.
+static uint64_t bound_stack(const Unit *unit) {
+    enum { FOR_HOST_CALLS = 32 << 10 };
+    const Ir *ir = &unit->ir;
+    uint64_t bytes = FOR_HOST_CALLS;
+    EACH_FUNCTION(function, ir->module)
+        EACH_INSTRUCTION(inst, function) {
+            Type type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : LLVMTypeOf(inst);
+            if (type != ir->none)
+                bytes += round_up(LLVMABISizeOfType(ir->data_layout, type), is_vector(type) ? CACHE_LINE_BYTES : 8);
+        }
+    return bytes;
+}
+
+bool emit_code(Unit *unit) {
+    char *error;
+    LLVMMemoryBufferRef buffer;
+    unit->code->info.stack_bytes = bound_stack(unit);
+    unsigned size = instruction_count(unit->run);
+    set_effort(unit->target, unit->key->tier < 2         ? EFFORT_QUICK
+                             : size > HUGE_FUNCTION_SIZE ? EFFORT_LINEAR
+                                                         : EFFORT_FULL);
+    LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
+    LLVMSetTargetMachineAsmVerbosity(unit->machine, kind == LLVMAssemblyFile);
+    if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {
+        refuse(unit, "%s", error);
+        LLVMDisposeMessage(error);
+        return false;
+    }
+    bytes_append(&unit->code->output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    if (kind == LLVMAssemblyFile && unit->code->output.data)
+        unit->target->lowering->read_assembly(unit, unit->code->output.data);
+    return true;
+}

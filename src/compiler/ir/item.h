@@ -1,0 +1,13 @@
+// Functions with the item function's parameters.
+#pragma once
+
+#include "compiler/ir/unit.h"
+
+// Sets `unit->item` to a new function with a parameter for each root.
+void declare_item(Unit *unit);
+// Gives such a function what is known of its pointers.
+void describe_parameters(const Unit *unit, Value function);
+// Makes any function fit for the unit's target.
+void set_target_attributes(const Unit *unit, Value function);
+
+void retarget_module(Unit *unit);

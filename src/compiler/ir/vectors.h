@@ -1,0 +1,18 @@
+// Shuffles, reductions and scans of vectors.
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+Value splat(const Ir *ir, Value scalar, unsigned count);
+// An index of -1 is "any". `b` may be NULL.
+Value shuffle(const Ir *ir, Value a, Value b, const int *indices, unsigned count);
+
+// In the order of builtins/primitives.h.
+typedef enum { FOLD_ADD, FOLD_MUL, FOLD_SMIN, FOLD_SMAX, FOLD_UMIN, FOLD_UMAX, FOLD_AND, FOLD_OR, FOLD_XOR } Fold;
+Value fold_identity(Fold fold, Type type);
+Value build_fold(const Ir *ir, Fold fold, Value a, Value b);
+// Every lane gets the result for its cluster.
+Value build_reduction(const Ir *ir, Fold fold, Value vector, unsigned cluster);
+Value build_scan(const Ir *ir, Fold fold, Value vector, bool inclusive);
+// False unless it is an atomic update that folds.
+bool find_fold(Value inst, Fold *fold);

@@ -1,0 +1,80 @@
+// Ties the inlined kernel to the item function's parameters: local variables become roots, and barriers take them all.
+//
+// Needs: calls are inlined.
+// Guarantees: FORM_INLINED, or a refusal. A barrier reads and writes every root.
+#include "compiler/ir/unit.h"
+
+// Builds a constant again as instructions if it mentions a local variable.
+static Value without_local_variables(const Unit *unit, const Map *roots, Value value) {
+    const Ir *ir = &unit->ir;
+    if (is_local_variable(value))
+        return LLVMBuildPointerCast(ir->builder, map_get(roots, value), LLVMTypeOf(value), "");
+    bool aggregate = LLVMIsAConstantVector(value) || LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value);
+    if (!LLVMIsAConstantExpr(value) && !aggregate) return value;
+    unsigned count = (unsigned)LLVMGetNumOperands(value);
+    Value *in = NEW(ir->arena, Value, count);
+    bool changed = false;
+    for (unsigned i = 0; i < count; i++) {
+        in[i] = without_local_variables(unit, roots, operand(value, i));
+        changed |= in[i] != operand(value, i);
+    }
+    if (!changed) return value;
+    if (aggregate) {
+        Value result = LLVMGetPoison(LLVMTypeOf(value));
+        for (unsigned i = 0; i < count; i++)
+            result = LLVMIsAConstantVector(value)
+                         ? LLVMBuildInsertElement(ir->builder, result, in[i], constant_int(ir->i32, i), "")
+                         : LLVMBuildInsertValue(ir->builder, result, in[i], i, "");
+        return result;
+    }
+    if (opcode_of(value) == LLVMGetElementPtr)
+        return LLVMBuildGEP2(ir->builder, LLVMGetGEPSourceElementType(value), in[0], in + 1, count - 1, "");
+    return count == 1 ? LLVMBuildCast(ir->builder, opcode_of(value), in[0], LLVMTypeOf(value), "")
+                      : LLVMBuildBinOp(ir->builder, opcode_of(value), in[0], in[1], "");
+}
+
+// A barrier takes every root, so that LLVM sees it read and write them all.
+static void replace_barrier(Unit *unit, Value call) {
+    const Ir *ir = &unit->ir;
+    Value *roots = NEW(ir->arena, Value, unit->roots.count);
+    for (unsigned i = 0; i < unit->roots.count; i++) roots[i] = item_param(unit, PARAM_ROOTS + i);
+    build_before(ir, call);
+    Value barrier = LLVMGetCalledValue(build_primitive(ir, PRIMITIVE_BARRIER, ir->none, roots, unit->roots.count));
+    add_attribute(ir, barrier, LLVMAttributeFunctionIndex, "convergent", 0);
+    add_attribute(ir, barrier, LLVMAttributeFunctionIndex, "willreturn", 0);
+    LLVMInstructionEraseFromParent(call);
+}
+
+static bool bind_instruction(Unit *unit, const Map *roots, Value inst) {
+    const Ir *ir = &unit->ir;
+    for (int i = 0; roots->count && i < LLVMGetNumOperands(inst); i++) {
+        if (!LLVMIsAConstant(operand(inst, i))) continue;
+        build_before(ir, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(unit->item)));
+        if (LLVMGetInstructionParent(inst) == LLVMGetEntryBasicBlock(unit->item)) build_before(ir, inst);
+        LLVMSetOperand(inst, i, without_local_variables(unit, roots, operand(inst, i)));
+    }
+    if (!LLVMIsACallInst(inst)) return true;
+    Value callee = LLVMGetCalledValue(inst);
+    if (!LLVMIsAFunction(callee)) return refuse(unit, "calls through pointers and inline assembly are not supported");
+    if (has_attribute(callee, LLVMAttributeFunctionIndex, "alwaysinline") && !LLVMIsDeclaration(callee))
+        return refuse(unit, "'%s' is recursive, or is called with the wrong types", name_of(callee));
+    if (is_primitive(inst, PRIMITIVE_LIBRARY_BARRIER)) {
+        replace_barrier(unit, inst);
+    } else if (is_primitive(inst, PRIMITIVE_GROUP_MEMORY)) {
+        build_before(ir, inst);
+        Value memory = item_param(unit, PARAM_ROOTS + unit->roots.count - 1);
+        replace(inst, LLVMBuildPointerCast(ir->builder, memory, LLVMTypeOf(inst), ""));
+    }
+    return true;
+}
+
+bool bind_roots(Unit *unit) {
+    Map roots = {0};
+    unsigned next = 0;
+    while (next < unit->roots.count && unit->roots.items[next].kind < ROOT_LOCAL_VARIABLE) next++;
+    EACH_GLOBAL(global, unit->ir.module)
+        if (is_local_variable(global)) map_put(unit->ir.arena, &roots, global, item_param(unit, PARAM_ROOTS + next++));
+    EACH_INSTRUCTION(inst, unit->item)
+        if (!bind_instruction(unit, &roots, inst)) return false;
+    return true;
+}

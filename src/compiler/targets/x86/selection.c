@@ -1,0 +1,129 @@
+// Last touches to the vector code, each for a weakness of LLVM's code generator. No IR pass may follow them.
+//
+// Needs: the vector code is clean.
+// Guarantees: no result changes. docs/semantics.md lists the faults of LLVM that this works around.
+#include "compiler/targets/x86/x86.h"
+
+// LLVM hoists constant offsets out of loops, and only for plain loads and stores does it fold them back in.
+static void sink_offset(const Ir *ir, Value inst) {
+    const char *callee = callee_name(inst);
+    if (!is_intrinsic(callee, "llvm.masked.load") && !is_intrinsic(callee, "llvm.masked.store")) return;
+    unsigned index = is_intrinsic(callee, "llvm.masked.store");
+    int64_t total = 0, offset;
+    Value base = operand(inst, index);
+    while (LLVMIsAGetElementPtrInst(base) && LLVMGetGEPSourceElementType(base) == ir->i8 &&
+           is_constant_int(operand(base, 1), &offset)) {
+        total += offset;
+        base = operand(base, 0);
+    }
+    build_before(ir, inst);
+    LLVMSetOperand(inst, index, build_offset(ir, base, constant_int(ir->i64, total)));
+}
+
+// ---- Masks without mask registers ----
+// Between blocks LLVM packs a vector of i1 into narrow integers, and unpacks it for every use. So masks cross blocks
+// as the full-width vectors that comparisons make.
+
+typedef struct {
+    const Unit *unit;
+    Map wide;
+} Widening;
+
+static bool is_mask(const Ir *ir, Value value) {
+    return is_vector(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) == ir->i1;
+}
+
+static Type wide_type(const Unit *unit, Value mask) {
+    unsigned bits = 8 * unit->target->vector_bytes / LLVMGetVectorSize(LLVMTypeOf(mask));
+    return shaped_like(LLVMTypeOf(mask), LLVMIntTypeInContext(unit->ir.context, bits >= 64   ? 64
+                                                                                : bits >= 32 ? 32
+                                                                                : bits >= 16 ? 16
+                                                                                             : 8));
+}
+
+static Value widened(Widening *w, Value mask) {
+    const Ir *ir = &w->unit->ir;
+    Value wide = map_get(&w->wide, mask);
+    if (wide) return wide;
+    LLVMOpcode opcode = LLVMIsAInstruction(mask) ? opcode_of(mask) : 0;
+    bool is_logic = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
+    Value in[2] = {is_logic ? widened(w, operand(mask, 0)) : NULL, is_logic ? widened(w, operand(mask, 1)) : NULL};
+    if (opcode) build_before(ir, LLVMGetNextInstruction(mask));
+    wide = is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
+    map_put(ir->arena, &w->wide, mask, wide);
+    return wide;
+}
+
+static void widen_masks(const Unit *unit, Value function) {
+    const Ir *ir = &unit->ir;
+    Widening w = {.unit = unit};
+    ValueList masks = {0};
+    EACH_INSTRUCTION(inst, function)
+        if (is_mask(ir, inst)) PUSH(ir->arena, masks, inst);
+    for (Value *mask = masks.items; mask && mask < masks.items + masks.count; mask++) {
+        build_before(ir, *mask);
+        if (LLVMIsAPHINode(*mask))
+            map_put(ir->arena, &w.wide, *mask, LLVMBuildPhi(ir->builder, wide_type(unit, *mask), ""));
+    }
+    for (Value *mask = masks.items; mask && mask < masks.items + masks.count; mask++)
+        for (unsigned i = 0; LLVMIsAPHINode(*mask) && i < LLVMCountIncoming(*mask); i++)
+            LLVMAddIncoming(widened(&w, *mask), (Value[]){widened(&w, operand(*mask, i))},
+                            (LLVMBasicBlockRef[]){LLVMGetIncomingBlock(*mask, i)}, 1);
+    EACH_INSTRUCTION(inst, function) {
+        for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++) {
+            Value mask = operand(inst, i);
+            if (!LLVMIsAInstruction(mask) || !is_mask(ir, mask)) continue;
+            if (LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(inst) && !LLVMIsAPHINode(mask) &&
+                !LLVMIsABinaryOperator(mask))
+                continue;
+            Value wide = widened(&w, mask);
+            build_before(ir, inst);
+            LLVMSetOperand(inst, i, LLVMBuildICmp(ir->builder, LLVMIntSLT, wide, LLVMConstNull(LLVMTypeOf(wide)), ""));
+        }
+    }
+}
+
+static void uncover_masked_load(Value inst) {
+    if (LLVMIsAFreezeInst(inst) && is_intrinsic(callee_name(operand(inst, 0)), "llvm.masked.load"))
+        replace(inst, operand(inst, 0));
+}
+
+// LLVM 22 moves a shuffle above the widening of halves with the wrong lanes. The fence costs no instruction.
+static void fence_widened_halves(const Ir *ir, Value inst) {
+    if (!LLVMIsAFPExtInst(inst) || !is_vector(LLVMTypeOf(inst))) return;
+    if (!is_kind(element_type(LLVMTypeOf(operand(inst, 0))), LLVMHalfTypeKind)) return;
+    build_before(ir, LLVMGetNextInstruction(inst));
+    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", inst, NULL);
+    LLVMReplaceAllUsesWith(inst, fenced);
+    LLVMSetOperand(fenced, 0, inst);
+}
+
+static bool may_become_masked_store(Value inst) {
+    if (is_intrinsic(callee_name(inst), "llvm.masked.store")) return true;
+    Value choice = LLVMIsAStoreInst(inst) ? LLVMIsASelectInst(operand(inst, 0)) : NULL;
+    return choice && is_vector(LLVMTypeOf(operand(choice, 0)));
+}
+
+// LLVM 22 joins a truncation to a masked store, and then stores at the old width if it finds only one lane on.
+static void fence_stored_value(const Ir *ir, Value inst) {
+    if (!may_become_masked_store(inst)) return;
+    Type type = LLVMTypeOf(operand(inst, 0)), half = LLVMHalfTypeInContext(ir->context);
+    unsigned bytes = (unsigned)size_of(ir, type);
+    if (!is_integer(element_type(type)) || element_type(type) == ir->i64 || bytes % 2) return;
+    build_before(ir, inst);
+    Value real = LLVMBuildBitCast(ir->builder, operand(inst, 0),
+                                  bytes % 4 ? LLVMVectorType(half, bytes / 2) : LLVMVectorType(ir->f32, bytes / 4), "");
+    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", real, NULL);
+    LLVMSetOperand(inst, 0, LLVMBuildBitCast(ir->builder, fenced, type, ""));
+}
+
+void x86_prepare(Unit *unit, Value function) {
+    bool has_masks = target_has(unit, FEATURE_MASK_REGISTERS);
+    EACH_INSTRUCTION(inst, function) x86_expose_conversion(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function)
+        if (has_masks) fence_stored_value(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function) fence_widened_halves(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function) uncover_masked_load(inst);
+    EACH_INSTRUCTION(inst, function) sink_offset(&unit->ir, inst);
+    if (!has_masks && !unit->keeps_vectors) widen_masks(unit, function);
+}

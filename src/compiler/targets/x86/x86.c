@@ -1,0 +1,42 @@
+#include "compiler/targets/x86/x86.h"
+
+static void start(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+static void build_streaming_fence(Unit *unit) { build_intrinsic(&unit->ir, "llvm.x86.sse.sfence", NULL, 0, NULL, 0); }
+
+static const char *const quick_options[][2] = {
+    {"-x86-cmov-converter=0", "-x86-cmov-converter=1"},
+    {"-x86-machine-combiner=0", "-x86-machine-combiner=1"},
+    {0},
+};
+
+static const Lowering lowering = {
+    .start = start,
+    .build_operation = x86_build_operation,
+    .build_permutation = x86_build_permutation,
+    .build_streaming_fence = build_streaming_fence,
+    .prepare = x86_prepare,
+    .read_assembly = x86_remark_on_spills,
+    .quick_options = quick_options,
+};
+
+#define FAMILY .triple = "x86_64-unknown-linux-gnu", .costs = &x86_costs, .lowering = &lowering
+
+const Target x86_targets[CPU_LEVEL_COUNT] = {
+    [CPU_SSE42] = {FAMILY, .cpu = "x86-64-v2", .llvm_features = "", .vector_bytes = 16, .vector_registers = 16,
+                   .estimate_bits = 11},
+    [CPU_AVX2] = {FAMILY, .cpu = "x86-64-v3",
+                  .llvm_features = "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle",
+                  .vector_bytes = 32, .vector_registers = 16, .features = FEATURE_FMA | FEATURE_GATHER,
+                  .estimate_bits = 11},
+    [CPU_AVX512] = {FAMILY, .cpu = "x86-64-v4", .llvm_features = "-prefer-256-bit", .vector_bytes = 64,
+                    .vector_registers = 32,
+                    .features = FEATURE_FMA | FEATURE_MASK_REGISTERS | FEATURE_GATHER | FEATURE_SCATTER |
+                                FEATURE_PERMUTE | FEATURE_SCALE | FEATURE_WIDE_CONVERSIONS,
+                    .estimate_bits = 14},
+};

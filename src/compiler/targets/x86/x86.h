@@ -1,0 +1,24 @@
+// The x86-64 family.
+#pragma once
+
+#include "abi/cpu_level.h"
+#include "compiler/targets/target.h"
+
+extern const Target x86_targets[CPU_LEVEL_COUNT];
+
+// costs.c
+extern const Costs x86_costs;
+
+// arithmetic.c
+Value x86_build_operation(Unit *unit, Value call, Value *in);
+Value x86_build_permutation(Unit *unit, Value *pieces, unsigned count, Value indices);
+
+// conversions.c. Vectors keep a primitive, which `x86_expose_conversion` replaces once no IR pass can fold it.
+Value x86_build_conversion(const Unit *unit, Primitive primitive, Value x);
+void x86_expose_conversion(const Ir *ir, Value inst);
+
+// selection.c
+void x86_prepare(Unit *unit, Value function);
+
+// spills.c
+void x86_remark_on_spills(Unit *unit, const char *assembly);
