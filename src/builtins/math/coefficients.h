@@ -298,11 +298,13 @@
 // r cot(r) = 1 + r^2 P(r^2), likewise
 // Error below 2^-26
 #define COT_32 -0x1.55553ep-2f, -0x1.6c2bccp-6f, -0x1.12783ap-9f, -0x1.067446p-12f
-// Error below 2^-56
-#define COT_64                                                                                                         \
-    -0x1.5555555555578p-2, -0x1.6c16c16c0e89cp-6, -0x1.1566abc56dee1p-9, -0x1.bbd775c64e8fp-13,                        \
-        -0x1.66a990e877af5p-16, -0x1.226f32b999952p-19, -0x1.d9233c914f887p-23, -0x1.668c98b117089p-26,                \
-        -0x1.b27c72bfe86c2p-29
+
+// tan(r) = (r + r^3 P(r^2)) / (1 + r^2 Q(r^2)), to pi / 4
+#define TAN_ABOVE_64 -0x1.06b8882df3531p-3, 0x1.6fc033f76a406p-9, -0x1.f61632ff9732ep-18
+
+// Q
+// Error below 2^-55
+#define TAN_BELOW_64 -0x1.d8b1996c4efcfp-2, 0x1.7e78058d5b8d6p-6, -0x1.b5161830b7ad8p-13
 
 // sin(pi r) = pi r + r^3 P(r^2)
 // Error below 2^-26

@@ -37,15 +37,12 @@ HELPER float fast_tan(float x) {
     return quadrant_tan(fused(n, -PI_REST / 2, fused(n, R(-M_PI_2), x)), bits_of(shifted) & 1);
 }
 
-HELPER float fast_powr(float x, float y, float log2_x) {
+HELPER float fast_powr(float x, float y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
-    return y == 0 ? 1 : base_two_exp(y * log2_x);
+    return y == 0 ? 1 : base_two_exp(y * fast_log2(x));
 }
 
 HELPER float negate_odd_power(float result, float x, int n) { return flip_sign(result, bits_of(x) & (uint)n << 31); }
-
-// The fast logarithm ignores the sign, unless it is the accurate one.
-HELPER float signed_log2(float x) { return HAS_STEPS ? log2(x) : unless_negative(x, fast_log2(x)); }
 
 #define FAST(name, parameters, result)                                                                                 \
     BUILTIN float relaxed_##name parameters { return result; }                                                         \
@@ -53,13 +50,13 @@ HELPER float signed_log2(float x) { return HAS_STEPS ? log2(x) : unless_negative
 
 FAST(exp, (float x), base_two_exp((x)*M_LOG2E_F))
 FAST(exp10, (float x), base_two_exp((x)*LOG2_10))
+FAST(log, (float x), HAS_STEPS ? log(x) : fast_log2(x) * M_LN2_F)
+FAST(log2, (float x), fast_log2(x))
+FAST(powr, (float x, float y), fast_powr(x, y))
 FAST(cos, (float x), fast_cos(x))
 FAST(tan, (float x), fast_tan(x))
 
 BUILTIN float relaxed_sin(float x) { return fast_sin(x); }
-BUILTIN float relaxed_log(float x) { return HAS_STEPS ? log(x) : fast_log2(x) * M_LN2_F; }
-BUILTIN float relaxed_log2(float x) { return fast_log2(x); }
-BUILTIN float relaxed_powr(float x, float y) { return fast_powr(x, y, fast_log2(x)); }
 
 BUILTIN float relaxed_sincos(float x, float *cosine) {
     *cosine = fast_cos(x);
@@ -69,8 +66,7 @@ BUILTIN float relaxed_sincos(float x, float *cosine) {
 BUILTIN float relaxed_pow(float x, float y) {
     if (is_simple_exponent(y)) return simple_power(x, y);
     // Every float past 2^24 is even.
-    return negate_odd_power(fast_powr(magnitude(x), y, fast_log2(magnitude(x))), x,
-                            (int)(magnitude(y) < 0x1p24f ? y : 0));
+    return negate_odd_power(fast_powr(magnitude(x), y), x, (int)(magnitude(y) < 0x1p24f ? y : 0));
 }
 
 BUILTIN float relaxed_rootn(float x, int n) {
@@ -78,10 +74,7 @@ BUILTIN float relaxed_rootn(float x, int n) {
 }
 
 BUILTIN float native_exp2(float x) { return base_two_exp(x); }
-BUILTIN float native_log(float x) { return HAS_STEPS ? log(x) : signed_log2(x) * M_LN2_F; }
-BUILTIN float native_log2(float x) { return signed_log2(x); }
-BUILTIN float native_log10(float x) { return signed_log2(x) * LOG10_2; }
-BUILTIN float native_powr(float x, float y) { return fast_powr(x, y, signed_log2(x)); }
+BUILTIN float native_log10(float x) { return fast_log2(x) * LOG10_2; }
 BUILTIN float native_sin(float x) { return sinpi(x * M_1_PI_F); } // fast_sin is a bit short of a GPU's
 BUILTIN float native_sqrt(float x) { return square_root(x); }
 BUILTIN float native_rsqrt(float x) { return rsqrt(x); }
@@ -112,7 +105,7 @@ BUILTIN float half_sqrt(float x) { return native_sqrt(x); }
 
 // The specification gives these more special values, or a wider domain, than the native_ forms serve.
 BUILTIN float half_divide(float x, float y) { return x / y; }
-BUILTIN float half_powr(float x, float y) { return base_two_exp(y * signed_log2(x)); }
-BUILTIN float half_sin(float x) { return times_sign(moderate_sin(tamed_angle(x)), x); }
-BUILTIN float half_cos(float x) { return moderate_cos(tamed_angle(x)); }
+BUILTIN float half_powr(float x, float y) { return base_two_exp(y * fast_log2(x)); }
+BUILTIN float half_sin(float x) { return times_sign(moderate_sin(tamed_angle(x), false), x); }
+BUILTIN float half_cos(float x) { return moderate_sin(tamed_angle(x), true); }
 BUILTIN float half_tan(float x) { return times_sign(moderate_tan(magnitude(x)), x); }

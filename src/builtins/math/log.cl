@@ -27,7 +27,7 @@ HELPER real stepped_log(real x, private real *e) {
 }
 
 BUILTIN real log(real x) {
-    real e, part = HAS_STEPS ? stepped_log(x, &e) : unless_negative(x, log_of_mantissa(x, &e));
+    real e, part = HAS_STEPS ? stepped_log(x, &e) : log_of_mantissa(x, &e);
     return muladd(e, R(M_LN2), part);
 }
 
@@ -38,10 +38,10 @@ BUILTIN real log2(real x) {
     }
 #if REAL_BITS == 32
     real e, f = decompose_centred(x, &e) - 1;
-    return unless_negative(x, muladd(f, POLYNOMIAL(LOG2, f), e));
+    return muladd(f, POLYNOMIAL(LOG2, f), e);
 #else
     real e, part = log_of_mantissa(x, &e);
-    return unless_negative(x, muladd(part, M_LOG2E, e));
+    return muladd(part, M_LOG2E, e);
 #endif
 }
 
@@ -51,7 +51,7 @@ BUILTIN real log10(real x) {
     const real log10_2_high = BY_TYPE(0x1.344p-2f, 0x1.34413509f6p-2);
     const real log10_2_low = BY_TYPE(0x1.3509f8p-18f, 0x1.9fef311f12b36p-42);
     real e, part = log_of_mantissa(x, &e);
-    return unless_negative(x, muladd(e, log10_2_high, muladd(part, R(M_LOG10E), e * log10_2_low)));
+    return muladd(e, log10_2_high, muladd(part, R(M_LOG10E), e * log10_2_low));
 }
 
 // log(1 + x) + doublings * log(2). Adding NO_DOUBLING takes no instruction.
@@ -66,9 +66,9 @@ HELPER real log_one_plus(real x, real doublings) {
     }
     real e, f = decompose_centred(u, &e) - 1;
     e += doublings;
-    real lost = (x - (u - 1)) / u;
-    real sum = muladd(e, LN2_HIGH, f + (log_excess(f) + muladd(e, LN2_LOW, lost)));
-    return is_positive_finite(u) ? sum : u < 0 ? NAN : e;
+    // The quotient too is NaN where the exponent is infinite.
+    real lost = number_at_most((x - (u - 1)) / u, 1);
+    return muladd(e, LN2_HIGH, f + (log_excess(f) + muladd(e, LN2_LOW, lost)));
 }
 
 BUILTIN real log1p(real x) { return with_sign(log_one_plus(x, NO_DOUBLING), x); }

@@ -14,7 +14,7 @@ HELPER real log_excess(real f) {
 // Selects the entry for m in [1, 2). Both ends have entries of their own, so nothing cancels for arguments near 1.
 HELPER real log_key(real m) { return muladd(m, STEPS - 1, ROUNDER); }
 
-// log |x| as the result plus `rest`, to about 6 bits more than float or 11 more than double.
+// log(x) as the result plus `rest`, to about 6 bits more than float or 11 more than double.
 HELPER real extended_log(real x, private real *rest) {
     real e, f = decompose_centred(x, &e) - 1;
     real inverse = 1 / muladd(f, R(0.5), 1);

@@ -42,9 +42,13 @@ HELPER real unsigned_power(real x, real y, bool has_rest, real y_rest) {
         // A huge n leaves r meaningless, and decides the result if the other factor is finite.
         return scale(number_at_most(stepped_exp(r, key, POLYNOMIAL(STEP_SHARP_EXP2, r), true), 4), n);
     }
-    real rest, logarithm = extended_log(x, &rest), exponent = y * logarithm;
+    real rest, logarithm = extended_log(magnitude(x), &rest), exponent = y * logarithm;
     real n, p = exp_of_product(y, logarithm, has_rest ? muladd(y_rest, logarithm, y * rest) : y * rest, &n);
-    return magnitude(exponent) < EXP_LIMIT ? scale(p, n) : at_least(exponent * INFINITY, 0);
+    // Only a result near the ends of the range needs its scale in two steps.
+    real result = p * power_of_two(n);
+    if (UNLIKELY(!(magnitude(exponent) < BY_TYPE(87, 708))))
+        result = magnitude(exponent) < EXP_LIMIT ? scale(p, n) : at_least(exponent * INFINITY, 0);
+    return result;
 }
 
 HELPER real integer_power(real x, real y, real y_rest, int n) {

@@ -95,9 +95,10 @@ HELPER real strided_horner(real x, const real *coefficients, int count, int stri
     return sum;
 }
 
-// A processor cannot overlap a very long chain with other work, so that is split into even and odd terms.
+// A processor cannot overlap a very long chain with other work, so that is split into even and odd terms. With the 32
+// registers of AVX-512, more work-items' chains run side by side.
 HELPER real horner(real x, const real *coefficients, int count) {
-    if (count <= 16) return strided_horner(x, coefficients, count, 1);
+    if (count <= (HAS_SCALE ? 16 : 11)) return strided_horner(x, coefficients, count, 1);
     real odd = strided_horner(x * x, coefficients + 1, count - 1, 2);
     return muladd(odd, x, strided_horner(x * x, coefficients, count, 2));
 }
@@ -131,14 +132,14 @@ HELPER real decompose(real x, private real *exponent) {
     return from_bits((bits & FRACTION_MASK) | bits_of(R(1)));
 }
 
-// The same with m in [sqrt(1/2), sqrt(2)], so that its logarithm never cancels much of the exponent.
+// The same with m in [sqrt(1/2), sqrt(2)], so that its logarithm never cancels much of the exponent. A negative x gives
+// NaN for that.
 HELPER real decompose_centred(real x, private real *exponent) {
-    real a = magnitude(x);
-    real_bits bits = bits_of(a) + (bits_of(R(1)) - bits_of(R(M_SQRT1_2)));
+    real_bits bits = bits_of(x) + (bits_of(R(1)) - bits_of(R(M_SQRT1_2)));
     real e = exponent_field(bits), m = from_bits((bits & FRACTION_MASK) + bits_of(R(M_SQRT1_2)));
-    if (HAS_SCALE || UNLIKELY(!is_finite_from(a, SMALLEST_NORMAL))) {
+    if (HAS_SCALE || UNLIKELY(!is_finite_from(x, SMALLEST_NORMAL))) {
         m = decompose(x, &e);
-        e = m > R(M_SQRT2) ? e + 1 : e;
+        e = unless_negative(x, m > R(M_SQRT2) ? e + 1 : e);
         m = m > R(M_SQRT2) ? m * R(0.5) : m;
     }
     *exponent = e;

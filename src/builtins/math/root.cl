@@ -22,7 +22,7 @@ BUILTIN real rsqrt(real x) {
 }
 
 BUILTIN real cbrt(real x) {
-    real e, m = HAS_SCALE ? decompose(x, &e) : decompose_centred(x, &e);
+    real e, m = HAS_SCALE ? decompose(x, &e) : decompose_centred(magnitude(x), &e);
     real third = nearest(e * R(1.0 / 3)), k = muladd(third, -3, e);
     // k is -1, 0 or 1, so parabolas give 2^k and 2^(-k/3).
     real v = HAS_SCALE ? scale(m, k) : m * HORNER(k, 1, R(0.75), R(0.25));

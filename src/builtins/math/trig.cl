@@ -4,7 +4,9 @@
 #include "builtins/math/trig.h"
 
 #if REAL_BITS == 32
-static COLD double huge_sin(double a, uint quarters);
+static COLD double fold_huge_angle(double x, bool derivative);
+static COLD double huge_sin(double x, bool derivative);
+static COLD double huge_tan(double x);
 #else
 // The bits of 2 / pi, after a word of zeros for the places before the point.
 static constant ulong two_over_pi[] = {0,
@@ -32,56 +34,59 @@ HELPER ulong two_over_pi_from(uint bit) {
     return two_over_pi[bit / 64] << bit % 64 | two_over_pi[bit / 64 + 1] >> 1 >> (63 - bit % 64);
 }
 
-// sin(a + quarters * pi / 2) for a large positive a, by Payne and Hanek's reduction: of the product with 2 / pi, it
-// forms only two bits before the point and 126 after it.
-static COLD double huge_sin(double a, uint quarters) {
+// fold_angle for a huge x, by Payne and Hanek's reduction: of the product with 2 / pi, it forms only two bits before
+// the point and 126 after it.
+static COLD double fold_huge_angle(double x, bool derivative) {
     typedef unsigned _BitInt(128) Wide;
+    double a = magnitude(x);
     if (a == INFINITY) return NAN;
     Wide mantissa = (bits_of(a) & FRACTION_MASK) | (FRACTION_MASK + 1);
     uint first = (uint)(bits_of(a) >> FRACTION_BITS) - (BIAS + FRACTION_BITS) + 62;
     Wide product = (mantissa * two_over_pi_from(first) << 64) + mantissa * two_over_pi_from(first + 64) +
-                   (mantissa * two_over_pi_from(first + 128) >> 64);
-    quarters += (uint)((product + ((Wide)1 << 125)) >> 126);
-    // The signed fraction of a quarter turn, as three parts that convert exactly.
-    long high = (long)(ulong)(product >> 62);
-    ulong low = (ulong)product << 2;
+                   (mantissa * two_over_pi_from(first + 128) >> 64) + ((Wide)derivative << 126);
+    // The signed fraction of a half turn, as three parts that convert exactly.
+    long high = (long)(ulong)(product >> 63);
+    ulong low = (ulong)product << 1;
     double top = (double)(high >> 16) * 0x1p-48;
     double rest = (double)(long)((high & 0xffff) << 32 | low >> 32) * 0x1p-96;
     double last = (double)(uint)low * 0x1p-128;
     double sum = top + rest, error = ((top - sum) + rest) + last;
-    return quadrant_sin(fused(sum, M_PI_2, muladd(error, M_PI_2, sum * (PI_REST / 2))), (ulong)quarters);
+    double r = flip_sign(fused(sum, M_PI, muladd(error, M_PI, sum * PI_REST)), (ulong)(product >> 64) ^ high);
+    return derivative ? r : times_sign(r, x);
 }
+
+static COLD double huge_sin(double x, bool derivative) { return half_turn_sin(fold_huge_angle(x, derivative)); }
+static COLD double huge_tan(double x) { return huge_sin(x, false) / huge_sin(x, true); }
 #endif
 
-BUILTIN real sin(real x) {
-    real a = magnitude(x), result = moderate_sin(a);
-    if (UNLIKELY(a > HALF_TURN_LIMIT)) result = (real)huge_sin(a, 0);
-    return times_sign(result, x);
+// Without tables, the rare case ends before the polynomial, so that only one value lives across its call.
+HELPER real any_sin(real x, bool derivative) {
+    real a = magnitude(x), value = HAS_STEPS ? stepped_sin(a, derivative) : fold_angle(a, derivative);
+    if (!derivative) value = times_sign(value, x);
+    if (UNLIKELY(a > HALF_TURN_LIMIT))
+        value = (real)(HAS_STEPS ? huge_sin(x, derivative) : fold_huge_angle(x, derivative));
+    return HAS_STEPS ? value : half_turn_sin(value);
 }
 
-BUILTIN real cos(real x) {
-    real a = magnitude(x), result = moderate_cos(a);
-    if (UNLIKELY(a > HALF_TURN_LIMIT)) result = (real)huge_sin(a, 1);
-    return result;
-}
+BUILTIN real sin(real x) { return any_sin(x, false); }
+BUILTIN real cos(real x) { return any_sin(x, true); }
 
 BUILTIN real sincos(real x, real *cosine) {
     real_bits quarters;
-    real a = magnitude(x), r = reduce_quarters(a, &quarters);
-    real s = HAS_STEPS ? moderate_sin(a) : quadrant_sin(r, quarters);
-    real c = HAS_STEPS ? moderate_cos(a) : quadrant_sin(r, quarters + 1);
+    real a = magnitude(x), r = reduce_quarters(a, &quarters), c = stepped_sin(a, true);
+    real s = times_sign(HAS_STEPS ? stepped_sin(a, false) : quadrant_sincos(r, quarters, &c), x);
     if (UNLIKELY(a > QUARTER_TURN_LIMIT)) {
-        s = (real)huge_sin(a, 0);
-        c = (real)huge_sin(a, 1);
+        s = (real)huge_sin(x, false);
+        c = (real)huge_sin(x, true);
     }
     *cosine = c;
-    return times_sign(s, x);
+    return s;
 }
 
 BUILTIN real tan(real x) {
-    real a = magnitude(x), result = moderate_tan(a);
-    if (UNLIKELY(a > QUARTER_TURN_LIMIT)) result = (real)(huge_sin(a, 0) / huge_sin(a, 1));
-    return times_sign(result, x);
+    real result = times_sign(moderate_tan(magnitude(x)), x);
+    if (UNLIKELY(magnitude(x) > QUARTER_TURN_LIMIT)) result = (real)huge_tan(x);
+    return result;
 }
 
 // |x| less the nearest even integer, which is exact.
