@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oracles import Recorded, Reference
+from oracles import Reference
 from processes import Case, Outcome, run_cases, write_cases
 
 
@@ -49,7 +49,7 @@ def judge(case: Case, found: Outcome, wanted: Outcome | None) -> Failure | None:
 class Bench:
     tools: Path  # the generator's folder in a build
     library: Path  # libweft.so, with its compiler beside it
-    oracle: Reference | Recorded | None
+    oracle: Reference | None
     settings: dict[str, str] = field(default_factory=dict)  # these override those of a case
     other_level: str = ""  # for which each variant is compiled too, but not run
 
@@ -98,7 +98,7 @@ class Bench:
         is_exact, size = failure.kind == "wrong result", int(case.memories[number]["element"])
         with tempfile.TemporaryDirectory() as name:
             self.run([case], {"GENERATOR_DUMP": name})
-            if is_exact and isinstance(self.oracle, Reference):
+            if is_exact and self.oracle:
                 self.oracle.expect([case], {"GENERATOR_DUMP": name})
             paths = [Path(name, f"{source}.{launch}.{number}") for source in (variant, "reference" if is_exact else 0)]
             found, wanted = (path.read_bytes() if path.exists() else b"" for path in paths)

@@ -1,12 +1,9 @@
-"""What the exact memory of a case should hold: from running it as host code, or from a file of such runs."""
+"""What the exact memory of a case should hold, from running it as host code."""
 
-import hashlib
-import json
 import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from processes import Case, Outcome, run_cases, write_cases
@@ -31,7 +28,7 @@ class Reference:
             folder = Path(name)
             (folder / "all.cl").write_text("".join(host_source(case, number) for number, case in enumerate(cases)))
             command = ["clang-22", f"@{self.tools}/reference.options", "-include-pch", self.tools / "reference.pch"]
-            command += ["all.cl", "-shared", "-nostdlib", "-lm", "-lgcc", "-fuse-ld=lld", "-o", "all.so"]
+            command += ["all.cl", "-shared", "-nostdlib", "-lm", "-lgcc", "-fuse-ld=lld", "-fintegrated-cc1", "-o", "all.so"]
             built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if built.returncode:
                 return [Outcome(error=built.stderr[:1500])] if len(cases) == 1 else self.attempt(cases[:1], environment)
@@ -43,33 +40,3 @@ class Reference:
         while len(outcomes) < len(cases):
             outcomes += self.attempt(cases[len(outcomes) :], environment)
         return outcomes
-
-
-def fingerprint(case: Case) -> str:
-    """Of all that the expected results depend on."""
-    text = re.sub(r"^//! (process|variant).*\n", "", case.text, flags=re.MULTILINE)
-    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
-
-
-def record(case: Case, outcome: Outcome) -> str:
-    """A line for `Recorded`. A few digits of each digest are enough to show a difference."""
-    return json.dumps([fingerprint(case), [[digest[:6] for digest in found] for _, _, found in outcome.launches]])
-
-
-@cache
-def read_records(path: Path) -> dict[str, str]:
-    return {line[2:18]: line for line in path.read_text().splitlines()}
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """For machines without Clang."""
-
-    path: Path
-
-    def knows(self, case: Case) -> bool:
-        return fingerprint(case) in read_records(self.path)
-
-    def expect(self, cases: list[Case]) -> list[Outcome]:
-        found = [json.loads(read_records(self.path)[fingerprint(case)])[1] for case in cases]
-        return [Outcome([(0, launch, digests) for launch, digests in enumerate(launches)]) for launches in found]

@@ -6,14 +6,14 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from grammar.draft import FEATURES
 from grammar.program import Program
-from oracles import Recorded, Reference, record
+from oracles import Reference
 from processes import Case
 from shrink import shrink
 from variants import BATCH, program_for, with_one_lane
@@ -40,13 +40,6 @@ def batches(seeds: range | list[int]) -> Iterator[list[int]]:
 
 
 def report(bench: Bench, program: Program, failure: Failure, seconds: float) -> str:
-    if isinstance(bench.oracle, Recorded):
-        # The file knows no smaller kernel, but most faults also differ from one lane.
-        alone, compared = replace(bench, oracle=None), with_one_lane(program)
-        if again := alone.check([Case(compared.text())])[0]:
-            bench, program, failure = alone, compared, again
-        else:
-            seconds = 0
     program, failure = shrink(bench, program, failure, seconds)
     notes = f"{failure}\n{bench.differences(Case(program.text()), failure)}"
     return "".join(f"// {line}\n" for line in notes.strip().splitlines()) + program.text()
@@ -57,11 +50,6 @@ def check_batch(bench: Bench, selection: Selection, seconds: float, seeds: list[
     programs = programs if bench.oracle else [with_one_lane(program) for program in programs]
     failures = zip(programs, bench.check([Case(program.text()) for program in programs]), strict=True)
     return len(programs), {p.seed: report(bench, p, failure, seconds) for p, failure in failures if failure}
-
-
-def record_batch(reference: Reference, selection: Selection, seeds: list[int]) -> str:
-    cases = [Case(program.text()) for program in selection.programs(seeds)]
-    return "".join(record(*pair) + "\n" for pair in zip(cases, reference.expect(cases), strict=True))
 
 
 def check_seeds(args: argparse.Namespace, bench: Bench, selection: Selection, seeds: range | list[int]) -> int:
@@ -105,7 +93,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     add("--build", type=Path, default=ROOT / "build", help="the build with the test programs")
     add("--library", type=Path, help="test this libweft.so, not that of the build")
     add("--first", type=int, default=0, help="the first seed")
-    add("--count", type=int, default=256, help="of seeds")
+    add("--count", type=int, default=1000, help="of seeds")
+    add("--step", type=int, default=1, help="between seeds; neighbours share their process and its settings")
     add("--seeds", type=lambda text: [int(word) for word in text.split(",")], help="these seeds only")
     add("--with", dest="wanted", type=features, default=frozenset(), help="only seeds that have all these features")
     add("--without", dest="unwanted", type=features, default=frozenset(), help="only seeds that have none of these")
@@ -118,8 +107,6 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     add("--compile-for", default="", metavar="LEVEL", help="also compile each variant for this level")
     add("--simulate", action="store_true", help="run the passes' AVX-512 code as AVX2 instructions")
     add("--print", action="store_true", help="only print the cases")
-    add("--record", type=Path, metavar="FILE", help="only write the reference's results to a file")
-    add("--expect", type=Path, metavar="FILE", help="take the reference's results from such a file")
     add("--no-reference", action="store_true", help="only compare each variant with one lane")
     return parser.parse_args(words)
 
@@ -128,19 +115,16 @@ def main(words: list[str] | None = None) -> int:
     args = parse_arguments(words)
     tools = args.build.resolve() / "tests/generator"
     library = args.library or (tools / "simulator" if args.simulate else args.build / "lib/weft") / "libweft.so"
-    oracle = None if args.no_reference else Recorded(args.expect) if args.expect else Reference(tools)
+    oracle = None if args.no_reference else Reference(tools)
     bench = Bench(tools, library.resolve(), oracle, {"WEFT_CPU": args.cpu} if args.cpu else {}, args.compile_for)
-    selection, seeds = Selection(args.wanted, args.unwanted), args.seeds or range(args.first, args.first + args.count)
+    selection = Selection(args.wanted, args.unwanted)
+    seeds = args.seeds or range(args.first, args.first + args.count * args.step, args.step)
     if args.print:
         print("\n".join(program.text() for program in selection.programs(seeds)))
-    elif args.record:
-        with multiprocessing.Pool(args.jobs) as pool, args.record.open("w") as file:
-            file.writelines(pool.imap(partial(record_batch, Reference(tools), selection), batches(seeds)))
-    else:
-        if args.findings:
-            args.findings.mkdir(parents=True, exist_ok=True)
-        return check_files(bench, args.cases) if args.cases else check_seeds(args, bench, selection, seeds)
-    return 0
+        return 0
+    if args.findings:
+        args.findings.mkdir(parents=True, exist_ok=True)
+    return check_files(bench, args.cases) if args.cases else check_seeds(args, bench, selection, seeds)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from grammar.dice import Dice
 from grammar.kernel import generate
 from grammar.program import Program
 
-BATCH = 16
+BATCH = 64
 # Of a kernel's weight times the size of a gang that is forced on it.
-MOST_WORK = 200
+MOST_WORK = 100
 ONE_LANE = {"WEFT_TIER": 1, "WEFT_GANG": "1x1"}
 LEVELS = ["avx512"] * 6 + ["avx2"] * 3 + ["sse4.2"]
 
@@ -31,13 +31,11 @@ def some_tile(dice: Dice) -> str:
 
 def process_settings(batch: int) -> dict[str, object]:
     dice = Dice(f"batch {batch}")
-    settings: dict[str, object] = {"WEFT_CPU": dice.choice(LEVELS)}
+    settings: dict[str, object] = {"WEFT_CPU": dice.choice(LEVELS), "WEFT_THREADS": dice.choice([1, 2, 2, 3])}
     if dice.chance(0.3):
         settings["WEFT_TILE"] = some_tile(dice)
     if dice.chance(0.02):
         settings["GENERATOR_PROFILE"] = 1
-    if dice.chance(0.1):
-        settings["WEFT_THREADS"] = 1
     return settings
 
 
@@ -48,17 +46,18 @@ def some_gang(dice: Dice, most: float) -> dict[str, object]:
 
 
 def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[str, object]]:
-    """The second tier needs the code of the first, so running that too costs almost nothing."""
+    """Each seed has a few. The second tier needs the code of the first, so running that too costs almost nothing."""
     most = MOST_WORK * dice.paretovariate(2) / (program.weight + 1)
     gang = some_gang(dice, most)
-    if "changing" in program.features and dice.chance(0.3):
-        return [{"milliseconds": 300}]
+    if "changing" in program.features and dice.chance(0.05):
+        return [{"milliseconds": 150}]
     # A tile knows nothing of sub-groups, on which the functions of groups are built too.
     suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
-    if not suits_tile if tile_size else dice.chance(0.1):
+    # Heavy kernels reach the second tier less often.
+    if "streaming" not in program.features and dice.chance(0.8 if most < 8 else 0.25):
+        return [{"WEFT_TIER": 1, **(gang if most < 16 or dice.chance(0.5) else {})}]
+    if not suits_tile if tile_size else dice.chance(0.4 if most < 8 else 0.1):
         return [{"WEFT_TIER": tier, **gang} for tier in (1, 2)]
-    if not tile_size and "streaming" not in program.features and dice.chance(0.15):
-        return [{"WEFT_TIER": 1, **dice.choice([gang, gang, {}])}]
     if dice.chance(0.03):
         return [ONE_LANE, ONE_LANE | {"WEFT_TIER": 2}]
     return [{"WEFT_TIER": 1}, {"WEFT_TIER": 2, "WEFT_CHOICE": dice.choice([0, 0, 0, 1, 1, 2, 3, 4])}]
@@ -75,4 +74,4 @@ def program_for(seed: int) -> Program:
     variants = choose_variants(program, Dice(f"variants {seed}"), tile_size)
     options = program.options + " -gline-tables-only" * ("GENERATOR_PROFILE" in process)
     program = replace(program, process=process, variants=variants, options=options)
-    return with_one_lane(program) if LOOSE in program.features else program
+    return with_one_lane(program) if LOOSE in program.features and len(variants) == 1 else program

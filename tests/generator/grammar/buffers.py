@@ -10,7 +10,7 @@ from .program import Memory
 
 POINTERS = feature("svm-and-sub-buffers", 0.1)
 FAR = feature("far-offsets", 0.03)
-STREAMING = feature("streaming", 0.004)
+STREAMING = feature("streaming", 0.001)
 BY_ADDRESS = ("svm", "usm", "system")
 
 

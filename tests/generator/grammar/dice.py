@@ -3,8 +3,11 @@
 import random
 import sys
 from bisect import bisect
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
+
+BIASES = (0.03, 0.03, 1, 1, 4)
 
 
 class Dice(random.Random):
@@ -15,6 +18,17 @@ class Dice(random.Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
+    def choice(self, options: Sequence) -> Any:
+        """Quicker than the standard one, and the same in every version of Python. So is `randint`."""
+        return options[int(self.random() * len(options))]
+
+    def randint(self, low: int, high: int) -> int:
+        return low + self.getrandbits(72) % (high - low + 1)
+
+    def weighted(self, totals: list[float]) -> int:
+        """The position of one of the weights that have these running totals."""
+        return bisect(totals, self.random() * totals[-1])
+
     def pick(self, *options: Any) -> Any:
         """One of the options that are not False, called if it is a function.
 
@@ -23,9 +37,8 @@ class Dice(random.Random):
         """
         caller = sys._getframe(1)
         site = (caller.f_code.co_filename, caller.f_lineno, len(options))
-        if site not in self.biases:
-            self.biases[site] = list(accumulate(self.choices((0.03, 0.03, 1, 1, 4), k=len(options))))
-        biases, option = self.biases[site], False
-        while option is False:
-            option = options[bisect(biases, self.random() * biases[-1])]
+        if not (biases := self.biases.get(site)):
+            biases = self.biases[site] = list(accumulate([BIASES[int(self.random() * len(BIASES))] for _ in options]))
+        while (option := options[self.weighted(biases)]) is False:
+            continue
         return option() if callable(option) else option

@@ -1,7 +1,8 @@
 """The state of a kernel that is being made, and the tables in which the other modules list what they can make."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from .dice import Dice
@@ -97,10 +98,10 @@ class Draft:
         self.sub_group_size = 16
         self.productions = {id(table): self.weighted(table) for table in (STATEMENTS, SOURCES)}
 
-    def weighted(self, table: list[Production]) -> list[tuple[Production, float]]:
-        """In an order that does not depend on that of the imports."""
-        entries = sorted(table, key=lambda entry: (entry.feature, entry.make.__name__))
-        return [(e, e.weight * self.dice.choice((0.3, 1, 3))) for e in entries if e.feature in self.enabled]
+    def weighted(self, table: list[Production]) -> tuple[list[Production], list[float]]:
+        """With running totals of their weights, in an order that does not depend on that of the imports."""
+        entries = sorted((e for e in table if e.feature in self.enabled), key=lambda e: (e.feature, e.make.__name__))
+        return entries, list(accumulate(entry.weight * self.dice.choice((0.3, 1, 3)) for entry in entries))
 
     @property
     def cooperates(self) -> bool:
@@ -178,7 +179,10 @@ class Place:
         return self.draft.dice.chance(probability)
 
     def but(self, **changes: Any) -> "Place":
-        return replace(self, **changes)
+        # Several times as quick as dataclasses.replace.
+        other = object.__new__(Place)
+        vars(other).update(vars(self), **changes)
+        return other
 
     def inside(self, is_uniform: bool = False, **changes: Any) -> "Place":
         return self.but(depth=self.depth + 1, is_convergent=self.is_convergent and is_uniform, **changes)
@@ -195,7 +199,8 @@ class Place:
         return self.depth < 0
 
     def produce(self, table: list[Production], *arguments: object) -> str:
-        entries, weights = zip(*(pair for pair in self.draft.productions[id(table)] if pair[0].fits(self)), strict=True)
-        entry = self.dice.choices(entries, weights)[0]
+        entries, totals = self.draft.productions[id(table)]
+        while not (entry := entries[self.dice.weighted(totals)]).fits(self):
+            continue
         self.draft.used.add(entry.feature)
         return entry.make(self, *arguments)

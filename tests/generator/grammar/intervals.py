@@ -19,7 +19,7 @@ OPERATORS: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Index:
     text: str
     type: Type  # int or wider
@@ -33,6 +33,8 @@ class Index:
 
     def wrapped(self, type: Type) -> "Index":
         """Its value in another type, with the same text."""
+        if type is self.type and type.low <= self.low <= self.sample <= self.high <= type.high:
+            return self
         low, high = type.wrap(self.low), type.wrap(self.high)
         if high - low != self.high - self.low:
             low, high = type.low, type.high
@@ -44,7 +46,7 @@ class Index:
         return self.wrapped(type).named(f"({type}){self}" if type.bits >= 32 else f"(int)({type}){self}")
 
     def named(self, text: str) -> "Index":
-        return replace(self, text=text)
+        return Index(text, self.type, self.low, self.high, self.sample, self.is_uniform)
 
     def known(self, low: int, high: int) -> "Index":
         """Where a test or an argument shows it to lie in these bounds."""

@@ -24,8 +24,8 @@ from .marks import optional, unmarked
 from .program import Program, reachable
 from .ranges import Range, large_range, small_range, smaller_range
 
-MEDIUM = feature("medium", 0.05)
-LARGE = feature("large", 0.002)
+MEDIUM = feature("medium", 0.02)
+LARGE = feature("large", 0.0003)
 RAGGED = feature("partial-groups", 0.1)
 OFFSETS = feature("offsets", 0.08)
 PADDED = feature("padded-range", 0.2)
@@ -42,6 +42,8 @@ SCALARS = {
 }
 # The runtime streams into a buffer that has an eighth of a launch's data, and reckons with 16 bytes for each work-item.
 LARGE_BUFFERS, BYTES_PER_ITEM = 7, 16
+WRITES = re.compile(r"\bout\d|atom|write_image")
+ACCESS = re.compile(r"\[|vload|vstore|read_image|atom")
 
 
 def choose_features(dice: Dice) -> list[str]:
@@ -83,9 +85,11 @@ def choose_budget(draft: Draft) -> int:
 
 def weigh(draft: Draft, text: str) -> float:
     """The code generator takes most of a seed's time, and most of that for accesses."""
-    text = unmarked(text + "".join(d.text for d in reachable(text, draft.declarations) if "function" in d.name))
+    if "g_function" in text:
+        text += "".join(d.text for d in reachable(text, draft.declarations) if "function" in d.name)
+    text = unmarked(text)
     width = sum(type.width for type in draft.types) / len(draft.types)
-    return (len(re.findall(r"\[|vload|vstore|read_image|atom", text)) + text.count("(") / 25) * width
+    return (len(ACCESS.findall(text)) + text.count("(") / 25) * width
 
 
 def light_statement(p: Place, most: float) -> str:
@@ -183,13 +187,14 @@ def generate(seed: int) -> Program:
     p = Place(draft, Scope(is_kernel=True), jumps=(leave,))
     head, lines = attributes(p), opening(p)
     is_long = not draft.used.isdisjoint((MEDIUM, LARGE))
-    room = draft.budget * 4 if is_long else 6 * dice.paretovariate(1.5)
+    room = draft.budget * 4 if is_long else 5 * dice.paretovariate(2.5)
     while draft.budget > 0 and room > 0:
         lines.append(light_statement(p, 6 if is_long else max(room, 4)))
         room -= weigh(draft, lines[-1])
     # The group has no more need to stay together.
     p = p.but(is_convergent=False, jumps=(Jump("return", must_agree=False),))
     lines += [control.some_statement(p)] if draft.cooperates and dice.chance(0.3) else []
+    lines += [] if p.scope.assigned or WRITES.search("".join(lines)) else [optional(stores.store(p))]
     lines += [functions.ending(p), *results(p), ballast(p) if STREAMING in enabled else ""]
     body, flags, features = "\n".join(lines), options(draft), frozenset(draft.used - {""})
     runs = launches(draft)

@@ -21,7 +21,7 @@ class Type:
     width: int = 1
 
     def __str__(self) -> str:
-        return self.base + str(self.width) * self.is_vector
+        return self.base if self.width == 1 else f"{self.base}{self.width}"
 
     @property
     def is_vector(self) -> bool:
