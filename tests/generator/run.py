@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from grammar.draft import FEATURES
+from grammar.kernel import may_have
 from grammar.program import Program
 from oracles import Reference
 from processes import Case
@@ -29,7 +30,7 @@ class Selection:
     unwanted: frozenset[str] = frozenset()
 
     def programs(self, seeds: list[int]) -> list[Program]:
-        programs = map(program_for, seeds)
+        programs = (program_for(seed) for seed in seeds if may_have(seed, self.wanted))
         return [
             program for program in programs if self.wanted <= program.features and not self.unwanted & program.features
         ]

@@ -176,8 +176,17 @@ def launches(draft: Draft) -> list[dict[str, object]]:
     ]
 
 
+def dice_for(seed: int) -> Dice:
+    return Dice(f"kernel {seed}")
+
+
+def may_have(seed: int, features: frozenset[str]) -> bool:
+    """Much quicker than making the kernel. Other features lead to loose code too."""
+    return features <= {control.LOOSE, *choose_features(dice_for(seed))}
+
+
 def generate(seed: int) -> Program:
-    dice = Dice(f"kernel {seed}")
+    dice = dice_for(seed)
     enabled = choose_features(dice)
     draft = Draft(dice, enabled, choose_ranges(dice, enabled))
     draft.used |= {STREAMING, RAGGED, OFFSETS, DESERTERS, ids.CHANGING} & set(enabled)
