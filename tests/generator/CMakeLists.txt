@@ -46,6 +46,10 @@ target_compile_options(generator_coverage PRIVATE ${counting} -DNDEBUG -w)
 target_link_options(generator_coverage PRIVATE ${counting})
 
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-weft_add_test(generator_test ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B
-              ${CMAKE_CURRENT_SOURCE_DIR}/run.py --build ${PROJECT_BINARY_DIR} --count 400 --step 4)
+set(run ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+    --build ${PROJECT_BINARY_DIR})
+weft_add_test(generator_test ${run} --count 300 --step 4)
 set_tests_properties(generator_test PROPERTIES TIMEOUT 900)
+
+file(GLOB cases CONFIGURE_DEPENDS cases/*.case)
+weft_add_test(generator_cases_test ${run} --compile-for avx512 ${cases})

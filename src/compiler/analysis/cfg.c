@@ -125,6 +125,20 @@ static void find_cold_blocks(const Cfg *cfg) {
     }
 }
 
+bool is_reducible(Arena *arena, Value function) {
+    Cfg cfg = {0};
+    explore(arena, &cfg, function);
+    find_dominators(&cfg);
+    for (unsigned i = 0; i < cfg.blocks.count; i++) {
+        Block *block = cfg.blocks.items[i];
+        for (unsigned p = 0; p < block->predecessors.count; p++) {
+            Block *from = block->predecessors.items[p];
+            if (from->index >= i && common_dominator(from, block) != block) return false;
+        }
+    }
+    return true;
+}
+
 Cfg *analyse_cfg(Arena *arena, Value function) {
     Cfg *cfg = NEW(arena, Cfg, 1);
     explore(arena, cfg, function);

@@ -32,6 +32,8 @@ typedef struct {
 } Cfg;
 
 Cfg *analyse_cfg(Arena *arena, Value function);
+// Whether each cycle has one entry.
+bool is_reducible(Arena *arena, Value function);
 
 static inline Block *block_for(const Cfg *cfg, LLVMBasicBlockRef ref) { return map_get(&cfg->by_ref, ref); }
 static inline Block *block_of(const Cfg *cfg, Value inst) { return block_for(cfg, LLVMGetInstructionParent(inst)); }

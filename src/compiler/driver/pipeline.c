@@ -1,6 +1,7 @@
 // Runs the rows of passes.def.
 #include "compiler/driver/pipeline.h"
 
+#include "compiler/analysis/cfg.h"
 #include "compiler/cpu/serial/serial.h"
 #include "compiler/driver/alone.h"
 #include "compiler/driver/codegen.h"
@@ -41,6 +42,7 @@ enum {
     NO_GANG = 1 << 12,
     SPLIT_IN_VAIN = 1 << 13,
     UNROLLS_ROWS = 1 << 14,
+    IRREDUCIBLE = 1 << 15, // this one is about each function of the scope
 };
 
 typedef struct {
@@ -111,6 +113,7 @@ static bool apply(Unit *unit, const Row *row) {
     bool done = true;
     for (unsigned i = 0; done && i < functions.count; i++) {
         unit->item = functions.items[i];
+        if (row->conditions & IRREDUCIBLE && is_reducible(unit->ir.arena, unit->item)) continue;
         done = row->run ? row->run(unit) : run_stock_passes(unit, unit->item, row->stock);
     }
     unit->item = item;
@@ -146,7 +149,7 @@ static bool run_pipeline(Unit *unit) {
     static const Row emit = {"emit_code", ONCE, ALWAYS, emit_code, NULL};
     const char *last = unit->request->dump_after;
     for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (row->conditions & ~conditions_of(unit)) continue;
+        if (row->conditions & ~(conditions_of(unit) | IRREDUCIBLE)) continue;
         if (!run_row(unit, row)) return false;
         if (last && strcmp(last, row->name) == 0) return print_module(unit);
     }
