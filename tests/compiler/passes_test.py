@@ -250,3 +250,8 @@ def test_widened_halves_are_fenced_from_shuffles(dump):
 def test_masks_cross_blocks_at_full_width_below_avx512(dump):
     ir = dump("float x = in[i]; while (x < n) x *= 2; out[i] = x;", "drop_dead_code", "--cpu", "avx2", gang="8x1")
     assert "phi <8 x i32>" in ir and "phi <8 x i1>" not in ir
+
+
+def test_no_shuffle_takes_over_a_masked_load(dump):
+    body = "out[i] = (uint)(n - i) < 256 ? in[n - i] : 7;"
+    assert re.search(r"fence.*\n.*shufflevector", dump(body, "prepare_for_selection"))

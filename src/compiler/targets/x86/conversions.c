@@ -40,11 +40,11 @@ Value x86_build_conversion(const Unit *unit, Primitive primitive, Value x) {
     return LLVMBuildOr(b, low, LLVMBuildAnd(b, high, overflowed, ""), "");
 }
 
-// The fence hides constants from the instruction selector.
+// The instruction selector takes the input to be in range. It would fold a constant one, or a conversion back.
 void x86_expose_conversion(const Ir *ir, Value inst) {
     if (primitive_kind(inst) != KIND_CONVERSION) return;
     build_before(ir, inst);
-    Value x = build_simple_intrinsic(ir, "llvm.arithmetic.fence", operand(inst, 0), NULL);
-    replace(inst, LLVMBuildCast(ir->builder, gives_signed(primitive_of(inst)) ? LLVMFPToSI : LLVMFPToUI, x,
-                                LLVMTypeOf(inst), ""));
+    LLVMOpcode opcode = gives_signed(primitive_of(inst)) ? LLVMFPToSI : LLVMFPToUI;
+    Value x = x86_build_fence(ir, operand(inst, 0));
+    replace(inst, x86_build_fence(ir, LLVMBuildCast(ir->builder, opcode, x, LLVMTypeOf(inst), "")));
 }

@@ -88,14 +88,11 @@ static void uncover_masked_load(Value inst) {
         replace(inst, operand(inst, 0));
 }
 
-// LLVM 22 moves a shuffle above the widening of halves with the wrong lanes. The fence costs no instruction.
+// LLVM 22 moves a shuffle above the widening of halves with the wrong lanes.
 static void fence_widened_halves(const Ir *ir, Value inst) {
     if (!LLVMIsAFPExtInst(inst) || !is_vector(LLVMTypeOf(inst))) return;
     if (!is_kind(element_type(LLVMTypeOf(operand(inst, 0))), LLVMHalfTypeKind)) return;
-    build_before(ir, LLVMGetNextInstruction(inst));
-    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", inst, NULL);
-    LLVMReplaceAllUsesWith(inst, fenced);
-    LLVMSetOperand(fenced, 0, inst);
+    x86_fence_result(ir, inst);
 }
 
 static bool may_become_masked_store(Value inst) {
@@ -107,14 +104,20 @@ static bool may_become_masked_store(Value inst) {
 // LLVM 22 joins a truncation to a masked store, and then stores at the old width if it finds only one lane on.
 static void fence_stored_value(const Ir *ir, Value inst) {
     if (!may_become_masked_store(inst)) return;
-    Type type = LLVMTypeOf(operand(inst, 0)), half = LLVMHalfTypeInContext(ir->context);
-    unsigned bytes = (unsigned)size_of(ir, type);
-    if (!is_integer(element_type(type)) || element_type(type) == ir->i64 || bytes % 2) return;
+    Type element = element_type(LLVMTypeOf(operand(inst, 0)));
+    if (!is_integer(element) || element == ir->i64) return;
     build_before(ir, inst);
-    Value real = LLVMBuildBitCast(ir->builder, operand(inst, 0),
-                                  bytes % 4 ? LLVMVectorType(half, bytes / 2) : LLVMVectorType(ir->f32, bytes / 4), "");
-    Value fenced = build_simple_intrinsic(ir, "llvm.arithmetic.fence", real, NULL);
-    LLVMSetOperand(inst, 0, LLVMBuildBitCast(ir->builder, fenced, type, ""));
+    LLVMSetOperand(inst, 0, x86_build_fence(ir, operand(inst, 0)));
+}
+
+// LLVM 22 folds a masked load into any instruction that has the same mask, even one that moves lanes, and so reads all.
+static void fence_masked_load(const Ir *ir, Value inst) {
+    if (!is_intrinsic(callee_name(inst), "llvm.masked.load")) return;
+    EACH_USE(use, inst)
+        if (!LLVMIsASelectInst(LLVMGetUser(use))) {
+            x86_fence_result(ir, inst);
+            return;
+        }
 }
 
 void x86_prepare(Unit *unit, Value function) {
@@ -124,6 +127,8 @@ void x86_prepare(Unit *unit, Value function) {
         if (has_masks) fence_stored_value(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) fence_widened_halves(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) uncover_masked_load(inst);
+    EACH_INSTRUCTION(inst, function)
+        if (has_masks) fence_masked_load(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) sink_offset(&unit->ir, inst);
     if (!has_masks && !unit->keeps_vectors) widen_masks(unit, function);
 }

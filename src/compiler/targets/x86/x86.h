@@ -17,6 +17,10 @@ Value x86_build_permutation(Unit *unit, Value *pieces, unsigned count, Value ind
 Value x86_build_conversion(const Unit *unit, Primitive primitive, Value x);
 void x86_expose_conversion(const Ir *ir, Value inst);
 
+// fences.c. The first leaves alone a vector of masks or pointers, or of an odd size.
+Value x86_build_fence(const Ir *ir, Value vector);
+void x86_fence_result(const Ir *ir, Value inst);
+
 // selection.c
 void x86_prepare(Unit *unit, Value function);
 
