@@ -28,7 +28,17 @@ class Reference:
             folder = Path(name)
             (folder / "all.cl").write_text("".join(host_source(case, number) for number, case in enumerate(cases)))
             command = ["clang-22", f"@{self.tools}/reference.options", "-include-pch", self.tools / "reference.pch"]
-            command += ["all.cl", "-shared", "-nostdlib", "-lm", "-lgcc", "-fuse-ld=lld", "-fintegrated-cc1", "-o", "all.so"]
+            command += [
+                "all.cl",
+                "-shared",
+                "-nostdlib",
+                "-lm",
+                "-lgcc",
+                "-fuse-ld=lld",
+                "-fintegrated-cc1",
+                "-o",
+                "all.so",
+            ]
             built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if built.returncode:
                 return [Outcome(error=built.stderr[:1500])] if len(cases) == 1 else self.attempt(cases[:1], environment)
