@@ -93,6 +93,14 @@ static void close_back_edge(Sweep *s, const Block *latch, const Block *header) {
     s->changed |= loses != flow->loses_lanes || layout != flow->mask_layout;
     flow->loses_lanes = loses;
     flow->mask_layout = layout;
+    // A value from the latch may have become less precise though no phi of a header has, if an inner loop's flow did.
+    EACH_PHI(phi, header->ref) {
+        Value value = incoming_from(phi, latch->ref);
+        if (LLVMIsUndef(value)) continue;
+        Shape old = shape_of(s->plan, phi), incoming = shape_of(s->plan, value);
+        s->changed |=
+            !same_shape(old, join_shapes(s->plan->gang, old, incoming, s->plan->gang->uniform, LLVMTypeOf(phi)));
+    }
 }
 
 static void visit_edges(Sweep *s, const Block *block) {
