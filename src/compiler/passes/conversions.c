@@ -15,10 +15,10 @@
 // A float holds every integer below this.
 #define EXACT_LIMIT 0x1p23
 
-typedef Value ScalarBuilder(const Ir *ir, Value x, Type type, bool has_sign);
+typedef Value Builder(const Ir *ir, Value x, Type type, bool has_sign);
 
 static Value build_opaque(const Ir *ir, Value x, Type type, bool has_sign) {
-    return build_pure_primitive(ir, conversion_primitive(type == ir->i64, has_sign), type, x);
+    return build_pure_primitive(ir, conversion_primitive(element_type(type) == ir->i64, has_sign), type, x);
 }
 
 static Value build_guarded(const Ir *ir, Value x, Type type, bool has_sign) {
@@ -31,29 +31,19 @@ static Value build_guarded(const Ir *ir, Value x, Type type, bool has_sign) {
 }
 
 // Narrow results are the low bits of an int.
-static Value convert_scalar(const Ir *ir, Value x, Type type, bool has_sign, ScalarBuilder *build) {
-    unsigned bits = LLVMGetIntTypeWidth(type);
+static Value convert(const Ir *ir, Value cast, Builder *build) {
+    Type type = LLVMTypeOf(cast);
+    Value x = operand(cast, 0);
+    unsigned bits = LLVMGetIntTypeWidth(element_type(type));
     assert(bits <= 64);
-    if (LLVMTypeOf(x) != ir->f64) x = LLVMBuildFPCast(ir->builder, x, ir->f32, "");
-    Value wide = build(ir, x, bits > 32 ? ir->i64 : ir->i32, has_sign || bits < 32);
+    if (element_type(LLVMTypeOf(x)) != ir->f64) x = LLVMBuildFPCast(ir->builder, x, shaped_like(type, ir->f32), "");
+    bool has_sign = opcode_of(cast) == LLVMFPToSI || bits < 32;
+    Value wide = build(ir, x, shaped_like(type, bits > 32 ? ir->i64 : ir->i32), has_sign);
     return LLVMBuildTruncOrBitCast(ir->builder, wide, type, "");
 }
 
-static Value convert(const Ir *ir, Value cast, ScalarBuilder *build) {
-    Type type = LLVMTypeOf(cast);
-    bool has_sign = opcode_of(cast) == LLVMFPToSI;
-    if (!is_vector(type)) return convert_scalar(ir, operand(cast, 0), type, has_sign, build);
-    Value result = LLVMGetPoison(type);
-    for (unsigned i = 0; i < LLVMGetVectorSize(type); i++) {
-        Value at = constant_int(ir->i32, i), x = LLVMBuildExtractElement(ir->builder, operand(cast, 0), at, "");
-        Value element = convert_scalar(ir, x, element_type(type), has_sign, build);
-        result = LLVMBuildInsertElement(ir->builder, result, element, at, "");
-    }
-    return result;
-}
-
 // Returns whether there were any.
-static bool replace_casts(const Ir *ir, Value function, ScalarBuilder *build) {
+static bool replace_casts(const Ir *ir, Value function, Builder *build) {
     bool found = false;
     EACH_INSTRUCTION(inst, function) {
         if (opcode_of(inst) != LLVMFPToSI && opcode_of(inst) != LLVMFPToUI) continue;

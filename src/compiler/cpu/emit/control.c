@@ -203,7 +203,7 @@ static void emit_block(const Control *c, const Block *block) {
     EACH_PHI(phi, block->ref) define_from_variables(e, phi, facts_of(e->plan, phi)->variables);
     if (flow->deferred && block->loop) reset_variables(c, block);
     if (flow->guarded) guard_block(c, block);
-    if (flow->loses_lanes)
+    if (flow->loses_lanes && !block->cold)
         remark(e->unit, LLVMGetBasicBlockTerminator(latch_of(block->loop)->ref), "divergent-loop",
                "work-items leave this loop at different times");
     count_lanes(e);

@@ -89,6 +89,12 @@ static Value build_pick(Unit *unit, Value keys, Value table) {
 Value x86_build_operation(Unit *unit, Value call, Value *in) {
     Primitive primitive = primitive_of(call);
     if (primitive_kind(call) == KIND_CONVERSION) return x86_build_conversion(unit, primitive, in[0]);
+    if (is_vector(LLVMTypeOf(in[0])) && LLVMGetVectorSize(LLVMTypeOf(in[0])) == 3) {
+        Value padded[2] = {0};
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+            padded[i] = is_vector(LLVMTypeOf(in[i])) ? slice(&unit->ir, in[i], NULL, 0, 4) : in[i];
+        return slice(&unit->ir, x86_build_operation(unit, call, padded), NULL, 0, 3);
+    }
     if (primitive == PRIMITIVE_PICK) return build_pick(unit, in[0], in[1]);
     assert(operations[primitive].stem);
     return build_any_length(unit, &operations[primitive], in);
