@@ -27,6 +27,8 @@ set(archive ${CMAKE_CURRENT_BINARY_DIR}/builtins.archive)
 add_custom_command(OUTPUT ${archive} COMMAND weft_pack ${archive} ${bitcode} DEPENDS weft_pack ${bitcode}
                    COMMENT "Packing the built-in library" VERBATIM)
 
-add_library(weft_builtins STATIC archive.c)
+add_library(weft_builtins STATIC archive.c widen/control.c widen/operations.c)
+target_include_directories(weft_builtins SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
+target_link_libraries(weft_builtins PRIVATE weft_common)
 target_include_directories(weft_builtins PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(archive.c PROPERTIES OBJECT_DEPENDS ${archive})

@@ -31,12 +31,11 @@ FOR_FLOATS(PREDICATES)
     BUILTIN T element_select(T a, T b, U c) { return (S)c < 0 ? b : a; }
 FOR_SCALARS(SELECTION)
 
-#define REDUCTION(name, operator, T)                                                                                   \
-    BUILTIN int name(T x) { return x < 0; }                                                                            \
-    BUILTIN int name(T##2 x) { return name(x.x) operator name(x.y); }                                                  \
-    BUILTIN int name(T##3 x) { return name(x.xy) operator name(x.z); }                                                 \
-    BUILTIN int name(T##4 x) { return name(x.lo) operator name(x.hi); }                                                \
-    BUILTIN int name(T##8 x) { return name(x.lo) operator name(x.hi); }                                                \
-    BUILTIN int name(T##16 x) { return name(x.lo) operator name(x.hi); }
-#define REDUCTIONS(T, S, U, BITS) REDUCTION(any, |, T) REDUCTION(all, &, T)
-FOR_SIGNED(REDUCTIONS)
+#define VECTOR_TESTS(T, N)                                                                                             \
+    BUILTIN int any(T##N x) { return __builtin_reduce_or(x) < 0; }                                                     \
+    BUILTIN int all(T##N x) { return __builtin_reduce_and(x) < 0; }
+#define TESTS(T, S, U, BITS)                                                                                           \
+    BUILTIN int any(T x) { return x < 0; }                                                                             \
+    BUILTIN int all(T x) { return x < 0; }                                                                             \
+    FOR_WIDTHS(VECTOR_TESTS, T)
+FOR_SIGNED(TESTS)

@@ -98,19 +98,26 @@ static void functions_of_words(void **state) {
     }
 }
 
-static void shuffles(void **state) {
-    (void)state;
-    Evaluation *e = new_evaluation(&scalars[USHORT], 4);
-    add_expression(e, "shuffle(a, c)");
-    add_expression(e, "shuffle2(a, b, c)");
-    add_expression(e, "shuffle(a.xy, c)");
+static void check_shuffles(const Scalar *type, unsigned width, const char *mask_type) {
+    Evaluation *e = new_evaluation(type, width);
+    add_expression(e, "shuffle(a, AS(%s, c))", mask_type);
+    add_expression(e, "shuffle2(a, b, AS(%s, c))", mask_type);
+    add_expression(e, "shuffle(a.xy, AS(%s, c))", mask_type);
     evaluate(e);
     for (unsigned i = 0; i < CASES; i++) {
-        unsigned first = i & ~3U, mask = e->operands[2][i];
-        expect_exact(e, 0, i, e->type, operand(e, 0, first + mask % 4));
-        expect_exact(e, 1, i, e->type, operand(e, mask / 4 % 2, first + mask % 4));
+        unsigned first = i - i % width, mask = e->operands[2][i];
+        expect_exact(e, 0, i, e->type, operand(e, 0, first + mask % width));
+        expect_exact(e, 1, i, e->type, operand(e, mask / width % 2, first + mask % width));
         expect_exact(e, 2, i, e->type, operand(e, 0, first + mask % 2));
     }
+}
+
+static void shuffles(void **state) {
+    (void)state;
+    check_shuffles(&scalars[USHORT], 4, "ushort");
+    check_shuffles(&scalars[HALF], 8, "ushort");
+    check_shuffles(&scalars[CHAR], 16, "uchar");
+    check_shuffles(&scalars[DOUBLE], 8, "ulong");
 }
 
 int main(void) {

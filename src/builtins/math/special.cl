@@ -36,7 +36,7 @@ HELPER double stirling_series(double a) {
     return t * HORNER(t * t, 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188, -691.0 / 360360);
 }
 
-HELPER bool is_pole(double x) { return (x <= 0) && (nearest(x) == x); }
+HELPER bool is_pole(double x) { return (x <= 0) & (nearest(x) == x); }
 
 HELPER double large_gamma(double x) {
     const double sqrt_two_pi = 2.5066282746310005;

@@ -1,4 +1,5 @@
 // Builds the built-ins that would make the archive large: vector overloads, and families over every type and width.
+#include "builtins/widen/widen.h"
 #include "compiler/library/linker.h"
 #include "util/arena.h"
 
@@ -85,11 +86,31 @@ static LLVMValueRef element_of(const Derivation *d, unsigned param, unsigned ind
     return LLVMBuildExtractElement(d->builder, d->args[param], constant(d, index), "");
 }
 
+static LLVMValueRef load_symbol(LLVMModuleRef library, const char *symbol) {
+    Signature signature;
+    return demangle_builtin(symbol, &signature) ? load_function(library, &signature) : NULL;
+}
+
+// NULL if the function has no vector form, or one of other types.
+static LLVMValueRef all_elements_at_once(const Derivation *d, LLVMValueRef scalar, unsigned width) {
+    LLVMValueRef wide = scalar ? widen_builtin(scalar, width, load_symbol) : NULL, args[MAX_BUILTIN_PARAMS];
+    if (!wide || LLVMGetReturnType(LLVMGlobalGetValueType(wide)) != d->result) return NULL;
+    for (unsigned p = 0; p < d->arg_count; p++) {
+        args[p] = d->args[p];
+        if (d->signature.params[p].width) continue;
+        if (kind_of(args[p]) == LLVMPointerTypeKind || kind_of(args[p]) == LLVMVectorTypeKind) return NULL;
+        args[p] = repeat_scalar(d->builder, args[p], width);
+    }
+    return call(d, wide, args, d->arg_count);
+}
+
 static LLVMValueRef each_element(Derivation *d) {
     unsigned width = vector_width(&d->signature);
     if (LLVMGetTypeKind(d->result) != LLVMVectorTypeKind || LLVMGetVectorSize(d->result) != width) return NULL;
     Signature scalar = element_signature(&d->signature);
-    LLVMValueRef function = load_function(d->library, &scalar), result = LLVMGetPoison(d->result);
+    LLVMValueRef function = load_function(d->library, &scalar), result = all_elements_at_once(d, function, width);
+    if (result) return result;
+    result = LLVMGetPoison(d->result);
     for (unsigned i = 0; i < width; i++) {
         LLVMValueRef args[MAX_BUILTIN_PARAMS];
         for (unsigned p = 0; p < d->arg_count; p++) args[p] = element_of(d, p, i);
@@ -152,22 +173,38 @@ static LLVMValueRef vector_store(Derivation *d) {
 
 // ---- Other families ----
 
-static LLVMValueRef shuffle(Derivation *d) {
-    unsigned mask_param = d->arg_count - 1, width = d->signature.params[0].width;
-    LLVMValueRef result = LLVMGetPoison(d->result);
-    for (unsigned i = 0; i < d->signature.params[mask_param].width; i++) {
-        LLVMValueRef mask = element_of(d, mask_param, i);
-        LLVMValueRef index = LLVMBuildAnd(d->builder, mask, LLVMConstInt(LLVMTypeOf(mask), width - 1, false), "");
-        LLVMValueRef element = LLVMBuildExtractElement(d->builder, d->args[0], index, "");
-        if (mask_param == 2) {
-            LLVMValueRef side = LLVMBuildAnd(d->builder, mask, LLVMConstInt(LLVMTypeOf(mask), width, false), "");
-            LLVMValueRef other = LLVMBuildExtractElement(d->builder, d->args[1], index, "");
-            element = LLVMBuildSelect(d->builder, LLVMBuildIsNull(d->builder, side, ""), element, other, "");
-        }
-        result = LLVMBuildInsertElement(d->builder, result, element, constant(d, i), "");
-    }
-    return result;
+static LLVMValueRef mask_bits(const Derivation *d, unsigned bits) {
+    LLVMValueRef mask = d->args[d->arg_count - 1];
+    LLVMValueRef kept = LLVMConstInt(LLVMGetElementType(LLVMTypeOf(mask)), bits, false);
+    return LLVMBuildAnd(d->builder, mask, repeat_scalar(d->builder, kept, LLVMGetVectorSize(LLVMTypeOf(mask))), "");
 }
+
+// Chooses among `count` elements of the sources. LLVM finds a permutation only within a piece that fits a register.
+static LLVMValueRef permute(const Derivation *d, unsigned first, unsigned count) {
+    enum { PIECE_BYTES = 32 };
+    LLVMBuilderRef b = d->builder;
+    ParamType source = d->signature.params[0];
+    if (count > source.width || count * scalar_bytes(source.kind) > PIECE_BYTES) {
+        LLVMValueRef low = permute(d, first, count / 2), high = permute(d, first + count / 2, count / 2);
+        return LLVMBuildSelect(b, LLVMBuildIsNull(b, mask_bits(d, count / 2), ""), low, high, "");
+    }
+    LLVMValueRef places[PIECE_BYTES], indices = mask_bits(d, count - 1), piece = d->args[first / source.width];
+    // It finds none for halves.
+    if (source.kind == TYPE_HALF)
+        piece = LLVMBuildBitCast(b, piece, LLVMVectorType(LLVMInt16TypeInContext(context_of(d)), source.width), "");
+    unsigned width = LLVMGetVectorSize(d->result);
+    LLVMValueRef result = LLVMGetPoison(LLVMVectorType(LLVMGetElementType(LLVMTypeOf(piece)), width));
+    for (unsigned i = 0; i < count; i++)
+        places[i] = LLVMConstInt(LLVMInt32TypeInContext(context_of(d)), first % source.width + i, false);
+    piece = LLVMBuildShuffleVector(b, piece, piece, LLVMConstVector(places, count), "");
+    for (unsigned i = 0; i < width; i++) {
+        LLVMValueRef index = LLVMBuildExtractElement(b, indices, constant(d, i), "");
+        result = LLVMBuildInsertElement(b, result, LLVMBuildExtractElement(b, piece, index, ""), constant(d, i), "");
+    }
+    return LLVMBuildBitCast(b, result, d->result, "");
+}
+
+static LLVMValueRef shuffle(Derivation *d) { return permute(d, 0, (d->arg_count - 1) * d->signature.params[0].width); }
 
 static LLVMValueRef async_copy(Derivation *d) {
     enum { LOCAL_ADDRESS_SPACE = 3 };
