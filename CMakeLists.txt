@@ -43,7 +43,7 @@ weft_sources(system_sources src/os/${system})
 add_library(weft_common STATIC ${portable_sources} ${system_sources})
 
 enable_testing()
-foreach(part src/builtins src/compiler src/runtime src/tools samples packaging bench)
+foreach(part src/builtins src/compiler src/api src/tools samples packaging bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

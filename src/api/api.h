@@ -1,8 +1,8 @@
 // What all entry points share. An entry point is defined under its OpenCL name, and listed in entry_points.h.
 #pragma once
 
-#include "runtime/log.h"
-#include "runtime/object.h"
+#include "core/errors.h"
+#include "core/object.h"
 
 // Gives CL_SUCCESS, or logs and gives the error of that kind, such as CL_INVALID_CONTEXT.
 #define CHECK_OBJECT(handle, kind) (object_is(handle, kind) ? CL_SUCCESS : invalid_object(__func__, kind))

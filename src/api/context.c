@@ -1,7 +1,10 @@
-#include "runtime/context.h"
+#include "core/context.h"
 
 #include "api/api.h"
 #include "api/platform.h"
+#include "core/memory/residency.h"
+#include "util/arena.h"
+#include "util/numbers.h"
 
 static cl_int check_property(const cl_properties *entry) {
     switch (entry[0]) {
@@ -29,6 +32,17 @@ static cl_int check_devices(cl_uint count, const cl_device_id *devices) {
     return status;
 }
 
+static cl_int open_devices(cl_context context) {
+    if (context->discrete_count > MAX_DISCRETE_DEVICES)
+        return FAIL(CL_OUT_OF_RESOURCES, "a context has at most %d devices with memory of their own",
+                    MAX_DISCRETE_DEVICES);
+    cl_int status = CL_SUCCESS;
+    for (cl_device_id *device = context->devices; !status && device < context->devices + context->device_count;
+         device++)
+        if ((*device)->ops->open) status = (*device)->ops->open(*device);
+    return status;
+}
+
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count, const cl_device_id *devices,
                            ContextNotify *notify, void *user_data, cl_int *errcode_ret) {
     cl_int status = check_settings(properties, notify, user_data);
@@ -38,15 +52,18 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint devi
     if (!context) return api_result(NULL, OUT_OF_MEMORY(), errcode_ret);
     context->notify = notify;
     context->notify_data = user_data;
-    return api_result(context, CL_SUCCESS, errcode_ret);
+    if ((status = open_devices(context))) object_release(context);
+    return api_result(context, status, errcode_ret);
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, ContextNotify *notify,
                                    void *user_data, cl_int *errcode_ret) {
-    cl_device_id device;
+    cl_device_id devices[1 + MAX_DISCRETE_DEVICES];
+    cl_uint count;
     cl_int status = check_settings(properties, notify, user_data);
-    if (status || (status = find_device(type, &device))) return api_result(NULL, status, errcode_ret);
-    return clCreateContext(properties, 1, &device, notify, user_data, errcode_ret);
+    if (status || (status = find_devices(type, COUNT_OF(devices), devices, &count)))
+        return api_result(NULL, status, errcode_ret);
+    return clCreateContext(properties, MIN(count, COUNT_OF(devices)), devices, notify, user_data, errcode_ret);
 }
 
 cl_int clRetainContext(cl_context context) { return api_retain(context, OBJECT_CONTEXT); }

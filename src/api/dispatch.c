@@ -2,8 +2,8 @@
 
 #include "api/api.h"
 #include "api/entry_points.h"
-#include "runtime/code_report.h"
-#include "runtime/device.h"
+#include "code/tool_builds.h"
+#include "core/device.h"
 #include "util/arena.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // How loaders reach the entry points.
 #pragma once
 
-#include "runtime/opencl.h"
+#include "core/opencl.h"
 
 // Marks the few functions of the export list.
 #define EXPORTED __attribute__((visibility("default")))

@@ -1,6 +1,6 @@
 // Events, and the commands that only order others.
 #include "api/api.h"
-#include "runtime/callbacks.h"
+#include "core/queue/callbacks.h"
 
 cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret) {
     cl_int status = CHECK_OBJECT(context, OBJECT_CONTEXT);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "api/api.h"
+#include "core/capabilities.h"
+#include "core/extensions.h"
 
 #define API_VERSION CL_MAKE_VERSION(3, 1, 0)
 #define API_VERSION_TEXT "OpenCL 3.1 Weft " WEFT_VERSION
-#define VENDOR_NAME "The Weft Project"
 
-cl_int answer_extension_names(Query query);
-cl_int answer_extension_versions(Query query);
+// As one string, and as they are.
+cl_int answer_names(Query query, NameList list);
+cl_int answer_versions(Query query, NameList list);

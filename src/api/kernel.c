@@ -2,10 +2,10 @@
 #include "api/kernel.h"
 
 #include "api/api.h"
-#include "runtime/memory.h"
-#include "runtime/queue.h"
-#include "runtime/sampler.h"
-#include "runtime/shared_memory.h"
+#include "core/memory/memory.h"
+#include "core/memory/shared_memory.h"
+#include "core/queue/queue.h"
+#include "core/sampler.h"
 
 #include <string.h>
 
@@ -63,11 +63,6 @@ static cl_int check_context(cl_kernel kernel, cl_context context) {
     return FAIL(CL_INVALID_CONTEXT, "the kernel and the argument belong to different contexts");
 }
 
-static bool is_fine_grained(const SharedAllocation *allocation) {
-    if (allocation->type != CL_MEM_TYPE_UNKNOWN_INTEL) return allocation->type != CL_MEM_TYPE_DEVICE_INTEL;
-    return allocation->flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
-}
-
 static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     const ArgInfo *arg = &kernel->info->args[index];
     bool is_valid = arg->kind == ARG_IMAGE  ? is_image(memory)
@@ -82,19 +77,14 @@ static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     bool only_writes = arg->kind == ARG_IMAGE && arg->access_qualifier == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
     if ((only_reads && (memory->flags & CL_MEM_WRITE_ONLY)) || (only_writes && (memory->flags & CL_MEM_READ_ONLY)))
         return FAIL(CL_INVALID_ARG_VALUE, "the flags of the image forbid what argument %u does", index);
-    SharedAllocation found;
-    Binding binding = {.address = (uintptr_t)memory->data, .size = memory->size, .is_whole_buffer = is_buffer(memory)};
-    if ((memory->flags & CL_MEM_USE_HOST_PTR) && shared_find(memory->data, &found))
-        binding.is_fine_grained = is_fine_grained(&found);
-    kernel_set_argument(kernel, index, arg->kind == ARG_IMAGE ? (void *)&memory->image : &memory->data, memory,
-                        binding);
+    kernel_set_memory(kernel, index, memory);
     return CL_SUCCESS;
 }
 
 static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler) {
     cl_int status = CHECK_OBJECT(sampler, OBJECT_SAMPLER);
     if (!status) status = check_context(kernel, sampler->context);
-    if (!status) kernel_set_argument(kernel, index, &sampler->bits, NULL, (Binding){0});
+    if (!status) kernel_set_value(kernel, index, &sampler->bits);
     return status;
 }
 
@@ -102,7 +92,7 @@ static cl_int set_queue(cl_kernel kernel, cl_uint index, cl_command_queue queue)
     if (!object_is(queue, OBJECT_QUEUE) || !queue_has(queue, CL_QUEUE_ON_DEVICE))
         return FAIL(CL_INVALID_DEVICE_QUEUE, "argument %u of %s is not a device queue", index, kernel->info->name);
     cl_int status = check_context(kernel, queue->context);
-    if (!status) kernel_set_argument(kernel, index, &queue, queue, (Binding){0});
+    if (!status) kernel_set_queue(kernel, index, queue);
     return status;
 }
 
@@ -115,7 +105,7 @@ static cl_int set_handle(cl_kernel kernel, cl_uint index, const void *value) {
     if (kind == ARG_SAMPLER) return set_sampler(kernel, index, handle);
     if (kind == ARG_QUEUE) return set_queue(kernel, index, handle);
     if (handle || !is_pointer_kind(kind)) return set_memory(kernel, index, handle);
-    kernel_set_argument(kernel, index, &handle, NULL, (Binding){0});
+    kernel_set_pointer(kernel, index, NULL);
     return CL_SUCCESS;
 }
 
@@ -132,28 +122,18 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
         return FAIL(CL_INVALID_ARG_SIZE, "argument %u of %s has %zu bytes, not %zu", index, kernel->info->name,
                     expected, size);
     if (!is_local && !is_value) return set_handle(kernel, index, value);
-    kernel_set_argument(kernel, index, value, NULL, (Binding){.size = is_local ? size : 0});
+    if (is_local) kernel_set_local_size(kernel, index, size);
+    if (is_value) kernel_set_value(kernel, index, value);
     return CL_SUCCESS;
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer) {
-    SharedAllocation found;
     cl_int status = check_argument_index(kernel, index);
     if (status) return status;
     if (!is_pointer_kind(kernel->info->args[index].kind))
         return FAIL(CL_INVALID_ARG_VALUE, "argument %u of %s is not a global or constant pointer", index,
                     kernel->info->name);
-    Binding binding = {0};
-    if (pointer && shared_find(pointer, &found)) {
-        binding = (Binding){.address = (uintptr_t)found.base,
-                            .size = found.size,
-                            .offset = (const char *)pointer - found.base,
-                            .is_fine_grained = is_fine_grained(&found)};
-    } else if (pointer) {
-        // Memory from the system may lie anywhere around the pointer.
-        binding = (Binding){.address = 1, .size = UINT64_MAX, .is_fine_grained = true};
-    }
-    kernel_set_argument(kernel, index, &pointer, NULL, binding);
+    kernel_set_pointer(kernel, index, pointer);
     return CL_SUCCESS;
 }
 

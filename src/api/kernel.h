@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/kernel.h"
+#include "core/program/kernel.h"
 
 // Checks the kernel too.
 cl_int check_argument_index(cl_kernel kernel, cl_uint index);

@@ -50,8 +50,14 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     }
 }
 
+static size_t largest_group(const KernelInfo *info, size_t most) {
+    const uint32_t *required = info->required_group_size;
+    size_t size = (size_t)required[0] * required[1] * required[2];
+    return size && size < most ? size : most;
+}
+
 // A sub-device of one of the program's devices gets the answers for that one.
-static cl_int find_info(cl_kernel kernel, cl_device_id device, const KernelInfo **info) {
+static cl_int find_info(cl_kernel kernel, cl_device_id device, const KernelInfo **info, size_t *largest) {
     cl_int status = CHECK_OBJECT(kernel, OBJECT_KERNEL);
     if (status || (device && (status = CHECK_OBJECT(device, OBJECT_DEVICE)))) return status;
     if (!device && kernel->program->device_count == 1) device = kernel->program->builds[0].device;
@@ -59,13 +65,8 @@ static cl_int find_info(cl_kernel kernel, cl_device_id device, const KernelInfo 
     if (!device) return FAIL(CL_INVALID_DEVICE, "name one of the program's devices");
     const KernelCode *code = kernel_code_for(kernel, device);
     *info = code ? code->info : kernel->info;
+    *largest = largest_group(*info, device->capabilities->max_group_size);
     return CL_SUCCESS;
-}
-
-static size_t largest_group(const KernelInfo *info) {
-    const uint32_t *required = info->required_group_size;
-    size_t size = (size_t)required[0] * required[1] * required[2];
-    return size && size < MAX_GROUP_SIZE ? size : MAX_GROUP_SIZE;
 }
 
 static cl_ulong local_memory_size(cl_kernel kernel, const KernelInfo *info) {
@@ -79,11 +80,12 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
                                 void *value, size_t *size_ret) {
     Query query = {size, value, size_ret};
     const KernelInfo *info = NULL;
-    cl_int status = find_info(kernel, device, &info);
+    size_t largest = 0;
+    cl_int status = find_info(kernel, device, &info, &largest);
     if (status) return status;
     const uint32_t *required = info->required_group_size;
     switch (name) {
-    case CL_KERNEL_WORK_GROUP_SIZE: return ANSWER(query, size_t, largest_group(info));
+    case CL_KERNEL_WORK_GROUP_SIZE: return ANSWER(query, size_t, largest);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return ANSWER(query, size_t, required[0], required[1], required[2]);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(query, size_t, info->sub_group_size);
     case CL_KERNEL_LOCAL_MEM_SIZE: return ANSWER(query, cl_ulong, local_memory_size(kernel, info));
@@ -105,12 +107,13 @@ static cl_int answer_for_group(Query query, const KernelInfo *info, bool wants_c
     return ANSWER(query, size_t, wants_count ? (items + width - 1) / width : width);
 }
 
-static cl_int answer_local_size(Query query, const KernelInfo *info, size_t input_size, const size_t *count) {
+static cl_int answer_local_size(Query query, const KernelInfo *info, size_t largest, size_t input_size,
+                                const size_t *count) {
     size_t local[3] = {0}, width = info->sub_group_size, bytes = query.value ? query.size : sizeof local;
     if (!count || input_size != sizeof *count) return FAIL(CL_INVALID_VALUE, "the input is not a count");
     if (!is_list_of_sizes(bytes)) return FAIL(CL_INVALID_VALUE, "there is no room for one to three sizes");
     const uint32_t *required = info->required_group_size;
-    size_t most = (largest_group(info) + width - 1) / width;
+    size_t most = (largest + width - 1) / width;
     for (int d = 0; d < 3 && *count && (required[0] ? *count == most : *count <= most); d++)
         local[d] = required[0] ? required[d] : d ? 1 : *count * width;
     return answer_bytes(query, local, bytes);
@@ -120,14 +123,15 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
                                const void *input, size_t size, void *value, size_t *size_ret) {
     Query query = {size, value, size_ret};
     const KernelInfo *info = NULL;
-    cl_int status = find_info(kernel, device, &info);
+    size_t largest = 0;
+    cl_int status = find_info(kernel, device, &info, &largest);
     if (status) return status;
     size_t width = info->sub_group_size;
     switch (name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return answer_for_group(query, info, false, input_size, input);
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return answer_for_group(query, info, true, input_size, input);
-    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return answer_local_size(query, info, input_size, input);
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return ANSWER(query, size_t, (largest_group(info) + width - 1) / width);
+    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return answer_local_size(query, info, largest, input_size, input);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return ANSWER(query, size_t, (largest + width - 1) / width);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return ANSWER(query, size_t, 0);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
         return ANSWER(

@@ -2,9 +2,9 @@
 
 #include "api/api.h"
 #include "arch/arch.h"
-#include "runtime/kernel.h"
-#include "runtime/queue.h"
-#include "runtime/range.h"
+#include "core/program/kernel.h"
+#include "core/program/range.h"
+#include "core/queue/queue.h"
 
 static cl_int check_arguments(cl_kernel kernel) {
     const KernelInfo *info = kernel->info;
@@ -35,27 +35,15 @@ static cl_int resolve_launch(cl_command_queue queue, cl_kernel kernel, cl_uint w
         if (global_size) range.global_size[d] = global_size[d];
         if (local_size) range.local_size[d] = local_size[d];
     }
-    return range_resolve(&range, launch->code->info, queue->device->unit_count, &launch->launch);
+    launch->device = queue->device;
+    return range_resolve(&range, launch->code->info, queue->device, &launch->launch);
 }
 
 cl_int describe_launch(cl_command_queue queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_offset,
                        const size_t *global_size, const size_t *local_size, KernelLaunch *storage, Command *command) {
     *storage = (KernelLaunch){0};
     cl_int status = resolve_launch(queue, kernel, work_dim, global_offset, global_size, local_size, storage);
-    if (status) return status;
-    if (!fits_local_memory(storage->code->info, kernel->local_bytes))
-        return FAIL(CL_OUT_OF_RESOURCES, "%s needs more than %d bytes of local memory", kernel->info->name,
-                    DEVICE_LOCAL_MEMORY_BYTES);
-    storage->program = kernel->program;
-    storage->objects = kernel->objects;
-    storage->facts.block = kernel->block;
-    storage->launch.local_bytes = kernel->local_bytes;
-    range_facts(&storage->launch, queue->device->unit_count, &storage->facts.key);
-    kernel_add_facts(kernel, storage);
-    if (volume(storage->launch.global_size) && (status = launch_choose_code(storage))) return status;
-    *command = launch_command(storage);
-    command->indirect_types = kernel->indirect_types;
-    return CL_SUCCESS;
+    return status ? status : kernel_complete_launch(kernel, storage, command);
 }
 
 static cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_kernel kernel, cl_uint work_dim,

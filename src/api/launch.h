@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/launch.h"
+#include "core/program/launch.h"
 
 // Validates as clEnqueueNDRangeKernel does, for a valid queue, and compiles the kernel if need be. The command uses
 // `storage` and the kernel's present arguments until it is kept.

@@ -1,8 +1,8 @@
 // A function of the host as a command.
 #include "api/api.h"
-#include "runtime/memory.h"
-#include "runtime/queue.h"
-#include "runtime/shared_memory.h"
+#include "core/memory/memory.h"
+#include "core/memory/shared_memory.h"
+#include "core/queue/queue.h"
 #include "util/numbers.h"
 
 #include <string.h>
@@ -41,9 +41,19 @@ static void drop_call(void *copy) {
     for (cl_uint i = 0; i < call->buffer_count; i++) object_release(call->buffers[i]);
 }
 
-static bool call_uses(const void *copy, const SharedAllocation *allocation) {
+static bool call_names(const void *copy, const SharedAllocation *allocation) {
     const NativeCall *call = copy;
     return shared_is_named_in(allocation, call->args, call->args_size);
+}
+
+static cl_int for_each_buffer(const void *data, UseFunction *function, cl_device_id device) {
+    const NativeCall *call = data;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; !status && i < call->buffer_count; i++) {
+        MemoryUse use = memory_use(call->buffers[i], USE_READS | USE_WRITES | USE_ON_HOST);
+        status = function(&use, device);
+    }
+    return status;
 }
 
 // Its cost is unknown and it never blocks, so it always runs as a kept copy.
@@ -57,7 +67,8 @@ static cl_int run_call(void *data, const Execution *execution) {
 static cl_int check_call(const NativeCall *call, cl_context context) {
     if (!call->function) return FAIL(CL_INVALID_VALUE, "the function is NULL");
     if (!call->args != !call->args_size) return FAIL(CL_INVALID_VALUE, "the arguments and their size disagree");
-    if (call->args_size > device_max_allocation()) return FAIL(CL_OUT_OF_HOST_MEMORY, "the arguments are too large");
+    if (call->args_size > context_max_allocation(context))
+        return FAIL(CL_OUT_OF_HOST_MEMORY, "the arguments are too large");
     if (!call->buffer_count != !call->buffers || !call->buffer_count != !call->places)
         return FAIL(CL_INVALID_VALUE, "the buffers, their places and their count disagree");
     for (cl_uint i = 0; i < call->buffer_count; i++) {
@@ -73,10 +84,12 @@ static cl_int check_call(const NativeCall *call, cl_context context) {
 cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*function)(void *), void *args, size_t args_size,
                              cl_uint buffer_count, const cl_mem *buffers, const void **places, cl_uint wait_count,
                              const cl_event *wait_list, cl_event *event) {
-    static const CommandOps ops = {run_call, keep_call, drop_call, call_uses};
+    static const CommandOps ops = {run_call, keep_call, drop_call, call_names, for_each_buffer};
     NativeCall call = {function, args, args_size, buffer_count, buffers, places};
     cl_int status = CHECK_HOST_QUEUE(queue);
     if (status || (status = check_call(&call, queue->context))) return status;
+    if (!queue->device->capabilities->has_native_kernels)
+        return FAIL(CL_INVALID_OPERATION, "the device runs no native kernels");
     Command command = {.type = CL_COMMAND_NATIVE_KERNEL,
                        .ops = &ops,
                        .data = &call,

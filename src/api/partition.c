@@ -1,8 +1,8 @@
 // Sub-devices, as OpenCL 1.2 and as cl_ext_device_fission spell them.
 #include "api/partition.h"
 
+#include "core/device.h"
 #include "os/topology.h"
-#include "runtime/device.h"
 
 typedef cl_device_partition_property Property;
 
@@ -42,6 +42,8 @@ typedef struct {
     Property domain_style[3];
 } Plan;
 
+static bool can_split(cl_device_id device) { return device->ops->partition && device->unit_count > 1; }
+
 static cl_int plan_equally(Plan *plan, cl_device_id device, const Dialect *dialect, Property size) {
     if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %ld compute units", (long)size);
     if (size > device->unit_count)
@@ -64,14 +66,15 @@ static cl_int plan_by_counts(Plan *plan, cl_device_id device, const Dialect *dia
 
 static void split_at(Plan *plan, cl_device_id device, Domain domain) {
     for (unsigned i = 0, unit = device->first_unit; i < device->unit_count; i++, unit++) {
-        if (!i || !os_units_share(unit - 1, unit, domain)) plan->sizes[plan->count++] = 0;
+        if (!i || !device->ops->units_share(unit - 1, unit, domain)) plan->sizes[plan->count++] = 0;
         plan->sizes[plan->count - 1]++;
     }
 }
 
 // Only domains that give more than one part are offered.
 static bool splits_at(cl_device_id device, Domain domain) {
-    return !os_units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain);
+    return can_split(device) &&
+           !device->ops->units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain);
 }
 
 static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dialect, Property wanted) {
@@ -89,7 +92,7 @@ static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dia
 
 static cl_int make_plan(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
     if (!properties) return FAIL(CL_INVALID_VALUE, "the properties are NULL");
-    if (device->unit_count < 2) return FAIL(CL_INVALID_VALUE, "a single compute unit cannot be split");
+    if (!can_split(device)) return FAIL(CL_INVALID_VALUE, "the device cannot be split");
     *plan = (Plan){.style = properties, .style_length = 3};
     cl_int status;
     if (properties[0] == dialect->equally)
@@ -146,19 +149,19 @@ static cl_int answer_fission_domains(Query query, cl_device_id device) {
 }
 
 static cl_int answer_types(Query query, cl_device_id device, const Dialect *dialect) {
-    if (device->unit_count < 2) return ANSWER(query, Property, 0);
+    if (!can_split(device)) return ANSWER(query, Property, 0);
     if (!offered_domains(device)) return ANSWER(query, Property, dialect->equally, dialect->by_counts);
     return ANSWER(query, Property, dialect->equally, dialect->by_counts, dialect->by_domain);
 }
 
 cl_int answer_partition_query(cl_device_id device, cl_device_info name, Query query) {
-    bool splits = device->unit_count > 1;
+
     switch (name) {
     case CL_DEVICE_PARENT_DEVICE:
     case CL_DEVICE_PARENT_DEVICE_EXT: return ANSWER(query, cl_device_id, device->parent);
     case CL_DEVICE_REFERENCE_COUNT:
     case CL_DEVICE_REFERENCE_COUNT_EXT: return ANSWER(query, cl_uint, object_references(device));
-    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return ANSWER(query, cl_uint, splits ? device->unit_count : 0);
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return ANSWER(query, cl_uint, can_split(device) ? device->unit_count : 0);
     case CL_DEVICE_PARTITION_PROPERTIES: return answer_types(query, device, &core);
     case CL_DEVICE_PARTITION_TYPES_EXT: return answer_types(query, device, &fission);
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return ANSWER(query, cl_device_affinity_domain, offered_domains(device));

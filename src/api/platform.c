@@ -2,6 +2,8 @@
 
 #include "api/dispatch.h"
 #include "api/extensions.h"
+#include "arch/arch.h"
+#include "devices/driver.h"
 
 static void set_dispatch_data(void *data) {
     object_set_dispatch(dispatch_table(), data);
@@ -21,14 +23,17 @@ EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platfor
     return CL_SUCCESS;
 }
 
-// A loader that is unloaded and loaded again calls this again, and then asks for the device again.
+// A loader that is unloaded and loaded again calls this again, and then asks for the devices again.
 cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data) {
     cl_int status = CHECK_OBJECT(platform, OBJECT_PLATFORM);
     if (status) return status;
     set_dispatch_data(dispatch_data);
-    if (device_root()) device_root()->object.dispatch_data = dispatch_data;
+
     return CL_SUCCESS;
 }
+
+// Loaders look for cl_khr_icd here before they ask for any device, so this opens none.
+static NameList platform_extensions(void) { return drivers[0]->capabilities->extensions; }
 
 EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,
                                   size_t *size_ret) {
@@ -41,33 +46,39 @@ EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name
     case CL_PLATFORM_NUMERIC_VERSION: return ANSWER(query, cl_version, API_VERSION);
     case CL_PLATFORM_NAME: return answer_string(query, "Weft");
     case CL_PLATFORM_VENDOR: return answer_string(query, VENDOR_NAME);
-    case CL_PLATFORM_EXTENSIONS: return answer_extension_names(query);
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer_extension_versions(query);
+    case CL_PLATFORM_EXTENSIONS: return answer_names(query, platform_extensions());
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer_versions(query, platform_extensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return ANSWER(query, cl_ulong, 1);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return answer_string(query, "WEFT");
     default: return UNKNOWN_QUERY(name);
     }
 }
 
-cl_int find_device(cl_device_type type, cl_device_id *device) {
-    const cl_device_type ours = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-    const cl_device_type known = ours | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+cl_int find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count) {
+    const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    *count = 0;
     if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#lx is not a type of device", (unsigned long)type);
-    if (!(type & ours)) return CL_DEVICE_NOT_FOUND;
-    if (!(*device = device_root())) return FAIL(CL_DEVICE_NOT_FOUND, "Weft needs a CPU with SSE4.2");
-    return CL_SUCCESS;
+    if (type & CL_DEVICE_TYPE_DEFAULT) type |= drivers[0]->capabilities->type;
+    for (const Driver *const *driver = drivers; *driver; driver++) {
+        if (!(type & (*driver)->capabilities->type)) continue;
+        if (!host_device())
+            return FAIL(CL_DEVICE_NOT_FOUND, "Weft needs a CPU with %s", arch_instruction_sets().items->name);
+        cl_device_id device;
+        for (unsigned ordinal = 0; (device = (*driver)->device_at(ordinal)); ordinal++, ++*count) {
+            object_renew_dispatch(&device->object);
+            if (*count < capacity) devices[*count] = device;
+        }
+    }
+    return *count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id *devices,
                       cl_uint *count) {
-    cl_device_id device;
     cl_int status = check_platform(platform);
     if (status) return status;
     if (devices ? !capacity : !count) return FAIL(CL_INVALID_VALUE, "there is no room for an answer");
-    status = find_device(type, &device);
-    if (!status && devices) *devices = device;
-    if (count) *count = !status;
-    return status;
+    return find_devices(type, devices ? capacity : 0, devices, count ? count : &(cl_uint){0});
 }
 
 // This is a hint, and the compiler lives in a process of its own.

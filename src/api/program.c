@@ -1,5 +1,5 @@
 // Making and building programs.
-#include "runtime/program.h"
+#include "core/program/program.h"
 
 #include "abi/spirv_module.h"
 #include "api/api.h"

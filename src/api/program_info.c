@@ -1,7 +1,7 @@
 // Queries of programs.
 #include "api/api.h"
+#include "core/program/program.h"
 #include "os/lock.h"
-#include "runtime/program.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
-#include "runtime/queue.h"
+#include "core/queue/queue.h"
 
 #include "api/api.h"
+#include "core/queue/queue_list.h"
 
 #include <string.h>
 
@@ -48,11 +49,13 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
     Settings settings;
     cl_int status = check_owners(context, device);
     if (status || (status = read_settings(list, &settings))) return api_result(NULL, status, errcode_ret);
+    if ((settings.properties & CL_QUEUE_ON_DEVICE) && !device->capabilities->has_device_queues)
+        return api_result(NULL, FAIL(CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues"), errcode_ret);
     bool is_default = settings.properties & CL_QUEUE_ON_DEVICE_DEFAULT;
     cl_command_queue queue = is_default ? context_default_queue(context, device) : NULL;
     if (queue) return api_result(queue, CL_SUCCESS, errcode_ret);
-    if (!(queue = queue_new(context, device, settings.properties)))
-        return api_result(NULL, OUT_OF_MEMORY(), errcode_ret);
+    if ((status = queue_new(&queue, context, device, settings.properties)))
+        return api_result(NULL, status, errcode_ret);
     queue->size = settings.size;
     queue->property_count = property_list_length(list);
     if (list) memcpy(queue->property_list, list, queue->property_count * sizeof *list);
@@ -74,8 +77,9 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, c
                                       cl_int *errcode_ret) {
     cl_int status = check_owners(context, device);
     if (status || (status = check_modes(modes))) return api_result(NULL, status, errcode_ret);
-    cl_command_queue queue = queue_new(context, device, modes);
-    return api_result(queue, queue ? CL_SUCCESS : OUT_OF_MEMORY(), errcode_ret);
+    cl_command_queue queue = NULL;
+    status = queue_new(&queue, context, device, modes);
+    return api_result(queue, status, errcode_ret);
 }
 
 cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties modes, cl_bool enable,

@@ -2,7 +2,7 @@
 // docs/reliability.md says how to run it.
 #include "abi/cache_files.h"
 #include "abi/message.h"
-#include "runtime/loader.h"
+#include "devices/cpu/load/loader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +13,10 @@ static void load(Span elf) {
     Bytes log = {0};
     // A copy of the exact size lets the sanitizer see a read past the end.
     char *copy = memcpy(malloc(elf.size), elf.data, elf.size);
-    LoadedObject *object = object_load((Span){copy, elf.size}, NULL, "fuzz", &log);
+    LoadedObject *object = elf_load(NULL, (Span){copy, elf.size}, NULL, "fuzz", &log);
     if (!object && !log.size) abort();
-    if (object) object_symbol(object, KERNEL_ENTRY_SYMBOL);
-    object_unload(object);
+    if (object) elf_find(object, KERNEL_ENTRY_SYMBOL);
+    elf_unload(object);
     free(copy);
     bytes_free(&log);
 }

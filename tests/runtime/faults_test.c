@@ -1,5 +1,5 @@
 // Allocations and threads that cannot be had. The linker sends the library's calls here.
-#include "runtime/pool.h"
+#include "devices/cpu/schedule/pool.h"
 #include "support/steps.h"
 
 #include <errno.h>

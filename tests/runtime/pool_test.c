@@ -1,7 +1,7 @@
 // Parallel loops and commands, below the API.
 #include "abi/launch.h"
-#include "runtime/event.h"
-#include "runtime/pool.h"
+#include "core/queue/event.h"
+#include "devices/cpu/schedule/pool.h"
 #include "support/steps.h"
 
 #include <fenv.h>
@@ -144,7 +144,8 @@ static void *enqueue_mixture(void *seed) {
     char *marks = shared_marks;
     for (int round = 0; round < ROUNDS; round++) {
         cl_event event = NULL;
-        Command command = {CL_COMMAND_TASK, &ops, &marks, sizeof marks, rand_r(seed) % 4 ? 0 : COST_UNKNOWN, false, 0};
+        Command command = {CL_COMMAND_TASK,    &ops, &marks, sizeof marks, rand_r(seed) % 4 ? 0 : COST_UNKNOWN,
+                           .may_linger = false};
         Ordering ordering = {.event = round % 2 ? &event : NULL, .blocking = rand_r(seed) % 4 == 0};
         if (enqueue(cl.queue, &command, &ordering)) return seed;
         if (event && rand_r(seed) % 2 && event_wait(event)) return seed;
@@ -168,7 +169,8 @@ static cl_int note_thread(void *data, const Execution *execution) {
 static void short_commands_return_to_the_caller_after_a_backlog(void **state) {
     (void)state;
     pthread_t runner, *data = &runner;
-    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = note_thread}, &data, sizeof data, COST_UNKNOWN, false, 0};
+    Command command = {CL_COMMAND_TASK,    &(CommandOps){.run = note_thread}, &data, sizeof data, COST_UNKNOWN,
+                       .may_linger = false};
     do {
         assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
         command.cost_ns = 0;
@@ -205,7 +207,7 @@ static cl_int spawn(void *data, const Execution *execution) {
     atomic_int *left = *(atomic_int **)data;
     cl_event child;
     if (atomic_fetch_sub(left, 1) == 1) return CL_SUCCESS;
-    Command command = {CL_COMMAND_TASK, &ops, data, sizeof left, 0, true, 0};
+    Command command = {CL_COMMAND_TASK, &ops, data, sizeof left, 0, .may_linger = true};
     cl_int status = enqueue(device_queue, &command, &(Ordering){.event = &child});
     if (status) return status;
     event_linger(execution->event);
@@ -218,7 +220,7 @@ static void commands_linger_for_generations(void **state) {
     (void)state;
     device_queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE);
     atomic_int left = 30000, *data = &left;
-    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = spawn}, &data, sizeof data, 0, true, 0};
+    Command command = {CL_COMMAND_TASK, &(CommandOps){.run = spawn}, &data, sizeof data, 0, .may_linger = true};
     assert_ok(enqueue(cl.queue, &command, &(Ordering){0}));
     assert_ok(clFinish(cl.queue));
     assert_int_equal(left, 0);

@@ -1,8 +1,8 @@
-set(runtime ${PROJECT_SOURCE_DIR}/src/runtime)
-target_sources(runtime_code_range_test PRIVATE ${runtime}/range.c)
-target_sources(runtime_code_tuner_test PRIVATE ${runtime}/tuner.c ${runtime}/variants.c ${runtime}/assumptions.c
-                                               ${runtime}/contest.c)
-target_sources(runtime_code_background_test PRIVATE ${runtime}/background.c)
+set(src ${PROJECT_SOURCE_DIR}/src)
+target_sources(runtime_code_range_test PRIVATE ${src}/core/program/range.c ${src}/devices/cpu/launch/grid.c)
+target_sources(runtime_code_tiering_test PRIVATE ${src}/code/tiering.c ${src}/code/variants.c ${src}/code/assumptions.c
+                                                 ${src}/code/autotuner.c)
+target_sources(runtime_code_background_test PRIVATE ${src}/code/background.c)
 target_link_options(runtime_code_cache_test PRIVATE -Wl,--wrap=write)
 
 # This one holds the library's objects itself, so it looks for the compiler beside itself.

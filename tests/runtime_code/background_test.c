@@ -1,8 +1,8 @@
 // The order of background jobs. Their threads are replaced by calls that the test makes when it chooses.
-#include "runtime/background.h"
+#include "code/background.h"
 
 #include "os/thread.h"
-#include "runtime/device.h"
+#include "os/topology.h"
 #include "support/support.h"
 
 #include <string.h>
@@ -15,10 +15,7 @@ static unsigned thread_count;
 static BackgroundJob jobs[5];
 static char order[COUNT_OF(jobs) + 1];
 
-cl_device_id device_root(void) {
-    static struct _cl_device_id device = {.unit_count = 2};
-    return &device;
-}
+unsigned os_unit_count(void) { return 2; }
 
 bool os_start_thread(const char *name, void *(*function)(void *), void *argument) {
     assert_true(name && thread_count < COUNT_OF(threads));

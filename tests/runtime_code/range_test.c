@@ -1,4 +1,4 @@
-#include "runtime/range.h"
+#include "devices/cpu/launch/grid.h"
 
 #include "support/support.h"
 
@@ -6,6 +6,10 @@
 #include <string.h>
 
 static const KernelInfo kernel = {.name = "k"};
+
+static struct _cl_device_id device = {.ops = &(DeviceOps){.choose_group = choose_group},
+                                      .capabilities = &(DeviceCapabilities){.max_group_size = MAX_GROUP_SIZE},
+                                      .unit_count = 2};
 
 static uint64_t random_up_to(uint64_t most) { return 1 + random() % most; }
 
@@ -23,7 +27,7 @@ static void chosen_groups_are_uniform_and_wide(void **state) {
         Launch launch;
         DeviceRange range = {.work_dim = 3};
         memcpy(range.global_size, cases[i].global, sizeof range.global_size);
-        assert_ok(range_resolve(&range, &kernel, 2, &launch));
+        assert_ok(range_resolve(&range, &kernel, &device, &launch));
         assert_memory_equal(launch.local_size, cases[i].local, sizeof launch.local_size);
     }
 }
@@ -84,7 +88,7 @@ static void boxes_cover_a_range_once(void **state) {
             range.local_size[d] = random_up_to(d ? 4 : 20);
             range.global_size[d] = range.local_size[d] * random_up_to(d ? 5 : 20) + (is_uniform ? 0 : random() % 9);
         }
-        assert_ok(range_resolve(&range, &kernel, 2, &launch));
+        assert_ok(range_resolve(&range, &kernel, &device, &launch));
         uint8_t *visits = calloc(volume(launch.global_size), 1);
         WorkBox part = {.end = {launch.global_size[0], launch.global_size[1], launch.global_size[2]}};
         for (unsigned i = 0; i < (merges ? 1 : RANGE_PARTS); i++)

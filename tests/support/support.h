@@ -1,7 +1,7 @@
 // What tests of the OpenCL API share. Each helper fails the running test if a call fails.
 #pragma once
 
-#include "runtime/opencl.h"
+#include "core/opencl.h"
 #include "util/arena.h"
 
 #include <setjmp.h>

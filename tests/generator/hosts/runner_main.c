@@ -4,8 +4,8 @@
 //
 // It prints "case VARIANT LAUNCH DIGEST..." for each launch, and then "case done".
 #include "abi/profiler.h"
+#include "core/opencl.h"
 #include "generator/hosts/memory.h"
-#include "runtime/opencl.h"
 
 #include <err.h>
 #include <stdio.h>

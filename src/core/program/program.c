@@ -1,0 +1,287 @@
+#include "core/program/program.h"
+
+#include "abi/recipe.h"
+#include "abi/spirv_module.h"
+#include "code/compiler.h"
+#include "code/tool_builds.h"
+#include "code/variants.h"
+#include "core/errors.h"
+#include "os/file.h"
+#include "os/os.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_program(void *object) {
+    cl_program program = object;
+    destructors_run(&program->destructors, program);
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        bytes_free(&build->options);
+        bytes_free(&build->log);
+        bytes_free(&build->foreign);
+        module_release(build->module);
+    }
+    bytes_free(&program->input);
+    bytes_free(&program->spec_constants);
+    object_unhold(program->context);
+    free(program);
+}
+
+cl_program program_new(cl_context context, ProgramOrigin origin, cl_uint device_count, const cl_device_id *devices) {
+    cl_program program = calloc(1, sizeof *program + device_count * sizeof(DeviceBuild));
+    if (!program) return NULL;
+    object_init(&program->object, OBJECT_PROGRAM, destroy_program);
+    program->context = object_hold(context);
+    program->origin = origin;
+
+    program->device_count = device_count;
+    for (cl_uint i = 0; i < device_count; i++)
+        program->builds[i] = (DeviceBuild){.device = devices[i], .status = CL_BUILD_NONE};
+    return program;
+}
+
+DeviceBuild *program_build_for(cl_program program, cl_device_id device) {
+    for (cl_uint i = 0; i < program->device_count; i++)
+        if (program->builds[i].device == device) return &program->builds[i];
+    return NULL;
+}
+
+Module *build_executable(const DeviceBuild *build) {
+    bool is_built = build->status == CL_BUILD_SUCCESS && build->module->binary.type == BINARY_EXECUTABLE;
+    return is_built ? build->module : NULL;
+}
+
+static void take_source(cl_program program, const Module *module) {
+    Recipe recipe;
+    const Request *request = &recipe.request;
+    if (recipe_decode(bytes_span(&module->recipe), &recipe) && request->language == LANGUAGE_OPENCL_C &&
+        request->input.size && !program->input.size)
+        bytes_append(&program->input, request->input.data, request->input.size);
+    recipe_free(&recipe);
+}
+
+cl_int build_load_binary(cl_program program, DeviceBuild *build, Span binary) {
+    const char *why;
+    if (is_llvm_bitcode(binary) || is_spirv(binary)) {
+        bytes_append(&build->foreign, binary.data, binary.size);
+        return build->foreign.failed ? OUT_OF_MEMORY() : CL_SUCCESS;
+    }
+    if (!(build->module = module_new(binary, build->device->loader, &why)))
+        return why ? FAIL(CL_INVALID_BINARY, "%s", why) : OUT_OF_MEMORY();
+    take_source(program, build->module);
+    return CL_SUCCESS;
+}
+
+Module *program_linkable(cl_program program, cl_device_id device) {
+    os_lock(&program->lock);
+    const DeviceBuild *build = program_build_for(program, device);
+    Module *module = build && build->status != CL_BUILD_IN_PROGRESS ? build->module : NULL;
+    module = module && module->binary.type != BINARY_EXECUTABLE ? module_retain(module) : NULL;
+    os_unlock(&program->lock);
+    return module;
+}
+
+Module *program_executable(cl_program program) {
+    Module *module = NULL;
+    os_lock(&program->lock);
+    for (cl_uint i = 0; !module && i < program->device_count; i++)
+        module = module_retain(build_executable(&program->builds[i]));
+    os_unlock(&program->lock);
+    return module;
+}
+
+void program_add_to_log(cl_program program, const Module *module, const char *text) {
+    os_lock(&program->lock);
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++)
+        if (build->module == module && !(build->log.data && strstr(build->log.data, text)))
+            bytes_append(&build->log, text, strlen(text));
+    os_unlock(&program->lock);
+}
+
+// ---- Building ----
+
+// The work for one device.
+typedef struct {
+    cl_program program;
+    const BuildOrder *order;
+    DeviceBuild *build;
+    Request request;
+    Bytes attachments, link_inputs, spec_constants; // `link_inputs` is an array of Bytes
+    bool hides_recipe;
+    char directory[OS_PATH_BYTES], source_name[OS_PATH_BYTES];
+} Job;
+
+static void attach(Job *job, Attachment attachment) {
+    bytes_append(&job->attachments, &attachment, sizeof attachment);
+    job->request.attachments = (Attachment *)job->attachments.data;
+    job->request.attachment_count = job->attachments.size / sizeof attachment;
+}
+
+// Takes over the reference.
+static void attach_module(Job *job, Module *module) {
+    if (!module) return;
+    Bytes *input = bytes_extend(&job->link_inputs, sizeof *input);
+    if (input) {
+        *input = (Bytes){0};
+        module_write(module, input);
+        attach(job, (Attachment){.data = bytes_span(input)});
+    }
+    job->attachments.failed |= !input || input->failed;
+    job->hides_recipe |= module->hides_recipe;
+    module_release(module);
+}
+
+static void attach_spec_constants(Job *job) {
+    os_lock(&job->program->lock);
+    bytes_append(&job->spec_constants, job->program->spec_constants.data, job->program->spec_constants.size);
+    os_unlock(&job->program->lock);
+    job->attachments.failed |= job->spec_constants.failed;
+    const SpecConstant *constants = (const SpecConstant *)job->spec_constants.data;
+    for (size_t i = 0; i < job->spec_constants.size / sizeof *constants; i++)
+        attach(job,
+               (Attachment){.id = constants[i].id, .data = {(const char *)&constants[i].value, constants[i].size}});
+}
+
+static void describe_request(Job *job) {
+    const BuildOrder *order = job->order;
+    Request *request = &job->request;
+    *request = (Request){.kind = order->kind, .options = order->options, .input = bytes_span(&job->program->input)};
+    switch (job->program->origin) {
+    case FROM_SOURCE:
+        request->directory = os_working_directory(job->directory) ? job->directory : "";
+        for (cl_uint i = 0; i < order->input_count; i++)
+            attach(job, (Attachment){.name = order->header_names[i], .data = bytes_span(&order->inputs[i]->input)});
+        break;
+    case FROM_IL:
+        request->language = LANGUAGE_SPIRV;
+        attach_spec_constants(job);
+        break;
+    case FROM_BINARY:
+        request->input = bytes_span(&job->build->foreign);
+        request->language = is_spirv(request->input) ? LANGUAGE_SPIRV : LANGUAGE_SPIR;
+        if (request->input.size) break;
+        // An object or a library has only to be linked, and the options of a build are not those of a link.
+        *request = (Request){.kind = REQUEST_LINK};
+        attach_module(job, module_retain(job->build->module));
+        break;
+    case FROM_LINK:
+        for (cl_uint i = 0; i < order->input_count; i++)
+            attach_module(job, program_linkable(order->inputs[i], job->build->device));
+        break;
+    }
+}
+
+static void free_job(Job *job) {
+    for (size_t i = 0; i < job->link_inputs.size / sizeof(Bytes); i++) bytes_free((Bytes *)job->link_inputs.data + i);
+    bytes_free(&job->link_inputs);
+    bytes_free(&job->attachments);
+    bytes_free(&job->spec_constants);
+}
+
+static cl_int error_for(RequestKind kind, ReplyStatus status) {
+    static const cl_int codes[][2] = {
+        [REQUEST_BUILD] = {CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS},
+        [REQUEST_COMPILE] = {CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS},
+        [REQUEST_LINK] = {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS},
+    };
+    return codes[kind][status == REPLY_BAD_OPTIONS];
+}
+
+static Module *module_from_answer(const Job *job, const Answer *answer, const char **why) {
+    const char *options = job->order->options;
+    Module *module = module_new(answer->reply.output, job->build->device->loader, why);
+    if (!module) return NULL;
+    module->is_fresh = !answer->is_cached;
+    module->hides_recipe = job->hides_recipe || (options && strstr(options, "-fno-bin-source"));
+    recipe_encode(&module->recipe, &job->request, &answer->reply);
+    if (!module->recipe.failed) return module;
+    module_release(module);
+    return NULL;
+}
+
+static cl_int make_module(Job *job, Module **module, Bytes *log) {
+    const char *why = NULL;
+    const Module *loaded = job->build->module;
+    // An executable is copied, so that its variables start afresh.
+    if (job->program->origin == FROM_BINARY && !job->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
+        return (*module = module_copy(loaded)) ? CL_SUCCESS : OUT_OF_MEMORY();
+    describe_request(job);
+    serial_name_source(&job->request, false, job->source_name);
+    if (job->attachments.failed) return OUT_OF_MEMORY();
+    Answer answer;
+    compiler_ask(&job->request, NULL, &answer);
+    ReplyStatus status = answer.reply.status;
+    bytes_append(log, answer.reply.log.data, answer.reply.log.size);
+    if (status == REPLY_OK) *module = module_from_answer(job, &answer, &why);
+    answer_free(&answer);
+    if (why) bytes_printf(log, "error: %s\n", why);
+    if (*module) return CL_SUCCESS;
+    if (status == REPLY_OK && !why) return OUT_OF_MEMORY();
+    return FAIL(error_for(job->order->kind, status), "%s", log->data ? log->data : "");
+}
+
+static cl_int build_for_device(cl_program program, const BuildOrder *order, DeviceBuild *build) {
+    Job job = {.program = program, .order = order, .build = build};
+    Module *module = NULL;
+    Bytes log = {0};
+    cl_int status = make_module(&job, &module, &log);
+    free_job(&job);
+    if (module) module = module_for_tools(module, &log);
+    // A program with one kernel is built in order to launch it.
+    if (module && module_kernel_count(module) == 1) variants_anticipate(module->kernels);
+    os_lock(&program->lock);
+    if (module || program->origin != FROM_BINARY) {
+        module_release(build->module);
+        build->module = module;
+    }
+    bytes_free(&build->log);
+    build->log = log;
+    build->status = status ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+    os_unlock(&program->lock);
+    return status;
+}
+
+static bool is_ordered(const BuildOrder *order, cl_device_id device) {
+    for (cl_uint i = 0; i < order->device_count; i++)
+        if (order->devices[i] == device) return true;
+    return !order->devices;
+}
+
+// A sub-device with no build of its own gets its parent's.
+static bool inherits_order(cl_program program, const BuildOrder *order, const DeviceBuild *build) {
+    if (program->origin != FROM_SOURCE && program->origin != FROM_IL) return false;
+    if (build->status != CL_BUILD_NONE && !build->is_inherited) return false;
+    cl_device_id ancestor = build->device->parent;
+    while (ancestor && !is_ordered(order, ancestor)) ancestor = ancestor->parent;
+    return ancestor;
+}
+
+static cl_int begin_building(cl_program program, const BuildOrder *order) {
+    if (program->is_building) return FAIL(CL_INVALID_OPERATION, "the program is being built");
+    if (program->kernel_count) return FAIL(CL_INVALID_OPERATION, "the program has kernels");
+    program->is_building = true;
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        bool is_own = is_ordered(order, build->device);
+        if (!is_own && !inherits_order(program, order, build)) continue;
+        build->is_inherited = !is_own;
+        build->status = CL_BUILD_IN_PROGRESS;
+        bytes_free(&build->options);
+        bytes_printf(&build->options, "%s", order->options ? order->options : "");
+    }
+    return CL_SUCCESS;
+}
+
+cl_int program_build(cl_program program, const BuildOrder *order) {
+    os_lock(&program->lock);
+    cl_int result = begin_building(program, order);
+    os_unlock(&program->lock);
+    if (result) return result;
+    for (DeviceBuild *build = program->builds; build < program->builds + program->device_count; build++) {
+        cl_int status = build->status == CL_BUILD_IN_PROGRESS ? build_for_device(program, order, build) : CL_SUCCESS;
+        if (!result) result = status;
+    }
+    os_lock(&program->lock);
+    program->is_building = false;
+    os_unlock(&program->lock);
+    return result;
+}

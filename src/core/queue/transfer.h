@@ -1,0 +1,41 @@
+// Copies and fills. Every one, of a buffer, an image or plain memory, writes a box of bytes.
+#pragma once
+
+#include "core/queue/command.h"
+
+enum { MAX_PATTERN_BYTES = 128 };
+
+// Where a box lies. Its rows are at rising addresses and do not overlap.
+typedef struct {
+    char *start; // in the host's copy of `owner`, until a device gets the transfer
+    size_t row_pitch, slice_pitch;
+    cl_mem owner; // NULL for memory that the application looks after
+} Place;
+
+struct Transfer {
+    Place to, from;      // a fill has no `from`
+    size_t extent[3];    // bytes in a row, rows in a slice, and slices
+    size_t pattern_size; // 0 for a copy; otherwise a power of two that divides a row
+    char pattern[MAX_PATTERN_BYTES];
+};
+
+static inline Transfer linear_copy(Place to, Place from, size_t size) {
+    return (Transfer){.to = to, .from = from, .extent = {size, 1, 1}};
+}
+
+static inline size_t row_count(const size_t extent[3]) { return extent[1] * extent[2]; }
+
+// The time to write a box on one core.
+uint64_t box_cost_ns(const size_t extent[3]);
+
+// The run of bytes around a box in an object. A write keeps those between the rows, so it also reads.
+MemoryUse box_use(const Place *place, const size_t extent[3], unsigned flags);
+
+// Whether a copy would write a byte that it also reads.
+bool transfer_overlaps(const Transfer *copy);
+
+// The command points at `transfer`.
+Command transfer_command(cl_command_type type, Transfer *transfer);
+
+// Hands the device a transfer whose bytes are in place. `execution` may be NULL for a device that is not discrete.
+cl_int transfer_run(cl_device_id device, const Transfer *transfer, const Execution *execution);

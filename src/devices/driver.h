@@ -1,0 +1,17 @@
+// A driver is a folder beside this file, and a line in drivers.c.
+#pragma once
+
+#include "core/device.h"
+
+typedef struct {
+    const DeviceCapabilities *capabilities; // of its first device
+
+    // NULL past the last device. Loaders ask for every type as they start, so this must not wake any hardware.
+    cl_device_id (*device_at)(unsigned ordinal);
+} Driver;
+
+// It ends in NULL. The first is that of the host's processor.
+extern const Driver *const drivers[];
+
+// The default device. NULL if Weft cannot run on this processor, and then there are no others.
+static inline cl_device_id host_device(void) { return drivers[0]->device_at(0); }

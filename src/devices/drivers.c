@@ -1,0 +1,3 @@
+#include "devices/cpu/cpu.h"
+
+const Driver *const drivers[] = {&cpu_driver, NULL};
