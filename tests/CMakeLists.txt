@@ -8,6 +8,9 @@ target_compile_definitions(weft_test_support PUBLIC WEFT_BUILD_DIR="${PROJECT_BI
                                                     WEFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(weft_test_support PUBLIC weft_common ${CMOCKA} ${OPENCL_LOADER} m)
 
+# A test that holds the library's objects looks for the compiler beside itself.
+file(CREATE_LINK ${WEFT_LIB_DIR}/weft-compiler ${PROJECT_BINARY_DIR}/tests/weft-compiler SYMBOLIC)
+
 # A test that finds this build's Weft through the loader, and has a cache of its own.
 function(weft_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

@@ -3,7 +3,7 @@
 #include "api/dispatch.h"
 #include "api/extensions.h"
 #include "arch/arch.h"
-#include "devices/driver.h"
+#include "devices/cpu/cpu.h"
 
 static void set_dispatch_data(void *data) {
     object_set_dispatch(dispatch_table(), data);
@@ -33,7 +33,7 @@ cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_d
 }
 
 // Loaders look for cl_khr_icd here before they ask for any device, so this opens none.
-static NameList platform_extensions(void) { return drivers[0]->capabilities->extensions; }
+static NameList platform_extensions(void) { return cpu_capabilities.extensions; }
 
 EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,
                                   size_t *size_ret) {
@@ -59,9 +59,9 @@ cl_int find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices
                                  CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     *count = 0;
     if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#lx is not a type of device", (unsigned long)type);
-    if (type & CL_DEVICE_TYPE_DEFAULT) type |= drivers[0]->capabilities->type;
+    if (type & CL_DEVICE_TYPE_DEFAULT) type |= drivers[0]->type;
     for (const Driver *const *driver = drivers; *driver; driver++) {
-        if (!(type & (*driver)->capabilities->type)) continue;
+        if (!(type & (*driver)->type)) continue;
         if (!host_device())
             return FAIL(CL_DEVICE_NOT_FOUND, "Weft needs a CPU with %s", arch_instruction_sets().items->name);
         cl_device_id device;

@@ -4,7 +4,7 @@
 #include "core/device.h"
 
 typedef struct {
-    const DeviceCapabilities *capabilities; // of its first device
+    cl_device_type type; // of all its devices
 
     // NULL past the last device. Loaders ask for every type as they start, so this must not wake any hardware.
     cl_device_id (*device_at)(unsigned ordinal);

@@ -266,7 +266,7 @@ static void each_device_has_its_own_build(void **state) {
     const char *source = "kernel void k(global int *x, TYPE y) { *x = VALUE; }";
     const cl_device_partition_property one_unit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
     cl_device_id devices[2];
-    if (INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_COMPUTE_UNITS) < 2) skip();
+    if (INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) < 2) skip();
     for (int i = 0; i < 2; i++) assert_ok(clCreateSubDevices(cl.device, one_unit, 1, &devices[i], NULL));
     cl_context context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);

@@ -16,7 +16,9 @@ static cl_int replay(cl_command_buffer_khr commands) {
 TEST(every_transfer_replays_after_its_objects_are_released) {
     const cl_image_format format = {CL_R, CL_UNSIGNED_INT8};
     const size_t *zero = XYZ(0, 0, 0), *square = XYZ(2, 2, 1);
-    char input[] = "....", output[7] = {0};
+    // Every device uses these in place.
+    char *input = clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 16, 0), *output = memset(input + 8, 0, 8);
+    memcpy(input, "....", sizeof "....");
     cl_mem first = CREATE(CL_SUCCESS, clCreateBuffer, cl.context, CL_MEM_USE_HOST_PTR, 4, input);
     cl_mem last = CREATE(CL_SUCCESS, clCreateBuffer, cl.context, CL_MEM_USE_HOST_PTR, 4, output);
     cl_mem middle = new_buffer(4, NULL), images[] = {new_flat_image(0, format, 2, 2), new_flat_image(0, format, 2, 2)};
@@ -37,12 +39,13 @@ TEST(every_transfer_replays_after_its_objects_are_released) {
     assert_ok(clFinish(cl.queue));
     assert_string_equal(output, "<..>!.");
 
-    memcpy(input, "abcd", sizeof input);
+    memcpy(input, "abcd", sizeof "abcd");
     cl_event gate = close_gate();
     assert_ok(replay(commands));
     release(commands);
     open_gate(gate);
     assert_string_equal(output, "<bc>!a");
+    clSVMFree(cl.context, input);
 }
 
 TEST(a_launch_keeps_the_arguments_that_it_was_recorded_with) {

@@ -27,6 +27,12 @@ cl_mem new_flat_image(cl_mem_flags flags, cl_image_format format, size_t width, 
     return CREATE(CL_SUCCESS, clCreateImage2D, cl.context, flags, &format, width, height, 0, NULL);
 }
 
+void update_host(cl_mem memory) {
+    if (!INFO(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_HOST_UNIFIED_MEMORY))
+        assert_ok(clEnqueueMigrateMemObjects(cl.queue, 1, &memory, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+    assert_ok(clFinish(cl.queue));
+}
+
 void assert_buffer_holds(cl_mem buffer, const void *expected, size_t size) {
     void *seen = CREATE(CL_SUCCESS, clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE, CL_MAP_READ, 0, size, NO_EVENTS);
     assert_int_equal(memcmp(seen, expected, size), 0);

@@ -29,6 +29,10 @@ cl_context new_context(void);
 cl_mem new_sub_buffer(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_int expected);
 cl_mem new_flat_image(cl_mem_flags flags, cl_image_format format, size_t width, size_t height);
 
+// Waits for the queue, and brings the memory of a CL_MEM_USE_HOST_PTR object up to date. On the CPU that takes no
+// command.
+void update_host(cl_mem memory);
+
 void assert_buffer_holds(cl_mem buffer, const void *expected, size_t size);
 // Checks the type of an event's command, waits for it and releases it.
 void assert_ends_as(cl_event event, cl_command_type type);

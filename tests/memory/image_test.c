@@ -127,6 +127,7 @@ TEST(every_type_keeps_its_pixels_and_padding) {
         assert_ok(clEnqueueWriteImage(cl.queue, packed, CL_FALSE, ORIGIN, region, 21, 70, staged, NO_EVENTS));
         assert_ok(clEnqueueCopyImage(cl.queue, packed, last, ORIGIN, ORIGIN, region, NO_EVENTS));
         check_last_pixel_maps(last, shape, target);
+        update_host(last);
         for (size_t row = 0; row < region[1] * region[2]; row++) {
             size_t at = row % region[1] * shape->steps[1] + row / region[1] * shape->steps[2];
             memcpy(model + at, source + at, 20);

@@ -193,7 +193,8 @@ TEST(a_blocking_free_passes_other_commands_and_keeps_the_bytes_for_them) {
     open_gate(gate);
     assert_int_equal(seen, 7);
     int *afterwards = new_usm();
-    assert_ptr_equal(afterwards, freed);
+    // Only Weft's own allocator is known to give the same bytes again.
+    if (!getenv("WEFT_TEST_DEVICE")) assert_ptr_equal(afterwards, freed);
     int *left[] = {other, meanwhile, afterwards};
     for (size_t i = 0; i < COUNT_OF(left); i++) assert_ok(EXTENSION(clMemFreeINTEL)(cl.context, left[i]));
 }

@@ -40,7 +40,7 @@ TEST(fills_keep_their_phase_in_unaligned_memory) {
         for (size_t unit = 128; unit; unit /= i < 2 ? 2 : 32) {
             unsigned char last = start[size - unit], first = start[unit - 1];
             assert_ok(clEnqueueFillBuffer(cl.queue, buffer, pattern, unit, unit, size - 2 * unit, NO_EVENTS));
-            assert_ok(clFinish(cl.queue));
+            update_host(buffer);
             assert_memory_equal(start + unit, pattern, unit);
             assert_int_equal(memcmp(start + unit, start + 2 * unit, size - 3 * unit), 0);
             assert_int_equal(start[unit - 1], first);

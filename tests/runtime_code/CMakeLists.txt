@@ -5,8 +5,7 @@ target_sources(runtime_code_tiering_test PRIVATE ${src}/code/tiering.c ${src}/co
 target_sources(runtime_code_background_test PRIVATE ${src}/code/background.c)
 target_link_options(runtime_code_cache_test PRIVATE -Wl,--wrap=write)
 
-# This one holds the library's objects itself, so it looks for the compiler beside itself.
+# This one holds the library's objects itself.
 target_link_libraries(runtime_code_allocation_test PRIVATE weft_objects)
 target_sources(runtime_code_allocation_test PRIVATE ../runtime/inside/platform.c)
 target_link_options(runtime_code_allocation_test PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
-file(CREATE_LINK ${WEFT_LIB_DIR}/weft-compiler ${PROJECT_BINARY_DIR}/tests/weft-compiler SYMBOLIC)

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 TestHost cl;
 
@@ -10,13 +11,26 @@ void check_status(cl_int status, cl_int expected, const char *call, const char *
     _fail(file, line);
 }
 
+// The first gets the queue. With the driver of tests/device, WEFT_TEST_DEVICE chooses its device alone (`discrete`),
+// that and the CPU (`mixed`), or the CPU and that (`beside`).
+static cl_uint choose_devices(cl_device_id devices[2]) {
+    const char *where = getenv("WEFT_TEST_DEVICE");
+    bool cpu_is_first = !where || !strcmp(where, "beside");
+    assert_ok(clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_CPU, 1, &devices[!cpu_is_first], NULL));
+    if (!where) return 1;
+    assert_ok(clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_ACCELERATOR, 1, &devices[cpu_is_first], NULL));
+    return strcmp(where, "discrete") != 0 ? 2 : 1;
+}
+
 int open_host(void **state) {
     (void)state;
     cl_int status;
     setenv("OCL_ICD_VENDORS", WEFT_BUILD_DIR "/vendors", 0);
     assert_ok(clGetPlatformIDs(1, &cl.platform, NULL));
-    assert_ok(clGetDeviceIDs(cl.platform, CL_DEVICE_TYPE_CPU, 1, &cl.device, NULL));
-    cl.context = clCreateContext(NULL, 1, &cl.device, NULL, NULL, &status);
+    cl_device_id devices[2];
+    cl_uint count = choose_devices(devices);
+    cl.device = devices[0];
+    cl.context = clCreateContext(NULL, count, devices, NULL, NULL, &status);
     assert_ok(status);
     cl.queue = new_queue(0);
     return 0;

@@ -31,7 +31,7 @@ static const cl_name_version extensions[] = {COMMON_EXTENSIONS(LIST_EXTENSION)
                                                  LIST_EXTENSION(cl_ext_device_fission, 1, 0, 0)};
 static const cl_name_version features[] = {LANGUAGE_FEATURES(LIST_FEATURE) EXTENSION_FEATURES(LIST_FEATURE)};
 
-static const DeviceCapabilities capabilities = {
+const DeviceCapabilities cpu_capabilities = {
     .type = CL_DEVICE_TYPE_CPU,
     // "WEFT". It lies outside the ranges of PCI and of Khronos, so it is nobody else's.
     .vendor_id = 0x57454654,
@@ -105,7 +105,7 @@ static const DeviceOps ops = {
     .wait = scheduler_wait,
 };
 
-static struct _cl_device_id root = {.ops = &ops, .capabilities = &capabilities, .loader = &loader};
+static struct _cl_device_id root = {.ops = &ops, .capabilities = &cpu_capabilities, .loader = &loader};
 
 static void find_root(void) {
     if (!(instructions = arch_chosen_instruction_set())) return;
@@ -121,4 +121,4 @@ static cl_device_id device_at(unsigned ordinal) {
     return !ordinal && root.tasks ? &root : NULL;
 }
 
-const Driver cpu_driver = {&capabilities, device_at};
+const Driver cpu_driver = {CL_DEVICE_TYPE_CPU, device_at};

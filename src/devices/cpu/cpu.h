@@ -3,4 +3,5 @@
 
 #include "devices/driver.h"
 
+extern const DeviceCapabilities cpu_capabilities;
 extern const Driver cpu_driver;

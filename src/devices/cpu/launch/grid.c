@@ -14,7 +14,7 @@ static uint64_t largest_divisor(uint64_t size, uint64_t limit, uint64_t step) {
 // Groups are uniform, as wide as whole vectors if they can be, and many enough to share out.
 void choose_group(cl_device_id device, const uint64_t global[3], uint64_t local[3]) {
     unsigned unit_count = device->unit_count;
-    uint64_t limit = LARGEST_CHOSEN_GROUP;
+    uint64_t limit = smaller(LARGEST_CHOSEN_GROUP, device->capabilities->max_group_size);
     while (limit > NARROW_GROUP && volume(global) < limit * unit_count * (limit > WIDE_GROUP ? GROUPS_PER_UNIT : 1))
         limit /= 4;
     uint64_t step = global[0] % WIDE_GROUP == 0 ? WIDE_GROUP : global[0] % NARROW_GROUP == 0 ? NARROW_GROUP : 1;
