@@ -39,6 +39,11 @@ def row_of(file: Path, table: Table) -> str | None:
     return next((str(folder) for folder in file.parents if str(folder) in table), None)
 
 
+def is_system_header(name: str, in_brackets: bool) -> bool:
+    """For a name that is not in the tree. In quotes, it is generated unless the system has it."""
+    return not ISO_HEADERS.fullmatch(name) and (in_brackets or Path("/usr/include", name).is_file())
+
+
 def check_file(root: Path, file: Path, table: Table, reach: dict[str, set[str]]) -> Iterator[str]:
     row = row_of(file, table)
     if row is None:
@@ -54,8 +59,7 @@ def check_file(root: Path, file: Path, table: Table, reach: dict[str, set[str]])
             header = (root / header).resolve().relative_to(root.resolve())
             if row_of(header, table) != row and str(header.parent) not in reach[row]:
                 yield f"{where}: {row} may not include {header.parent}"
-        # What is quoted and absent has been generated.
-        elif (include[1] == "<" or name.endswith(".h")) and not (ISO_HEADERS.fullmatch(name) or name.startswith(libraries)):
+        elif is_system_header(name, include[1] == "<") and not name.startswith(libraries):
             yield f"{where}: {row} may not include the system header {name}"
 
 

@@ -2,7 +2,7 @@
 weft_sources(library_sources . ../core ../code ../devices)
 list(FILTER library_sources EXCLUDE REGEX "/drivers\\.c$")
 add_library(weft_objects OBJECT ${library_sources})
-add_library(weft_drivers STATIC ../devices/drivers.c)
+add_library(weft_drivers STATIC ../devices/list/drivers.c)
 target_compile_options(weft_objects PRIVATE ${WEFT_ISO_C})
 target_link_libraries(weft_objects PUBLIC weft_drivers weft_common m)
 

@@ -1,4 +1,4 @@
-// A driver is a folder beside this file, and a line in drivers.c.
+// A driver is a folder beside this file, and an entry in list/drivers.c.
 #pragma once
 
 #include "core/device.h"
