@@ -21,7 +21,7 @@ typedef struct {
     char magic[8];
     CacheKey key;
     uint64_t checksum;
-} Header;
+} EntryHeader;
 
 typedef struct {
     char text[NAME_SIZE];
@@ -63,16 +63,16 @@ FolderUsage cache_trim(const Cache *cache, uint64_t limit) {
     return os_trim_folder(cache->directory, limit, is_entry_name);
 }
 
-static Header header_of(CacheKey key, const void *contents, size_t size) {
-    Header header = {.key = key, .checksum = XXH3_64bits(contents, size)};
+static EntryHeader header_of(CacheKey key, const void *contents, size_t size) {
+    EntryHeader header = {.key = key, .checksum = XXH3_64bits(contents, size)};
     memcpy(header.magic, CACHE_MAGIC, sizeof header.magic);
     return header;
 }
 
 bool cache_unwrap(Bytes *file, CacheKey key) {
-    if (file->size < sizeof(Header)) return false;
-    size_t size = file->size - sizeof(Header);
-    Header header = header_of(key, file->data + sizeof header, size);
+    if (file->size < sizeof(EntryHeader)) return false;
+    size_t size = file->size - sizeof(EntryHeader);
+    EntryHeader header = header_of(key, file->data + sizeof header, size);
     if (memcmp(file->data, &header, sizeof header) != 0) return false;
     memmove(file->data, file->data + sizeof header, size + 1);
     file->size = size;
@@ -106,7 +106,7 @@ bool cache_write_source(const Cache *cache, const char *text, size_t size, char 
 }
 
 bool cache_write(const Cache *cache, CacheKey key, const void *contents, size_t size) {
-    Header header = header_of(key, contents, size);
+    EntryHeader header = header_of(key, contents, size);
     bool written =
         write_file(cache, entry_name(key, ""), (Span){(const char *)&header, sizeof header}, (Span){contents, size});
     // Keys are random, so processes share the trimming, in proportion to what they write, without any shared state.

@@ -1,5 +1,5 @@
 // A variant is a kernel compiled under assumptions. The runtime runs it only for launches that meet them all.
-// All variants of a kernel at one instruction level give the same bits.
+// All variants of a kernel for one target give the same bits.
 #pragma once
 
 #include <stdint.h>
@@ -22,7 +22,7 @@ enum {
 
 // It has no padding, so it is compared and hashed as bytes. A size of 0 is unknown.
 typedef struct {
-    uint32_t level;        // a CpuLevel
+    uint32_t target;       // a TargetId
     uint32_t tier;         // 1 is quick to compile, 2 is quick to run
     uint32_t assumptions;  // ASSUME_ bits
     uint32_t lanes, parts; // 0 lets the compiler choose; 1 and 1 is the one-lane form

@@ -22,12 +22,12 @@ typedef struct {
     cl_device_info name;
     cl_uint size;
     cl_ulong value;
-} Number;
+} NumericAnswer;
 
 #define NUMBER(name, Type, value) {name, sizeof(Type), value}
 
 // What is the same on all devices.
-static const Number numbers[] = {
+static const NumericAnswer numbers[] = {
     NUMBER(CL_DEVICE_NUMERIC_VERSION, cl_version, API_VERSION),
     NUMBER(CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, cl_version, CL_MAKE_VERSION(3, 1, 0)),
     NUMBER(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
@@ -100,14 +100,14 @@ static const Number numbers[] = {
 };
 
 // A device without the feature gives 0 for these.
-static const Number pipe_numbers[] = {
+static const NumericAnswer pipe_numbers[] = {
     NUMBER(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_TRUE),
     NUMBER(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, DEVICE_MAX_PIPE_ARGS),
     NUMBER(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, DEVICE_MAX_PIPE_RESERVATIONS),
     NUMBER(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, DEVICE_MAX_PIPE_PACKET_BYTES),
 };
 
-static const Number device_queue_numbers[] = {
+static const NumericAnswer device_queue_numbers[] = {
     NUMBER(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_bitfield, QUEUE_MODES),
     NUMBER(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, DEVICE_QUEUE_PREFERRED_BYTES),
     NUMBER(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, DEVICE_QUEUE_MAX_BYTES),
@@ -259,20 +259,20 @@ static cl_int answer_capability(cl_device_id device, cl_device_info name, Query 
     }
 }
 
-static const Number *find_number(const Number *table, size_t count, cl_device_info name) {
-    for (const Number *at = table; at < table + count; at++)
+static const NumericAnswer *find_number(const NumericAnswer *table, size_t count, cl_device_info name) {
+    for (const NumericAnswer *at = table; at < table + count; at++)
         if (at->name == name) return at;
     return NULL;
 }
 
-static cl_int answer_number(Query query, const Number *number, bool is_offered) {
+static cl_int answer_number(Query query, const NumericAnswer *number, bool is_offered) {
     cl_ulong value = is_offered ? number->value : 0;
     return number->size == sizeof(cl_uint) ? ANSWER(query, cl_uint, value) : ANSWER(query, cl_ulong, value);
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_ret) {
     Query query = {size, value, size_ret};
-    const Number *number;
+    const NumericAnswer *number;
     cl_int status = CHECK_OBJECT(device, OBJECT_DEVICE);
     if (status) return status;
     if ((number = find_number(numbers, COUNT_OF(numbers), name))) return answer_number(query, number, true);

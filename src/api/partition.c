@@ -40,11 +40,11 @@ typedef struct {
     const Property *style; // what the parts report
     size_t style_length;
     Property domain_style[3];
-} Plan;
+} PartitionPlan;
 
 static bool can_split(cl_device_id device) { return device->ops->partition && device->unit_count > 1; }
 
-static cl_int plan_equally(Plan *plan, cl_device_id device, const Dialect *dialect, Property size) {
+static cl_int plan_equally(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, Property size) {
     if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %ld compute units", (long)size);
     if (size > device->unit_count)
         return FAIL(dialect->invalid_count, "there are only %u compute units", device->unit_count);
@@ -53,7 +53,7 @@ static cl_int plan_equally(Plan *plan, cl_device_id device, const Dialect *diale
     return CL_SUCCESS;
 }
 
-static cl_int plan_by_counts(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *counts) {
+static cl_int plan_by_counts(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, const Property *counts) {
     for (Property left = device->unit_count; *counts; left -= *counts++) {
         if (*counts < 0 || *counts > left)
             return FAIL(dialect->invalid_count, "the counts do not fit %u compute units", device->unit_count);
@@ -64,7 +64,7 @@ static cl_int plan_by_counts(Plan *plan, cl_device_id device, const Dialect *dia
     return CL_SUCCESS;
 }
 
-static void split_at(Plan *plan, cl_device_id device, Domain domain) {
+static void split_at(PartitionPlan *plan, cl_device_id device, Domain domain) {
     for (unsigned i = 0, unit = device->first_unit; i < device->unit_count; i++, unit++) {
         if (!i || !device->ops->units_share(unit - 1, unit, domain)) plan->sizes[plan->count++] = 0;
         plan->sizes[plan->count - 1]++;
@@ -77,7 +77,7 @@ static bool splits_at(cl_device_id device, Domain domain) {
            !device->ops->units_share(device->first_unit, device->first_unit + device->unit_count - 1, domain);
 }
 
-static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dialect, Property wanted) {
+static cl_int plan_by_domain(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, Property wanted) {
     for (Domain domain = 0; domain < DOMAIN_COUNT; domain++) {
         if (!splits_at(device, domain) || (wanted != dialect->next_domain && wanted != dialect->domains[domain]))
             continue;
@@ -90,10 +90,10 @@ static cl_int plan_by_domain(Plan *plan, cl_device_id device, const Dialect *dia
     return FAIL(CL_INVALID_VALUE, "the affinity domain %#lx does not divide this device", (long)wanted);
 }
 
-static cl_int make_plan(Plan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
+static cl_int make_plan(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
     if (!properties) return FAIL(CL_INVALID_VALUE, "the properties are NULL");
     if (!can_split(device)) return FAIL(CL_INVALID_VALUE, "the device cannot be split");
-    *plan = (Plan){.style = properties, .style_length = 3};
+    *plan = (PartitionPlan){.style = properties, .style_length = 3};
     cl_int status;
     if (properties[0] == dialect->equally)
         status = plan_equally(plan, device, dialect, properties[1]);
@@ -109,7 +109,7 @@ static cl_int make_plan(Plan *plan, cl_device_id device, const Dialect *dialect,
 
 static cl_int create_parts(cl_device_id device, const Dialect *dialect, const Property *properties, cl_uint capacity,
                            cl_device_id *parts, cl_uint *count) {
-    Plan plan;
+    PartitionPlan plan;
     cl_int status = CHECK_OBJECT(device, OBJECT_DEVICE);
     if (status || (status = make_plan(&plan, device, dialect, properties))) return status;
     if (parts && capacity < plan.count)

@@ -60,7 +60,7 @@ cl_int find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices
     *count = 0;
     if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#lx is not a type of device", (unsigned long)type);
     if (type & CL_DEVICE_TYPE_DEFAULT) type |= drivers[0]->type;
-    for (const Driver *const *driver = drivers; *driver; driver++) {
+    for (const DeviceDriver *const *driver = drivers; *driver; driver++) {
         if (!(type & (*driver)->type)) continue;
         if (!host_device())
             return FAIL(CL_DEVICE_NOT_FOUND, "Weft needs a CPU with %s", arch_instruction_sets().items->name);

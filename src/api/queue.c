@@ -9,7 +9,7 @@ typedef struct {
     cl_command_queue_properties properties;
     cl_queue_properties size;
     bool has_size;
-} Settings;
+} QueueSettings;
 
 static cl_int check_owners(cl_context context, cl_device_id device) {
     cl_int status = CHECK_OBJECT(context, OBJECT_CONTEXT);
@@ -20,7 +20,7 @@ static cl_int check_owners(cl_context context, cl_device_id device) {
     return FAIL(CL_INVALID_DEVICE, "the device is not one of the context's");
 }
 
-static cl_int check_settings(const Settings *settings) {
+static cl_int check_settings(const QueueSettings *settings) {
     cl_command_queue_properties bits = settings->properties;
     if (bits & ~(cl_bitfield)(QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT))
         return FAIL(CL_INVALID_VALUE, "the properties %#lx have unknown bits", (unsigned long)bits);
@@ -33,8 +33,8 @@ static cl_int check_settings(const Settings *settings) {
     return CL_SUCCESS;
 }
 
-static cl_int read_settings(const cl_queue_properties *list, Settings *settings) {
-    *settings = (Settings){.size = DEVICE_QUEUE_PREFERRED_BYTES};
+static cl_int read_settings(const cl_queue_properties *list, QueueSettings *settings) {
+    *settings = (QueueSettings){.size = DEVICE_QUEUE_PREFERRED_BYTES};
     for (const cl_queue_properties *entry = list; entry && *entry; entry += 2) {
         if ((*entry != CL_QUEUE_PROPERTIES && *entry != CL_QUEUE_SIZE) || property_is_repeated(list, entry))
             return FAIL(CL_INVALID_VALUE, "the queue property %#lx is unknown or repeated", (unsigned long)*entry);
@@ -46,7 +46,7 @@ static cl_int read_settings(const cl_queue_properties *list, Settings *settings)
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                     const cl_queue_properties *list, cl_int *errcode_ret) {
-    Settings settings;
+    QueueSettings settings;
     cl_int status = check_owners(context, device);
     if (status || (status = read_settings(list, &settings))) return api_result(NULL, status, errcode_ret);
     if ((settings.properties & CL_QUEUE_ON_DEVICE) && !device->capabilities->has_device_queues)

@@ -15,7 +15,7 @@ static void forget(Assumptions *assumptions, size_t offset, size_t size) {
 void assume_nothing(Assumptions *assumptions, const KernelCode *code, uint32_t tier) {
     const Module *module = code->module;
     assumptions->key =
-        (VariantKey){.level = module->loader->target, .tier = tier, .lanes = module->lanes, .parts = module->parts};
+        (VariantKey){.target = module->loader->target, .tier = tier, .lanes = module->lanes, .parts = module->parts};
     if (tier == 2) assumptions->key.choice = module->choice;
     forget(assumptions, 0, argument_block_bytes(code->info));
 }
@@ -45,20 +45,20 @@ static void forget_addresses(Assumptions *assumptions, const ArgInfo *arg) {
     }
 }
 
-void assume_all(Assumptions *assumptions, const CodeVariant *forerunner, const LaunchFacts *facts) {
-    const KernelCode *code = forerunner->code;
+void assume_all(Assumptions *assumptions, const CodeVariant *predecessor, const LaunchFacts *facts) {
+    const KernelCode *code = predecessor->code;
     const KernelInfo *info = code->info;
     VariantKey *key = &assumptions->key;
     assume_basics(assumptions, code, facts, 2);
     key->units = facts->key.units;
     key->work_dim = facts->key.work_dim;
     memcpy(key->global_size, facts->key.global_size, sizeof key->global_size);
-    if (forerunner->info.observes_groups || forerunner->assumed.key.local_size[0])
+    if (predecessor->info.observes_groups || predecessor->assumed.key.local_size[0])
         memcpy(key->local_size, facts->key.local_size, sizeof key->local_size);
-    key->distinct_args = distinct_args(facts, &forerunner->effects);
+    key->distinct_args = distinct_args(facts, &predecessor->effects);
     key->large_args = facts->key.large_args;
     for (int i = 0; i < SIZED_ARGUMENTS; i++)
-        if (forerunner->effects.sized_args >> i & 1) key->buffer_bytes[i] = facts->key.buffer_bytes[i];
+        if (predecessor->effects.sized_args >> i & 1) key->buffer_bytes[i] = facts->key.buffer_bytes[i];
     for (const ArgInfo *arg = info->args; arg < info->args + info->arg_count; arg++) {
         if (arg->kind == ARG_IMAGE) know(assumptions, facts, arg->offset + sizeof(char *), arg->size - sizeof(char *));
         if (arg->kind != ARG_INTEGER && arg->kind != ARG_STRUCT && arg->kind != ARG_LOCAL) continue;

@@ -15,8 +15,8 @@ static inline Variant assumed_variant(const Assumptions *a) { return (Variant){a
 void assume_nothing(Assumptions *assumptions, const KernelCode *code, uint32_t tier);
 // The ASSUME_ bits, the formats of images, and samplers.
 void assume_basics(Assumptions *assumptions, const KernelCode *code, const LaunchFacts *facts, uint32_t tier);
-// All that is worth knowing, for a variant of tier 2 that is to follow `forerunner`.
-void assume_all(Assumptions *assumptions, const CodeVariant *forerunner, const LaunchFacts *facts);
+// All that is worth knowing, for a variant of tier 2 that is to follow `predecessor`.
+void assume_all(Assumptions *assumptions, const CodeVariant *predecessor, const LaunchFacts *facts);
 
 // Drops from `common` what differs in `other`, a result of assume_all, and then takes the basics of `facts`.
 void assume_common(Assumptions *common, const Assumptions *other, const KernelCode *code, const LaunchFacts *facts);

@@ -25,22 +25,22 @@ typedef struct {
     SlotState state;
     Channel channel;
     bool is_current; // it runs the file that `identity` is of, not one that an upgrade has put there since
-} Slot;
+} ProcessSlot;
 
-static Slot slots[MAX_PROCESSES];
+static ProcessSlot slots[MAX_PROCESSES];
 static atomic_uint returns; // changes whenever a slot stops being busy
 static char path[OS_PATH_BYTES];
 static CacheKey identity;
 static OsOnce found;
 
-static void empty_slot(Slot *slot) {
+static void empty_slot(ProcessSlot *slot) {
     if (slot->state != SLOT_EMPTY) os_channel_close(&slot->channel);
     slot->state = SLOT_EMPTY;
 }
 
 // A copy of a channel in a forked child would keep the parent's compiler alive.
 static void forget_processes(void) {
-    for (Slot *slot = slots; slot < slots + MAX_PROCESSES; slot++) empty_slot(slot);
+    for (ProcessSlot *slot = slots; slot < slots + MAX_PROCESSES; slot++) empty_slot(slot);
 }
 
 FORK_SAFE_LOCK(lock, forget_processes())
@@ -62,10 +62,10 @@ CacheKey compiler_identity(void) {
 }
 
 // One more than there are compute units, so that a build seldom waits for work in the background.
-static Slot *free_slot(void) {
+static ProcessSlot *free_slot(void) {
     unsigned units = os_unit_count(), limit = units < MAX_PROCESSES ? units + 1 : MAX_PROCESSES;
-    Slot *empty = NULL;
-    for (Slot *slot = slots; slot < slots + limit; slot++) {
+    ProcessSlot *empty = NULL;
+    for (ProcessSlot *slot = slots; slot < slots + limit; slot++) {
         if (slot->state == SLOT_IDLE && !os_channel_is_open(&slot->channel)) empty_slot(slot);
         if (slot->state == SLOT_IDLE) return slot;
         if (slot->state == SLOT_EMPTY && !empty) empty = slot;
@@ -73,7 +73,7 @@ static Slot *free_slot(void) {
     return empty;
 }
 
-static int start_process(Slot *slot) {
+static int start_process(ProcessSlot *slot) {
     CacheKey expected = compiler_identity();
     int error = os_start_server(path, COMPILER_SERVE_FLAG, &slot->channel);
     if (!error) log_note("started a compiler");
@@ -83,8 +83,8 @@ static int start_process(Slot *slot) {
 }
 
 // A process starts under the lock, so that no fork can copy a channel that is not yet in its slot.
-static Slot *take_process(bool *is_new, int *error) {
-    Slot *slot;
+static ProcessSlot *take_process(bool *is_new, int *error) {
+    ProcessSlot *slot;
     lock_take();
     while (!(slot = free_slot())) {
         unsigned seen = returns;
@@ -99,10 +99,10 @@ static Slot *take_process(bool *is_new, int *error) {
     return *error ? NULL : slot;
 }
 
-static void return_process(Slot *slot, bool is_usable) {
+static void return_process(ProcessSlot *slot, bool is_usable) {
     unsigned idle = 0;
     lock_take();
-    for (const Slot *other = slots; other < slots + MAX_PROCESSES; other++) idle += other->state == SLOT_IDLE;
+    for (const ProcessSlot *other = slots; other < slots + MAX_PROCESSES; other++) idle += other->state == SLOT_IDLE;
     slot->state = SLOT_IDLE;
     if (!is_usable || idle >= MAX_IDLE_PROCESSES) empty_slot(slot);
     returns++;
@@ -139,7 +139,7 @@ void compiler_exchange(Span request, Bytes *message, Reply *reply) {
     // A process that had served before may have died of something other than this request.
     for (int attempt = 0; attempt <= MAX_IDLE_PROCESSES; attempt++) {
         bool is_new, hung_up = false;
-        Slot *slot = take_process(&is_new, &error);
+        ProcessSlot *slot = take_process(&is_new, &error);
         failure = slot ? converse(&slot->channel, request, message, reply, &hung_up) : "the compiler cannot be started";
         if (!failure) reply->uncacheable |= !slot->is_current;
         if (slot) return_process(slot, !failure && !reply->exiting);

@@ -1,16 +1,15 @@
 // How native code for one target gets onto a device.
 #pragma once
 
+#include "abi/target.h"
 #include "util/bytes.h"
-
-#include <stdint.h>
 
 // Each loader defines it for itself.
 typedef struct LoadedObject LoadedObject;
 
 // It lasts as long as the process, since a compile in the background may outlive a sub-device.
 typedef struct CodeLoader {
-    uint32_t target; // for VariantKey
+    TargetId target;
 
     // `code` is what the compiler gives for the target. Undefined symbols come from `imports`, which may be NULL.
     // `name` is what profilers show. Returns NULL, and says why in `log`, if the code is malformed or memory is short.

@@ -76,16 +76,18 @@ Module *module_copy(const Module *module) {
     return copy;
 }
 
+// The caller has a reference already, so this orders nothing.
 Module *module_retain(Module *module) {
     if (module) atomic_fetch_add_explicit(&module->references, 1, memory_order_relaxed);
     return module;
 }
 
+// Each release pairs with the last one, which must see all that the other holders wrote.
 void module_release(Module *module) {
     if (!module || atomic_fetch_sub_explicit(&module->references, 1, memory_order_acq_rel) != 1) return;
     for (uint32_t i = 0; module->kernels && i < module->binary.kernel_count; i++) {
         variants_free(&module->kernels[i]);
-        free(module->kernels[i].tuner);
+        free(module->kernels[i].tiering);
     }
     if (module->data) module->loader->unload(module->data);
     free(module->kernels);

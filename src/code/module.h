@@ -16,7 +16,7 @@ typedef struct {
     const KernelInfo *info;
     _Atomic(CodeVariant *) variants[2]; // of tiers 1 and 2, oldest first
     atomic_bool has_read_index, is_anticipated;
-    _Atomic(struct Tuner *) tuner;
+    _Atomic(struct Tiering *) tiering;
 } KernelCode;
 
 struct Module {

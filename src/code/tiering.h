@@ -4,7 +4,7 @@
 #include "code/variants.h"
 
 // Takes note that a launch took, or is about to take, `ns` on one core. It never waits.
-void tuner_observe(KernelCode *code, const LaunchFacts *facts, const Choice *choice, uint64_t ns);
+void tiering_observe(KernelCode *code, const LaunchFacts *facts, const Choice *choice, uint64_t ns);
 
 // Whether a variant of tier 2 is on its way.
-bool tuner_is_compiling(const KernelCode *code);
+bool tiering_is_compiling(const KernelCode *code);

@@ -174,7 +174,7 @@ static void run_job(BackgroundJob *job) {
     CodeVariant *variant = (CodeVariant *)job;
     Module *module = variant->code->module;
     bool is_in_use = module->references > 1;
-    if (is_in_use && variant->state == VARIANT_WANTED && build_quietly(variant, true) && variant->contest.champion)
+    if (is_in_use && variant->state == VARIANT_WANTED && build_quietly(variant, true) && variant->autotuner.best)
         variants_write_index(variant->code);
     module_release(module);
 }
@@ -200,7 +200,7 @@ typedef struct {
 static bool index_key(const KernelCode *code, CacheKey *key) {
     const Module *module = code->module;
     Request request = code_request(code);
-    request.key = (VariantKey){.level = module->loader->target, .lanes = module->lanes, .parts = module->parts};
+    request.key = (VariantKey){.target = module->loader->target, .lanes = module->lanes, .parts = module->parts};
     if (module->forces_choice) request.key.choice = module->choice + 1;
     return request_cache_key(&request, &module->digest, "index", key);
 }
@@ -215,9 +215,9 @@ void variants_write_index(KernelCode *code) {
     CacheKey key;
     FOR_VARIANTS(variant, code, 2) {
         unsigned state = variant->state;
-        const CodeVariant *champion = variant->contest.champion;
-        if ((state != VARIANT_READY && state != VARIANT_STORED) || champion->assumed.key.tier == 1) continue;
-        IndexRecord record = {champion->assumed.key, variant->effects, contest_state(&variant->contest),
+        const CodeVariant *best = variant->autotuner.best;
+        if ((state != VARIANT_READY && state != VARIANT_STORED) || best->assumed.key.tier == 1) continue;
+        IndexRecord record = {best->assumed.key, variant->effects, autotuner_state(&variant->autotuner),
                               variant->is_exact};
         bytes_append(&index, &record, sizeof record);
         bytes_append(&index, variant->assumed.known, 2 * argument_block_bytes(code->info));
@@ -242,7 +242,7 @@ static void read_index(KernelCode *code) {
         variant->effects = record.effects;
         variant->is_exact = record.is_exact;
         variant->is_from_index = true;
-        contest_begin(variant, NULL, record.search);
+        autotuner_begin(variant, NULL, record.search);
         add_variant(variant);
     }
     bytes_free(&index);
@@ -266,9 +266,9 @@ static CodeVariant *find_tier2(const KernelCode *code, const LaunchFacts *facts)
     return found;
 }
 
-// Of tier 1, or of tier 2 if there is a forerunner.
-static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, const CodeVariant *forerunner) {
-    unsigned count = 0, tier = forerunner ? 2 : 1;
+// Of tier 1, or of tier 2 if there is a predecessor.
+static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, const CodeVariant *predecessor) {
+    unsigned count = 0, tier = predecessor ? 2 : 1;
     FOR_VARIANTS(variant, code, tier) {
         if (matches(variant, facts)) return variant;
         count++;
@@ -283,17 +283,17 @@ static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, cons
     } else if (tier == 1) {
         assume_basics(&assumptions, code, facts, tier);
     } else {
-        assume_all(&assumptions, forerunner, facts);
+        assume_all(&assumptions, predecessor, facts);
     }
     Variant assumed = assumed_variant(&assumptions);
     CodeVariant *variant = new_variant(code, &assumed, VARIANT_WANTED);
     free(arrays);
-    if (variant && forerunner) variant->effects = forerunner->effects;
+    if (variant && predecessor) variant->effects = predecessor->effects;
     return add_variant(variant);
 }
 
-static CodeVariant *obtain(KernelCode *code, const LaunchFacts *facts, const CodeVariant *forerunner, Bytes *log) {
-    CodeVariant *variant = find_or_add(code, facts, forerunner);
+static CodeVariant *obtain(KernelCode *code, const LaunchFacts *facts, const CodeVariant *predecessor, Bytes *log) {
+    CodeVariant *variant = find_or_add(code, facts, predecessor);
     if (!variant) bytes_printf(log, "error: out of memory\n");
     return variant && build(variant, true, log) ? variant : NULL;
 }
@@ -311,8 +311,8 @@ bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice,
 
 void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice) {
     if (code->module->forced_tier) return;
-    if (!choice->leader || !choice->leader->is_exact) choice->leader = find_tier2(code, facts);
-    if (choice->leader) choice->variant = choice->leader->contest.serving;
+    if (!choice->primary || !choice->primary->is_exact) choice->primary = find_tier2(code, facts);
+    if (choice->primary) choice->variant = choice->primary->autotuner.serving;
 }
 
 void variants_anticipate(KernelCode *code) {
@@ -327,32 +327,32 @@ void variants_anticipate(KernelCode *code) {
     free(zeros);
 }
 
-CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *forerunner) {
+CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *predecessor) {
     CodeVariant *fresh = new_variant(code, assumed, VARIANT_LOST);
     if (!fresh) return NULL;
     fresh->is_exact = is_exact;
-    fresh->effects = forerunner->effects;
-    fresh->ns_per_item = forerunner->ns_per_item;
-    contest_begin(fresh, forerunner->assumed.key.tier == 1 ? forerunner : NULL, (SearchState){0});
+    fresh->effects = predecessor->effects;
+    fresh->ns_per_item = predecessor->ns_per_item;
+    autotuner_begin(fresh, predecessor->assumed.key.tier == 1 ? predecessor : NULL, (SearchState){0});
     CodeVariant *variant = add_variant(fresh);
     if (!atomic_compare_exchange_strong(&variant->state, &(unsigned){VARIANT_LOST}, VARIANT_WANTED)) return NULL;
     build_in_background(variant);
     return variant;
 }
 
-CodeVariant *variants_request_choice(const CodeVariant *leader, uint32_t choice) {
-    Variant assumed = leader->assumed;
+CodeVariant *variants_request_choice(const CodeVariant *primary, uint32_t choice) {
+    Variant assumed = primary->assumed;
     assumed.key.choice = choice;
-    CodeVariant *variant = new_variant(leader->code, &assumed, VARIANT_WANTED);
+    CodeVariant *variant = new_variant(primary->code, &assumed, VARIANT_WANTED);
     if (!variant) return NULL;
-    variant->ns_per_item = leader->contest.champion->ns_per_item;
+    variant->ns_per_item = primary->autotuner.best->ns_per_item;
     variant->job.is_optional = true;
     build_in_background(variant);
     return variant;
 }
 
 static void free_variant(CodeVariant *variant) {
-    for (CodeVariant **member = variant->contest.members; member < variant->contest.members + MAX_GANG_CHOICES;
+    for (CodeVariant **member = variant->autotuner.members; member < variant->autotuner.members + MAX_GANG_CHOICES;
          member++)
         if (*member && *member != variant) free_variant(*member);
     if (variant->object) variant->code->module->loader->unload(variant->object);

@@ -8,7 +8,7 @@
 
 // All that a launch shows.
 typedef struct {
-    VariantKey key; // without the level, the tier, the gang and `distinct_args`
+    VariantKey key; // without the target, the tier, the gang and `distinct_args`
     // The arguments that stand for memory of known extent, and those that overlap another.
     uint64_t memory_args, overlapping_args;
     const char *block; // readable up to argument_block_bytes
@@ -50,6 +50,7 @@ struct CodeVariant {
     bool is_exact; // it assumes all that its launches show, so no variant could be better
     bool is_from_index;
     atomic_uint state;
+    // These three are estimates, which threads may overwrite in any order.
     _Atomic float ns_per_item;     // on one core, as last measured; 0 if unknown
     _Atomic uint64_t timed_digest; // of the launch that it was measured on
     atomic_uint short_streak;      // how many of its latest launches were too short to share
@@ -61,7 +62,7 @@ struct CodeVariant {
     size_t object_bytes;
     uint64_t build_ns;
 
-    Contest contest; // of a listed variant of tier 2
+    Autotuner autotuner; // of a listed variant of tier 2
 
     uint32_t test_count;
     WordTest tests[]; // the known bytes, a word at a time
@@ -69,23 +70,23 @@ struct CodeVariant {
 
 typedef struct {
     CodeVariant *variant; // ready to run
-    CodeVariant *leader;  // the variant of tier 2 whose contest chose it, or NULL
+    CodeVariant *primary; // the variant of tier 2 whose autotuner chose it, or NULL
 } Choice;
 
 // Compiles if no variant serves the launch yet. After a failure `log` says why.
 bool variants_choose(KernelCode *code, const LaunchFacts *facts, Choice *choice, Bytes *log);
 
-// Brings a choice up to date: tier 2 may have become ready, or its contest may have moved on.
+// Brings a choice up to date: tier 2 may have become ready, or its autotuner may have moved on.
 void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice);
 
 // Starts to build, in the background, the variant that most launches need.
 void variants_anticipate(KernelCode *code);
 
 // Has a variant of tier 2 built in the background. NULL if it exists already or memory is short.
-CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *forerunner);
+CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *predecessor);
 
 // Has another gang built in the background, as a variant that is in no list. NULL if memory is short.
-CodeVariant *variants_request_choice(const CodeVariant *leader, uint32_t choice);
+CodeVariant *variants_request_choice(const CodeVariant *primary, uint32_t choice);
 
 // Records in the cache which variants of tier 2 later processes should use.
 void variants_write_index(KernelCode *code);

@@ -27,7 +27,7 @@ void object_init(Object *object, ObjectKind kind, void (*destroy)(void *object))
 }
 
 static void let_go(Object *object, uint64_t amount) {
-    // Whoever drops the last reference must see all that the other holders wrote.
+    // Each release pairs with the last one, which must see all that the other holders wrote.
     if (atomic_fetch_sub_explicit(&object->references, amount, memory_order_acq_rel) != amount) return;
     object->kind = 0;
     object->destroy(object);

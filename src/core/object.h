@@ -41,6 +41,7 @@ static inline bool object_is(const void *handle, ObjectKind kind) {
     return handle && ((const Object *)handle)->kind == kind;
 }
 
+// This and the additions below order nothing: the caller has a reference already.
 static inline cl_uint object_references(const void *handle) {
     return (cl_uint)atomic_load_explicit(&((const Object *)handle)->references, memory_order_relaxed);
 }

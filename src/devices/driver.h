@@ -8,10 +8,10 @@ typedef struct {
 
     // NULL past the last device. Loaders ask for every type as they start, so this must not wake any hardware.
     cl_device_id (*device_at)(unsigned ordinal);
-} Driver;
+} DeviceDriver;
 
 // It ends in NULL. The first is that of the host's processor.
-extern const Driver *const drivers[];
+extern const DeviceDriver *const drivers[];
 
 // The default device. NULL if Weft cannot run on this processor, and then there are no others.
 static inline cl_device_id host_device(void) { return drivers[0]->device_at(0); }

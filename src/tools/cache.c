@@ -33,7 +33,7 @@ static int show_or_clear(const Arguments *arguments) {
     return clears && ignored ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const Command cache_command = {
+const ToolCommand cache_command = {
     .name = "cache",
     .summary = "Show or clear the cache of compiled kernels",
     .description =

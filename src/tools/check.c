@@ -66,7 +66,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command check_command = {
+const ToolCommand check_command = {
     .name = "check",
     .summary = "Find wild accesses, races and divergent barriers in kernels",
     .description =

@@ -72,7 +72,7 @@ static int print_environment(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-const Command env_command = {
+const ToolCommand env_command = {
     .name = "env",
     .summary = "Use this copy of Weft in a shell, without root",
     .description =

@@ -33,7 +33,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command trace_command = {
+const ToolCommand trace_command = {
     .name = "trace",
     .summary = "Show the OpenCL calls that a program makes",
     .description =

@@ -85,7 +85,7 @@ void cache_put(CacheKey key, Span contents) {
 
 static void start_process(void) {
     variants_free(&code);
-    free(code.tuner);
+    free(code.tiering);
     code = (KernelCode){.module = &module, .info = &info};
     module.kernels = &code;
     memset(compiles, 0, sizeof compiles);
@@ -117,8 +117,8 @@ static const CodeVariant *launch_taking(uint64_t tier1_ns, uint64_t tier2_ns) {
         if (assumed->known[i]) assert_int_equal(assumed->values[i], (uint8_t)facts.block[i]);
     uint64_t ns = assumed->key.tier == 1 ? tier1_ns : tier2_ns * percent_of_choice[assumed->key.choice] / 100;
     choice.variant->ns_per_item = (float)ns / ITEMS;
-    if (choice.leader) contest_report(choice.leader, &(Lap){choice.variant, ITEMS, ns, ns});
-    tuner_observe(&code, &facts, &choice, ns);
+    if (choice.primary) autotuner_report(choice.primary, &(Timing){choice.variant, ITEMS, ns, ns});
+    tiering_observe(&code, &facts, &choice, ns);
     return choice.variant;
 }
 
@@ -215,7 +215,7 @@ static void slower_code_is_given_up(void **state) {
     for (int i = 0; i < 20; i++) assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 1);
     assert_int_equal(compiles[2], 1);
     assert_int_equal(stored_index.size, 0);
-    // The verdict is not for ever.
+    // The outcome is not for ever.
     for (int i = 0; i < 2000; i++) launch_of(MILLISECOND);
     assert_int_equal(launch_of(MILLISECOND)->assumed.key.tier, 2);
 }
@@ -253,7 +253,7 @@ static void the_fastest_gang_wins_and_is_remembered(void **state) {
     }
 }
 
-static void a_search_stops_after_two_clear_losses(void **state) {
+static void a_search_stops_after_two_much_slower_in_a_row(void **state) {
     (void)state;
     percent_of_choice = (const unsigned[]){100, 150, 200, 50};
     code_info.choice_count = 4;
@@ -295,7 +295,7 @@ int main(void) {
         cmocka_unit_test_teardown(slower_code_is_given_up, reset),
         cmocka_unit_test_teardown(more_work_is_not_taken_for_slower_code, reset),
         cmocka_unit_test_teardown(the_fastest_gang_wins_and_is_remembered, reset),
-        cmocka_unit_test_teardown(a_search_stops_after_two_clear_losses, reset),
+        cmocka_unit_test_teardown(a_search_stops_after_two_much_slower_in_a_row, reset),
         cmocka_unit_test_teardown(a_cycle_of_unequal_launches_does_not_sway_a_trial, reset),
         cmocka_unit_test_teardown(a_failed_tier_2_leaves_tier_1, reset),
     };

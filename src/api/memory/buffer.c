@@ -19,7 +19,7 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     if (status) return api_result(NULL, status, errcode_ret);
     buffer->has_property_list = properties;
     if (flags & CL_MEM_COPY_HOST_PTR) {
-        Transfer copy = linear_copy((Place){.start = buffer->data}, (Place){.start = host_ptr}, size);
+        Transfer copy = linear_copy((BoxPlace){.start = buffer->data}, (BoxPlace){.start = host_ptr}, size);
         if ((status = transfer_run(host_device(), &copy, NULL))) object_release(buffer);
     }
     return api_result(buffer, status, errcode_ret);

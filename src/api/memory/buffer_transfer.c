@@ -10,7 +10,7 @@ static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, cl
         FIRST_ERROR(CHECK_HOST_QUEUE(queue), check_buffer(queue->context, buffer), check_range(buffer, offset, size),
                     check_host_pointer(pointer), check_host_access(buffer, !writes, writes));
     if (status) return status;
-    Transfer plan = linear_copy((Place){.start = (char *)pointer}, buffer_place(buffer, offset), size);
+    Transfer plan = linear_copy((BoxPlace){.start = (char *)pointer}, buffer_place(buffer, offset), size);
     if (writes) reverse_copy(&plan);
     return enqueue_transfer(queue, type, &plan, ordering);
 }
@@ -55,7 +55,7 @@ static bool advance(size_t *sum, size_t count, size_t pitch) {
 }
 
 // `room` is the number of bytes at `base`.
-static cl_int locate_box(Place *place, char *base, size_t room, Corner corner, const size_t *region) {
+static cl_int locate_box(BoxPlace *place, char *base, size_t room, Corner corner, const size_t *region) {
     if (!corner.origin || !region) return FAIL(CL_INVALID_VALUE, "an origin or the region is NULL");
     if (!region[0] || !region[1] || !region[2]) return FAIL(CL_INVALID_VALUE, "the region is empty");
     size_t row = corner.row_pitch ?: region[0], least_slice = 0;
@@ -71,11 +71,12 @@ static cl_int locate_box(Place *place, char *base, size_t room, Corner corner, c
     countable = countable && advance(&end, region[0], 1) && advance(&end, region[1] - 1, row) &&
                 advance(&end, region[2] - 1, slice);
     if (!countable || end > room) return FAIL(CL_INVALID_VALUE, "the region is out of bounds");
-    *place = (Place){.start = base + first, .row_pitch = row, .slice_pitch = slice};
+    *place = (BoxPlace){.start = base + first, .row_pitch = row, .slice_pitch = slice};
     return CL_SUCCESS;
 }
 
-static cl_int locate_buffer_box(Place *place, cl_context context, cl_mem buffer, Corner corner, const size_t *region) {
+static cl_int locate_buffer_box(BoxPlace *place, cl_context context, cl_mem buffer, Corner corner,
+                                const size_t *region) {
     cl_int status =
         FIRST_ERROR(check_buffer(context, buffer), locate_box(place, buffer->data, buffer->size, corner, region));
     place->owner = buffer;
@@ -133,7 +134,7 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, c
                        enqueue_transfer(queue, CL_COMMAND_COPY_BUFFER_RECT, &plan, ORDER(false)));
 }
 
-cl_int plan_fill(Transfer *plan, Place to, size_t position, const void *pattern, size_t pattern_size, size_t size) {
+cl_int plan_fill(Transfer *plan, BoxPlace to, size_t position, const void *pattern, size_t pattern_size, size_t size) {
     if (!pattern) return FAIL(CL_INVALID_VALUE, "the pattern is NULL");
     if (!pattern_size || MAX_PATTERN_BYTES % pattern_size)
         return FAIL(CL_INVALID_VALUE, "the pattern has %zu bytes, not a power of two up to %d", pattern_size,

@@ -2,7 +2,7 @@
 #include "api/memory/transfer.h"
 #include "core/memory/image_format.h"
 
-cl_int locate_pixels(Place *place, size_t extent[3], cl_mem memory, const size_t *origin, const size_t *region) {
+cl_int locate_pixels(BoxPlace *place, size_t extent[3], cl_mem memory, const size_t *origin, const size_t *region) {
     const ImageDescriptor *image = &memory->image;
     bool rows_are_layers = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
     size_t bounds[3] = {image->width, rows_are_layers ? image->layers : image->height,
@@ -16,8 +16,8 @@ cl_int locate_pixels(Place *place, size_t extent[3], cl_mem memory, const size_t
     }
     size_t pixel = image_pixel_bytes(image), row = rows_are_layers ? image->slice_pitch : image->row_pitch;
     extent[0] *= pixel;
-    *place = (Place){image->pixels + origin[0] * pixel + origin[1] * row + origin[2] * image->slice_pitch, row,
-                     image->slice_pitch, memory};
+    *place = (BoxPlace){image->pixels + origin[0] * pixel + origin[1] * row + origin[2] * image->slice_pitch, row,
+                        image->slice_pitch, memory};
     return CL_SUCCESS;
 }
 
@@ -28,7 +28,7 @@ static cl_int start_plan(Transfer *plan, cl_context context, cl_mem image, const
 }
 
 // A slice pitch is ignored for an image without slices: programs pass one, and other runtimes let them.
-static cl_int set_host_pitches(Place *host, const size_t extent[3], cl_mem_object_type type) {
+static cl_int set_host_pitches(BoxPlace *host, const size_t extent[3], cl_mem_object_type type) {
     host->row_pitch = host->row_pitch ?: extent[0];
     if (host->row_pitch < extent[0])
         return FAIL(CL_INVALID_VALUE, "the row pitch %zu is below the width", host->row_pitch);
@@ -41,7 +41,7 @@ static cl_int set_host_pitches(Place *host, const size_t extent[3], cl_mem_objec
 }
 
 static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, cl_mem image, const size_t *origin,
-                                const size_t *region, Place host, Ordering ordering) {
+                                const size_t *region, BoxPlace host, Ordering ordering) {
     bool writes = type == CL_COMMAND_WRITE_IMAGE;
     Transfer plan;
     cl_int status = FIRST_ERROR(CHECK_HOST_QUEUE(queue), start_plan(&plan, queue->context, image, origin, region),
@@ -56,13 +56,13 @@ static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, cl
 cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
                           const size_t *region, size_t row_pitch, size_t slice_pitch, void *to, WAITS) {
     return enqueue_host_copy(queue, CL_COMMAND_READ_IMAGE, image, origin, region,
-                             (Place){to, row_pitch, slice_pitch, NULL}, ORDER(blocking));
+                             (BoxPlace){to, row_pitch, slice_pitch, NULL}, ORDER(blocking));
 }
 
 cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
                            const size_t *region, size_t row_pitch, size_t slice_pitch, const void *from, WAITS) {
     return enqueue_host_copy(queue, CL_COMMAND_WRITE_IMAGE, image, origin, region,
-                             (Place){(char *)from, row_pitch, slice_pitch, NULL}, ORDER(blocking));
+                             (BoxPlace){(char *)from, row_pitch, slice_pitch, NULL}, ORDER(blocking));
 }
 
 cl_int plan_image_copy(Transfer *plan, cl_context context, cl_mem from, cl_mem to, const size_t *from_origin,
@@ -91,7 +91,7 @@ cl_int plan_image_to_buffer(Transfer *plan, cl_context context, cl_mem image, cl
     if (status) return status;
     if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER && image->parent == buffer)
         return FAIL(CL_INVALID_MEM_OBJECT, "the image is made from this same buffer");
-    plan->to = (Place){buffer->data + offset, extent[0], extent[0] * extent[1], buffer};
+    plan->to = (BoxPlace){buffer->data + offset, extent[0], extent[0] * extent[1], buffer};
     return CL_SUCCESS;
 }
 

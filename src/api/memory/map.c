@@ -17,7 +17,7 @@ static unsigned use_flags(cl_map_flags flags) {
     return USE_ON_HOST | USE_READS | (flags == CL_MAP_READ ? 0 : USE_WRITES);
 }
 
-static cl_int enqueue_map(cl_command_queue queue, cl_command_type type, Place place, const size_t extent[3],
+static cl_int enqueue_map(cl_command_queue queue, cl_command_type type, BoxPlace place, const size_t extent[3],
                           cl_map_flags flags, Ordering ordering) {
     cl_int status =
         FIRST_ERROR(check_map_flags(flags), check_host_access(place.owner, flags & CL_MAP_READ,
@@ -39,7 +39,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
         FIRST_ERROR(CHECK_HOST_QUEUE(queue), check_buffer(queue->context, buffer), check_range(buffer, offset, size));
     if (!status && !size) status = FAIL(CL_INVALID_VALUE, "the size is 0");
     if (status) return api_result(NULL, status, errcode_ret);
-    Place place = buffer_place(buffer, offset);
+    BoxPlace place = buffer_place(buffer, offset);
     return api_result(place.start,
                       enqueue_map(queue, CL_COMMAND_MAP_BUFFER, place, (size_t[]){size, 1, 1}, flags, ORDER(blocking)),
                       errcode_ret);
@@ -48,7 +48,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
 void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
                         const size_t *origin, const size_t *region, size_t *row_pitch, size_t *slice_pitch, WAITS,
                         cl_int *errcode_ret) {
-    Place place;
+    BoxPlace place;
     size_t extent[3];
     cl_int status = FIRST_ERROR(CHECK_HOST_QUEUE(queue), check_image(queue->context, image),
                                 locate_pixels(&place, extent, image, origin, region));

@@ -13,7 +13,7 @@ _Static_assert((CL_ADDRESS_MIRRORED_REPEAT - CL_ADDRESS_NONE) * SAMPLER_ADDRESS_
 
 typedef struct {
     cl_sampler_properties normalized, addressing, filter;
-} Settings;
+} SamplerSettings;
 
 static void destroy_sampler(void *object) {
     cl_sampler sampler = object;
@@ -21,7 +21,7 @@ static void destroy_sampler(void *object) {
     free(sampler);
 }
 
-static cl_int check_settings(Settings settings) {
+static cl_int check_settings(SamplerSettings settings) {
     if (settings.normalized > CL_TRUE) return FAIL(CL_INVALID_VALUE, "normalized coordinates are CL_TRUE or CL_FALSE");
     if (settings.addressing < CL_ADDRESS_NONE || settings.addressing > CL_ADDRESS_MIRRORED_REPEAT)
         return FAIL(CL_INVALID_VALUE, "there is no addressing mode %#lx", settings.addressing);
@@ -30,7 +30,7 @@ static cl_int check_settings(Settings settings) {
     return CL_SUCCESS;
 }
 
-static cl_int read_properties(Settings *settings, const cl_sampler_properties *properties) {
+static cl_int read_properties(SamplerSettings *settings, const cl_sampler_properties *properties) {
     for (const cl_sampler_properties *entry = properties; entry && *entry; entry += 2) {
         if (property_is_repeated(properties, entry)) return FAIL(CL_INVALID_VALUE, "property %#lx is repeated", *entry);
         switch (*entry) {
@@ -43,7 +43,7 @@ static cl_int read_properties(Settings *settings, const cl_sampler_properties *p
     return CL_SUCCESS;
 }
 
-static cl_sampler create_sampler(cl_context context, Settings settings, const cl_sampler_properties *properties,
+static cl_sampler create_sampler(cl_context context, SamplerSettings settings, const cl_sampler_properties *properties,
                                  cl_int *errcode_ret) {
     cl_int status = FIRST_ERROR(CHECK_OBJECT(context, OBJECT_CONTEXT), read_properties(&settings, properties),
                                 check_settings(settings));
@@ -62,12 +62,13 @@ static cl_sampler create_sampler(cl_context context, Settings settings, const cl
 
 cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter,
                            cl_int *errcode_ret) {
-    return create_sampler(context, (Settings){normalized, addressing, filter}, NULL, errcode_ret);
+    return create_sampler(context, (SamplerSettings){normalized, addressing, filter}, NULL, errcode_ret);
 }
 
 cl_sampler clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties *properties,
                                          cl_int *errcode_ret) {
-    return create_sampler(context, (Settings){CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST}, properties, errcode_ret);
+    return create_sampler(context, (SamplerSettings){CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST}, properties,
+                          errcode_ret);
 }
 
 cl_int clRetainSampler(cl_sampler sampler) { return api_retain(sampler, OBJECT_SAMPLER); }

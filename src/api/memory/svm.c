@@ -64,13 +64,13 @@ cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void **pointers, 
 }
 
 cl_int plan_pointer_copy(Transfer *plan, void *to, const void *from, size_t size) {
-    *plan = linear_copy((Place){.start = to}, (Place){.start = (char *)from}, size);
+    *plan = linear_copy((BoxPlace){.start = to}, (BoxPlace){.start = (char *)from}, size);
     return FIRST_ERROR(check_host_pointer(to), check_host_pointer(from), check_no_overlap(plan));
 }
 
 cl_int plan_pointer_fill(Transfer *plan, void *to, const void *pattern, size_t pattern_size, size_t size) {
     return FIRST_ERROR(check_host_pointer(to),
-                       plan_fill(plan, (Place){.start = to}, (uintptr_t)to, pattern, pattern_size, size));
+                       plan_fill(plan, (BoxPlace){.start = to}, (uintptr_t)to, pattern, pattern_size, size));
 }
 
 cl_int enqueue_pointer_copy(cl_command_queue queue, cl_command_type type, void *to, const void *from, size_t size,

@@ -37,17 +37,17 @@ cl_int enqueue_pointer_fill(cl_command_queue queue, cl_command_type type, void *
                             size_t pattern_size, size_t size, Ordering ordering);
 
 // Checks the pattern, and that `position` and `size` are multiples of its size.
-cl_int plan_fill(Transfer *plan, Place to, size_t position, const void *pattern, size_t pattern_size, size_t size);
+cl_int plan_fill(Transfer *plan, BoxPlace to, size_t position, const void *pattern, size_t pattern_size, size_t size);
 
 // Checks a region of a valid image, and says where it lies. The layers of a 1D array are its rows.
-cl_int locate_pixels(Place *place, size_t extent[3], cl_mem image, const size_t *origin, const size_t *region);
+cl_int locate_pixels(BoxPlace *place, size_t extent[3], cl_mem image, const size_t *origin, const size_t *region);
 
-static inline Place buffer_place(cl_mem buffer, size_t offset) {
-    return (Place){.start = buffer->data + offset, .owner = buffer};
+static inline BoxPlace buffer_place(cl_mem buffer, size_t offset) {
+    return (BoxPlace){.start = buffer->data + offset, .owner = buffer};
 }
 
 static inline void reverse_copy(Transfer *plan) {
-    Place to = plan->to;
+    BoxPlace to = plan->to;
     plan->to = plan->from;
     plan->from = to;
 }

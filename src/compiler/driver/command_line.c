@@ -2,7 +2,7 @@
 #include "compiler/driver/service.h"
 
 #include "abi/binary.h"
-#include "abi/cpu_level.h"
+#include "abi/target.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/limits/limits.h"
 #include "util/arena.h"
@@ -77,9 +77,8 @@ static void parse_bytes(const char *text, VariantKey *key) {
     key->buffer_bytes[pair[0]] = pair[1];
 }
 
-static CpuLevel parse_level(const char *name) {
-    for (CpuLevel level = 0; level < CPU_LEVEL_COUNT; level++)
-        if (!strcmp(name, cpu_level_name(level))) return level;
+static TargetId parse_target(const char *name) {
+    if (target_named(name) < TARGET_COUNT) return target_named(name);
     errx(EXIT_USAGE, "unknown instruction level '%s'", name);
 }
 
@@ -93,7 +92,7 @@ static void parse_valued(Command *c, const char *name, const char *value) {
     else if (!strcmp(name, "--kernel"))
         c->kernel = value;
     else if (!strcmp(name, "--cpu"))
-        key->level = parse_level(value);
+        key->target = parse_target(value);
     else if (!strcmp(name, "--tier"))
         parse_numbers(value, 0, &key->tier, 1);
     else if (!strcmp(name, "--gang"))
@@ -292,7 +291,8 @@ int run_command_line(int argc, char **argv) {
         fputs(usage, stderr);
         return EXIT_USAGE;
     }
-    Command c = {.path = argv[1], .emit = "asm", .code = {.key = {.level = CPU_AVX512, .tier = 1}, .dump_after = ""}};
+    Command c = {
+        .path = argv[1], .emit = "asm", .code = {.key = {.target = TARGET_AVX512, .tier = 1}, .dump_after = ""}};
     bool is_request = has_extension(c.path, REQUEST_EXTENSION);
     guard_process(-1);
     if (is_request) load_request(&c);

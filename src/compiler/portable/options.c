@@ -3,7 +3,6 @@
 #include "util/words.h"
 
 #include <string.h>
-#include <strings.h>
 
 typedef enum {
     EXACT,  // the whole word
@@ -99,7 +98,7 @@ static const Rule *find_rule(const char *word) {
 
 static bool choose_standard(const char *name, Options *options) {
     for (size_t i = 0; i < COUNT_OF(standards); i++) {
-        if (strcasecmp(name, standards[i].name) != 0) continue;
+        if (!same_but_for_case(name, standards[i].name)) continue;
         options->standard = standards[i].for_clang;
         options->version = standards[i].version;
         return true;

@@ -14,20 +14,22 @@ typedef struct {
     SharedAllocation allocation;
     Storage storage;
     atomic_uint holders;
-} Entry;
+} SharedEntry;
 
 FORK_SAFE_LOCK(lock, (void)0)
 static TreeNode *entries;
 
 static int compare_to_range(const void *pointer, const TreeNode *node) {
-    const SharedAllocation *allocation = &((const Entry *)node)->allocation;
+    const SharedAllocation *allocation = &((const SharedEntry *)node)->allocation;
     return (uintptr_t)pointer < (uintptr_t)allocation->base ? -1 : !shared_holds(allocation, pointer);
 }
 
-static Entry *find_entry(const void *pointer) { return (Entry *)tree_find(entries, pointer, compare_to_range); }
+static SharedEntry *find_entry(const void *pointer) {
+    return (SharedEntry *)tree_find(entries, pointer, compare_to_range);
+}
 
-static Entry *entry_of(SharedAllocation *allocation) {
-    return (Entry *)((char *)allocation - offsetof(Entry, allocation));
+static SharedEntry *entry_of(SharedAllocation *allocation) {
+    return (SharedEntry *)((char *)allocation - offsetof(SharedEntry, allocation));
 }
 
 // A discrete device may be unable to reach ordinary memory, so the driver of the first one provides for all.
@@ -35,7 +37,7 @@ static cl_device_id provider_for(cl_context context) {
     return context->discrete_count ? context_discrete_device(context, 0) : NULL;
 }
 
-static char *allocate_bytes(Entry *entry, size_t alignment) {
+static char *allocate_bytes(SharedEntry *entry, size_t alignment) {
     cl_device_id provider = provider_for(entry->allocation.context);
     if (provider) return provider->ops->allocate_shared(provider, &entry->allocation, alignment);
     if (!storage_allocate(&entry->storage, entry->allocation.size + alignment - DEVICE_BASE_ALIGNMENT)) return NULL;
@@ -43,8 +45,8 @@ static char *allocate_bytes(Entry *entry, size_t alignment) {
 }
 
 void *shared_allocate(const SharedAllocation *request, size_t alignment) {
-    Entry *entry = malloc(sizeof *entry);
-    if (entry) *entry = (Entry){.allocation = *request, .holders = 1};
+    SharedEntry *entry = malloc(sizeof *entry);
+    if (entry) *entry = (SharedEntry){.allocation = *request, .holders = 1};
     char *base = entry ? allocate_bytes(entry, MAX(alignment, DEVICE_BASE_ALIGNMENT)) : NULL;
     if (!base) {
         free(entry);
@@ -61,7 +63,7 @@ void *shared_allocate(const SharedAllocation *request, size_t alignment) {
 
 cl_int shared_withdraw(cl_context context, const void *base, SharedAllocation **allocation) {
     lock_take();
-    Entry *entry = find_entry(base);
+    SharedEntry *entry = find_entry(base);
     bool found = entry && entry->allocation.base == base && entry->allocation.context == context;
     if (found) tree_take(&entries, base, compare_to_range);
     lock_give();
@@ -73,7 +75,7 @@ cl_int shared_withdraw(cl_context context, const void *base, SharedAllocation **
 void shared_retain(SharedAllocation *allocation) { atomic_fetch_add(&entry_of(allocation)->holders, 1); }
 
 void shared_release(SharedAllocation *allocation) {
-    Entry *entry = entry_of(allocation);
+    SharedEntry *entry = entry_of(allocation);
     if (atomic_fetch_sub(&entry->holders, 1) != 1) return;
     cl_device_id provider = provider_for(allocation->context);
     if (provider) provider->ops->free_shared(provider, allocation);
@@ -100,7 +102,7 @@ bool shared_is_named_in(const SharedAllocation *allocation, const void *argument
 
 bool shared_find(const void *pointer, SharedAllocation *found) {
     lock_take();
-    const Entry *entry = find_entry(pointer);
+    const SharedEntry *entry = find_entry(pointer);
     if (entry) *found = entry->allocation;
     lock_give();
     return entry;

@@ -155,6 +155,7 @@ static size_t mapping_length(size_t size) {
 static bool map_block(Storage *storage, size_t size, size_t length) {
     char *block = suits_huge_pages(length) ? cut_from_run(length) : os_map(length);
     if (!block) return false;
+    // Any order of turns will do.
     size_t turn = atomic_fetch_add_explicit(&mappings_made, 1, memory_order_relaxed);
     *storage =
         (Storage){.data = block + turn * STAGGER_STEP % stagger_range(size), .block = block, .mapped_bytes = length};

@@ -57,12 +57,12 @@ static cl_int run_launch(void *data, const Execution *execution) {
 // A kept copy is the record, the argument block, the objects and the literal.
 typedef struct {
     size_t block, objects, literal, size;
-} Layout;
+} KeptLayout;
 
 static uint32_t object_count(const KernelLaunch *launch) { return launch->objects ? launch->code->info->arg_count : 0; }
 
-static Layout layout_of(const KernelLaunch *launch) {
-    Layout layout = {.block = ROUND_UP(sizeof *launch, MAX_ARGUMENT_ALIGNMENT)};
+static KeptLayout layout_of(const KernelLaunch *launch) {
+    KeptLayout layout = {.block = ROUND_UP(sizeof *launch, MAX_ARGUMENT_ALIGNMENT)};
     layout.objects = layout.block + argument_block_bytes(launch->code->info);
     layout.literal = layout.objects + object_count(launch) * sizeof(void *);
     if (launch->literal.size) layout.literal = ROUND_UP(layout.literal, MAX_ARGUMENT_ALIGNMENT);
@@ -106,7 +106,7 @@ static void place_arguments(const KernelLaunch *launch, char *block) {
 static void keep_launch(void *copy, const void *original) {
     const KernelLaunch *launch = original;
     KernelLaunch *kept = memcpy(copy, launch, sizeof *launch);
-    Layout layout = layout_of(launch);
+    KeptLayout layout = layout_of(launch);
     char *block = memcpy((char *)copy + layout.block, launch->facts.block, layout.objects - layout.block);
     void **objects = (void **)((char *)copy + layout.objects);
     kept->facts.block = block;

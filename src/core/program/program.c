@@ -109,73 +109,73 @@ typedef struct {
     Bytes attachments, link_inputs, spec_constants; // `link_inputs` is an array of Bytes
     bool hides_recipe;
     char directory[OS_PATH_BYTES], source_name[OS_PATH_BYTES];
-} Job;
+} BuildTask;
 
-static void attach(Job *job, Attachment attachment) {
-    bytes_append(&job->attachments, &attachment, sizeof attachment);
-    job->request.attachments = (Attachment *)job->attachments.data;
-    job->request.attachment_count = job->attachments.size / sizeof attachment;
+static void attach(BuildTask *task, Attachment attachment) {
+    bytes_append(&task->attachments, &attachment, sizeof attachment);
+    task->request.attachments = (Attachment *)task->attachments.data;
+    task->request.attachment_count = task->attachments.size / sizeof attachment;
 }
 
 // Takes over the reference.
-static void attach_module(Job *job, Module *module) {
+static void attach_module(BuildTask *task, Module *module) {
     if (!module) return;
-    Bytes *input = bytes_extend(&job->link_inputs, sizeof *input);
+    Bytes *input = bytes_extend(&task->link_inputs, sizeof *input);
     if (input) {
         *input = (Bytes){0};
         module_write(module, input);
-        attach(job, (Attachment){.data = bytes_span(input)});
+        attach(task, (Attachment){.data = bytes_span(input)});
     }
-    job->attachments.failed |= !input || input->failed;
-    job->hides_recipe |= module->hides_recipe;
+    task->attachments.failed |= !input || input->failed;
+    task->hides_recipe |= module->hides_recipe;
     module_release(module);
 }
 
-static void attach_spec_constants(Job *job) {
-    os_lock(&job->program->lock);
-    bytes_append(&job->spec_constants, job->program->spec_constants.data, job->program->spec_constants.size);
-    os_unlock(&job->program->lock);
-    job->attachments.failed |= job->spec_constants.failed;
-    const SpecConstant *constants = (const SpecConstant *)job->spec_constants.data;
-    for (size_t i = 0; i < job->spec_constants.size / sizeof *constants; i++)
-        attach(job,
+static void attach_spec_constants(BuildTask *task) {
+    os_lock(&task->program->lock);
+    bytes_append(&task->spec_constants, task->program->spec_constants.data, task->program->spec_constants.size);
+    os_unlock(&task->program->lock);
+    task->attachments.failed |= task->spec_constants.failed;
+    const SpecConstant *constants = (const SpecConstant *)task->spec_constants.data;
+    for (size_t i = 0; i < task->spec_constants.size / sizeof *constants; i++)
+        attach(task,
                (Attachment){.id = constants[i].id, .data = {(const char *)&constants[i].value, constants[i].size}});
 }
 
-static void describe_request(Job *job) {
-    const BuildOrder *order = job->order;
-    Request *request = &job->request;
-    *request = (Request){.kind = order->kind, .options = order->options, .input = bytes_span(&job->program->input)};
-    switch (job->program->origin) {
+static void describe_request(BuildTask *task) {
+    const BuildOrder *order = task->order;
+    Request *request = &task->request;
+    *request = (Request){.kind = order->kind, .options = order->options, .input = bytes_span(&task->program->input)};
+    switch (task->program->origin) {
     case FROM_SOURCE:
-        request->directory = os_working_directory(job->directory) ? job->directory : "";
+        request->directory = os_working_directory(task->directory) ? task->directory : "";
         for (cl_uint i = 0; i < order->input_count; i++)
-            attach(job, (Attachment){.name = order->header_names[i], .data = bytes_span(&order->inputs[i]->input)});
+            attach(task, (Attachment){.name = order->header_names[i], .data = bytes_span(&order->inputs[i]->input)});
         break;
     case FROM_IL:
         request->language = LANGUAGE_SPIRV;
-        attach_spec_constants(job);
+        attach_spec_constants(task);
         break;
     case FROM_BINARY:
-        request->input = bytes_span(&job->build->foreign);
+        request->input = bytes_span(&task->build->foreign);
         request->language = is_spirv(request->input) ? LANGUAGE_SPIRV : LANGUAGE_SPIR;
         if (request->input.size) break;
         // An object or a library has only to be linked, and the options of a build are not those of a link.
         *request = (Request){.kind = REQUEST_LINK};
-        attach_module(job, module_retain(job->build->module));
+        attach_module(task, module_retain(task->build->module));
         break;
     case FROM_LINK:
         for (cl_uint i = 0; i < order->input_count; i++)
-            attach_module(job, program_linkable(order->inputs[i], job->build->device));
+            attach_module(task, program_linkable(order->inputs[i], task->build->device));
         break;
     }
 }
 
-static void free_job(Job *job) {
-    for (size_t i = 0; i < job->link_inputs.size / sizeof(Bytes); i++) bytes_free((Bytes *)job->link_inputs.data + i);
-    bytes_free(&job->link_inputs);
-    bytes_free(&job->attachments);
-    bytes_free(&job->spec_constants);
+static void free_task(BuildTask *task) {
+    for (size_t i = 0; i < task->link_inputs.size / sizeof(Bytes); i++) bytes_free((Bytes *)task->link_inputs.data + i);
+    bytes_free(&task->link_inputs);
+    bytes_free(&task->attachments);
+    bytes_free(&task->spec_constants);
 }
 
 static cl_int error_for(RequestKind kind, ReplyStatus status) {
@@ -187,45 +187,45 @@ static cl_int error_for(RequestKind kind, ReplyStatus status) {
     return codes[kind][status == REPLY_BAD_OPTIONS];
 }
 
-static Module *module_from_answer(const Job *job, const Answer *answer, const char **why) {
-    const char *options = job->order->options;
-    Module *module = module_new(answer->reply.output, job->build->device->loader, why);
+static Module *module_from_answer(const BuildTask *task, const Answer *answer, const char **why) {
+    const char *options = task->order->options;
+    Module *module = module_new(answer->reply.output, task->build->device->loader, why);
     if (!module) return NULL;
     module->is_fresh = !answer->is_cached;
-    module->hides_recipe = job->hides_recipe || (options && strstr(options, "-fno-bin-source"));
-    recipe_encode(&module->recipe, &job->request, &answer->reply);
+    module->hides_recipe = task->hides_recipe || (options && strstr(options, "-fno-bin-source"));
+    recipe_encode(&module->recipe, &task->request, &answer->reply);
     if (!module->recipe.failed) return module;
     module_release(module);
     return NULL;
 }
 
-static cl_int make_module(Job *job, Module **module, Bytes *log) {
+static cl_int make_module(BuildTask *task, Module **module, Bytes *log) {
     const char *why = NULL;
-    const Module *loaded = job->build->module;
+    const Module *loaded = task->build->module;
     // An executable is copied, so that its variables start afresh.
-    if (job->program->origin == FROM_BINARY && !job->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
+    if (task->program->origin == FROM_BINARY && !task->build->foreign.size && loaded->binary.type == BINARY_EXECUTABLE)
         return (*module = module_copy(loaded)) ? CL_SUCCESS : OUT_OF_MEMORY();
-    describe_request(job);
-    serial_name_source(&job->request, false, job->source_name);
-    if (job->attachments.failed) return OUT_OF_MEMORY();
+    describe_request(task);
+    serial_name_source(&task->request, false, task->source_name);
+    if (task->attachments.failed) return OUT_OF_MEMORY();
     Answer answer;
-    compiler_ask(&job->request, NULL, &answer);
+    compiler_ask(&task->request, NULL, &answer);
     ReplyStatus status = answer.reply.status;
     bytes_append(log, answer.reply.log.data, answer.reply.log.size);
-    if (status == REPLY_OK) *module = module_from_answer(job, &answer, &why);
+    if (status == REPLY_OK) *module = module_from_answer(task, &answer, &why);
     answer_free(&answer);
     if (why) bytes_printf(log, "error: %s\n", why);
     if (*module) return CL_SUCCESS;
     if (status == REPLY_OK && !why) return OUT_OF_MEMORY();
-    return FAIL(error_for(job->order->kind, status), "%s", log->data ? log->data : "");
+    return FAIL(error_for(task->order->kind, status), "%s", log->data ? log->data : "");
 }
 
 static cl_int build_for_device(cl_program program, const BuildOrder *order, DeviceBuild *build) {
-    Job job = {.program = program, .order = order, .build = build};
+    BuildTask task = {.program = program, .order = order, .build = build};
     Module *module = NULL;
     Bytes log = {0};
-    cl_int status = make_module(&job, &module, &log);
-    free_job(&job);
+    cl_int status = make_module(&task, &module, &log);
+    free_task(&task);
     if (module) module = module_for_tools(module, &log);
     // A program with one kernel is built in order to launch it.
     if (module && module_kernel_count(module) == 1) variants_anticipate(module->kernels);

@@ -134,6 +134,8 @@ static void end_event(Agenda *agenda, cl_event event) {
     cl_int status = atomic_load(&event->failure);
     release_command(event);
     if (may_linger(event)) stamp(event, TIME_COMPLETE, TIME_COMPLETE);
+    // Pairs with the loads in `event_status_now` and `check_wait_list`, whose callers may then use the command's
+    // results.
     atomic_store_explicit(&event->status, status, memory_order_release);
     cl_event next = event->sequenced ? queue_remove(event) : NULL;
     if (atomic_load(&event->start_watchers) != &closed) tell_watchers(agenda, event, &event->start_watchers, status);

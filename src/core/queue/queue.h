@@ -54,6 +54,7 @@ static inline cl_int command_run(const Command *command, const Execution *execut
     return status ? status : command->ops->run(command->data, execution);
 }
 
+// The bits publish no other data.
 static inline bool queue_has(cl_command_queue queue, cl_command_queue_properties property) {
     return atomic_load_explicit(&queue->properties, memory_order_relaxed) & property;
 }

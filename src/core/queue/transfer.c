@@ -8,7 +8,7 @@
 
 enum { BYTES_PER_NS = 32, ROW_NS = 3 };
 
-static char *row_start(const Place *place, const size_t extent[3], size_t row) {
+static char *row_start(const BoxPlace *place, const size_t extent[3], size_t row) {
     return place->start + row % extent[1] * place->row_pitch + row / extent[1] * place->slice_pitch;
 }
 
@@ -42,12 +42,12 @@ static bool copies_onto_itself(const Transfer *copy) {
            (copy->extent[2] == 1 || copy->to.slice_pitch == copy->from.slice_pitch);
 }
 
-static bool has_gaps(const Place *place, const size_t extent[3]) {
+static bool has_gaps(const BoxPlace *place, const size_t extent[3]) {
     return (extent[1] > 1 && place->row_pitch != extent[0]) ||
            (extent[2] > 1 && place->slice_pitch != extent[0] * extent[1]);
 }
 
-MemoryUse box_use(const Place *place, const size_t extent[3], unsigned flags) {
+MemoryUse box_use(const BoxPlace *place, const size_t extent[3], unsigned flags) {
     size_t size = row_start(place, extent, row_count(extent) - 1) + extent[0] - place->start;
     if (has_gaps(place, extent)) flags |= USE_READS;
     return (MemoryUse){place->owner->residency, place->start, size, flags};

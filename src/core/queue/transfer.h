@@ -10,16 +10,16 @@ typedef struct {
     char *start; // in the host's copy of `owner`, until a device gets the transfer
     size_t row_pitch, slice_pitch;
     cl_mem owner; // NULL for memory that the application looks after
-} Place;
+} BoxPlace;
 
 struct Transfer {
-    Place to, from;      // a fill has no `from`
+    BoxPlace to, from;   // a fill has no `from`
     size_t extent[3];    // bytes in a row, rows in a slice, and slices
     size_t pattern_size; // 0 for a copy; otherwise a power of two that divides a row
     char pattern[MAX_PATTERN_BYTES];
 };
 
-static inline Transfer linear_copy(Place to, Place from, size_t size) {
+static inline Transfer linear_copy(BoxPlace to, BoxPlace from, size_t size) {
     return (Transfer){.to = to, .from = from, .extent = {size, 1, 1}};
 }
 
@@ -29,7 +29,7 @@ static inline size_t row_count(const size_t extent[3]) { return extent[1] * exte
 uint64_t box_cost_ns(const size_t extent[3]);
 
 // The run of bytes around a box in an object. A write keeps those between the rows, so it also reads.
-MemoryUse box_use(const Place *place, const size_t extent[3], unsigned flags);
+MemoryUse box_use(const BoxPlace *place, const size_t extent[3], unsigned flags);
 
 // Whether a copy would write a byte that it also reads.
 bool transfer_overlaps(const Transfer *copy);

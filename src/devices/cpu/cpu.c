@@ -1,6 +1,5 @@
 #include "devices/cpu/cpu.h"
 
-#include "abi/cpu_level.h"
 #include "arch/arch.h"
 #include "core/extensions.h"
 #include "core/memory/storage.h"
@@ -110,7 +109,7 @@ static struct _cl_device_id root = {.ops = &ops, .capabilities = &cpu_capabiliti
 static void find_root(void) {
     if (!(instructions = arch_chosen_instruction_set())) return;
     object_init(&root.object, OBJECT_DEVICE, NULL);
-    loader.target = cpu_level_named(instructions->name);
+    loader.target = target_named(instructions->name);
     root.unit_count = os_open_machine();
     find_workers(&root);
 }
@@ -121,4 +120,4 @@ static cl_device_id device_at(unsigned ordinal) {
     return !ordinal && root.tasks ? &root : NULL;
 }
 
-const Driver cpu_driver = {CL_DEVICE_TYPE_CPU, device_at};
+const DeviceDriver cpu_driver = {CL_DEVICE_TYPE_CPU, device_at};

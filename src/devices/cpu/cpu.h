@@ -4,4 +4,4 @@
 #include "devices/driver.h"
 
 extern const DeviceCapabilities cpu_capabilities;
-extern const Driver cpu_driver;
+extern const DeviceDriver cpu_driver;

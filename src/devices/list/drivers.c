@@ -1,3 +1,3 @@
 #include "devices/cpu/cpu.h"
 
-const Driver *const drivers[] = {&cpu_driver, NULL};
+const DeviceDriver *const drivers[] = {&cpu_driver, NULL};

@@ -18,7 +18,7 @@ enum { NAME_BYTES = 64, BLOCK_BYTES = 4096, USE_RESOLUTION_SECONDS = 600 };
 typedef struct {
     char name[NAME_BYTES];
     uint64_t bytes, used_ns;
-} Entry;
+} FolderEntry;
 
 // An administrator's link may lead to the user's folder. Another user's could lead to any of them.
 static bool is_another_s(const char *path) {
@@ -76,7 +76,7 @@ bool os_read_private_file(const char *path, const char *name, uint64_t limit, By
 uint64_t os_stored_bytes(uint64_t size) { return ROUND_UP(size, BLOCK_BYTES); }
 
 static int compare_use(const void *a, const void *b) {
-    uint64_t first = ((const Entry *)a)->used_ns, second = ((const Entry *)b)->used_ns;
+    uint64_t first = ((const FolderEntry *)a)->used_ns, second = ((const FolderEntry *)b)->used_ns;
     return (first > second) - (first < second);
 }
 
@@ -87,8 +87,8 @@ static FolderUsage list_entries(DIR *directory, OsNameFilter *is_own, Bytes *ent
         if (strlen(item->d_name) >= NAME_BYTES || !is_own(item->d_name) ||
             fstatat(dirfd(directory), item->d_name, &status, AT_SYMLINK_NOFOLLOW))
             continue;
-        Entry entry = {.bytes = os_stored_bytes(status.st_size),
-                       .used_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec};
+        FolderEntry entry = {.bytes = os_stored_bytes(status.st_size),
+                             .used_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec};
         memcpy(entry.name, item->d_name, strlen(item->d_name) + 1);
         bytes_append(entries, &entry, sizeof entry);
         usage.entries++;
@@ -100,9 +100,9 @@ static FolderUsage list_entries(DIR *directory, OsNameFilter *is_own, Bytes *ent
 static FolderUsage trim_folder(DIR *directory, uint64_t limit, OsNameFilter *is_own) {
     Bytes list = {0};
     FolderUsage usage = list_entries(directory, is_own, &list);
-    Entry *entries = (Entry *)list.data;
-    size_t count = list.size / sizeof(Entry);
-    if (count && usage.bytes > limit) qsort(entries, count, sizeof(Entry), compare_use);
+    FolderEntry *entries = (FolderEntry *)list.data;
+    size_t count = list.size / sizeof(FolderEntry);
+    if (count && usage.bytes > limit) qsort(entries, count, sizeof(FolderEntry), compare_use);
     for (size_t i = 0; i < count && (usage.bytes > limit || !limit); i++) {
         if (unlinkat(dirfd(directory), entries[i].name, 0) && errno != ENOENT) continue;
         usage.entries--;

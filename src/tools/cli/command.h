@@ -24,7 +24,7 @@ typedef struct {
 typedef LIST(const char *) Strings;
 
 typedef struct {
-    const struct Command *command;
+    const struct ToolCommand *command;
     Strings values[MAX_OPTIONS]; // by position in the table of options; "" stands for no value
     char **operands;             // followed by NULL
     int operand_count;
@@ -38,7 +38,7 @@ typedef enum {
     PROGRAM_OPERANDS, // a command line, which ends our own options
 } OperandRule;
 
-typedef struct Command {
+typedef struct ToolCommand {
     const char *name, *summary, *description;
     const char *operands; // as help shows them; "a|b" lists all that they may be
     OperandRule rule;
@@ -46,18 +46,18 @@ typedef struct Command {
     const Option *options;
     const Explained *examples, *statuses;
     int (*run)(const Arguments *arguments);
-} Command;
+} ToolCommand;
 
 // The subcommands of `weft`, followed by NULL.
-extern const Command *const commands[];
-extern const Command cache_command, check_command, compile_command, completion_command, debug_command, doctor_command,
-    env_command, help_command, ioc64_command, new_command, profile_command, record_command, replay_command,
-    trace_command;
+extern const ToolCommand *const commands[];
+extern const ToolCommand cache_command, check_command, compile_command, completion_command, debug_command,
+    doctor_command, env_command, help_command, ioc64_command, new_command, profile_command, record_command,
+    replay_command, trace_command;
 
-const Command *find_command(const char *name);
+const ToolCommand *find_command(const char *name);
 // `argv[0]` is the command's name. Returns the exit status.
-int run_command(const Command *command, int argc, char **argv);
-_Noreturn void usage_error(const Command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int run_command(const ToolCommand *command, int argc, char **argv);
+_Noreturn void usage_error(const ToolCommand *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // The last value given, or NULL.
 const char *option_value(const Arguments *arguments, int option);
@@ -69,12 +69,12 @@ int choice_index(const char *choices, const char *value);
 // The choices with spaces between them, or NULL if `text` is not such a list.
 const char *choice_words(const char *text);
 
-const char *command_title(const Command *command);
-const char *option_spelling(const Command *command, const Option *option);
-void print_help(const Command *command);
+const char *command_title(const ToolCommand *command);
+const char *option_spelling(const ToolCommand *command, const Option *option);
+void print_help(const ToolCommand *command);
 void print_overview(FILE *out);
 void write_manual_pages(const char *folder);
 
 #define EACH_OPTION(option, command) for (const Option *option = (command)->options; option && option->name; option++)
 #define EACH_EXPLAINED(row, table) for (const Explained *row = table; row && row->text; row++)
-#define EACH_COMMAND(command) for (const Command *const *next = commands, *command; (command = *next); next++)
+#define EACH_COMMAND(command) for (const ToolCommand *const *next = commands, *command; (command = *next); next++)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const Command *const commands[] = {
+const ToolCommand *const commands[] = {
     &compile_command,    //
     &doctor_command,     //
     &trace_command,      //
@@ -19,7 +19,7 @@ const Command *const commands[] = {
     NULL,
 };
 
-const Command *find_command(const char *name) {
+const ToolCommand *find_command(const char *name) {
     EACH_COMMAND(command) {
         if (!strcmp(command->name, name)) return command;
     }

@@ -8,7 +8,7 @@ static const char *command_names(void) {
     return names;
 }
 
-static const char *operand_words(const Command *command) {
+static const char *operand_words(const ToolCommand *command) {
     return command == &help_command ? command_names() : choice_words(command->operands);
 }
 
@@ -81,7 +81,7 @@ static int complete(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-const Command completion_command = {
+const ToolCommand completion_command = {
     .name = "completion",
     .summary = "Print a completion script for a shell",
     .description = "Prints a script that lets a shell complete the commands and options of weft.",

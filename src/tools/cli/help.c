@@ -5,11 +5,11 @@
 
 enum { PAGE_WIDTH = 100, HELP_COLUMN = 28 };
 
-const char *command_title(const Command *command) {
+const char *command_title(const ToolCommand *command) {
     return command->stands_alone ? command->name : TEXT("weft %s", command->name);
 }
 
-const char *option_spelling(const Command *command, const Option *option) {
+const char *option_spelling(const ToolCommand *command, const Option *option) {
     const char *letter = option->letter ? TEXT("-%c, ", option->letter) : "";
     const char *value = !option->value              ? ""
                         : option->value_is_optional ? TEXT("[=%s]", option->value)
@@ -40,7 +40,7 @@ static void print_row(FILE *out, const char *text, const char *meaning, int colu
 
 static void print_heading(FILE *out, const char *heading) { fprintf(out, "\n%s\n", painted(out, BOLD, heading)); }
 
-void print_help(const Command *command) {
+void print_help(const ToolCommand *command) {
     const char *operands = command->operands ? command->operands : "";
     printf("Usage: %s [options] %s\n\n", command_title(command),
            command->rule == OPTIONAL_OPERAND ? TEXT("[%s]", operands) : operands);
@@ -73,7 +73,7 @@ static int help(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-const Command help_command = {
+const ToolCommand help_command = {
     .name = "help",
     .summary = "Describe a command",
     .description = "Describes a command, or lists them all.",

@@ -8,7 +8,7 @@ static const char *roff(const char *text) {
     return TEXT("\\&%s", replaced(text, "\n\n", "\n.PP\n\\&"));
 }
 
-static const char *page_name(const Command *command) { return replaced(command_title(command), " ", "-"); }
+static const char *page_name(const ToolCommand *command) { return replaced(command_title(command), " ", "-"); }
 
 static FILE *start_page(const char *path, const char *name, const char *summary) {
     FILE *out = create_file(path);
@@ -21,7 +21,7 @@ static void print_item(FILE *out, const char *text, const char *meaning) {
     fprintf(out, ".TP\n\\fB%s\\fR\n%s\n", roff(text), roff(meaning));
 }
 
-static void write_command_page(const char *folder, const Command *command) {
+static void write_command_page(const char *folder, const ToolCommand *command) {
     const char *path = TEXT("%s/%s.1", folder, page_name(command));
     FILE *out = start_page(path, page_name(command), command->summary);
     fprintf(out, ".SH SYNOPSIS\n.B %s\n[options] %s\n", command_title(command),

@@ -9,7 +9,7 @@
 // What getopt returns for the first option of a table, clear of all letters.
 enum { FIRST_OPTION = 256 };
 
-void usage_error(const Command *command, const char *format, ...) {
+void usage_error(const ToolCommand *command, const char *format, ...) {
     const char *title = command ? command_title(command) : "weft";
     va_list arguments;
     va_start(arguments, format);
@@ -56,13 +56,13 @@ int choice_index(const char *choices, const char *value) {
 
 const char *choice_words(const char *text) { return text && strchr(text, '|') ? replaced(text, "|", " ") : NULL; }
 
-static void check_choice(const Command *command, const char *what, const char *choices, const char *value) {
+static void check_choice(const ToolCommand *command, const char *what, const char *choices, const char *value) {
     if (choice_words(choices) && choice_index(choices, value) < 0)
         usage_error(command, "%s cannot be '%s'; it may be %s", what, value, replaced(choices, "|", ", "));
 }
 
 static void read_options(Arguments *arguments, int argc, char **argv) {
-    const Command *command = arguments->command;
+    const ToolCommand *command = arguments->command;
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     const char *letters = command->rule == PROGRAM_OPERANDS ? "+:h" : ":h";
     EACH_OPTION(option, command) {
@@ -94,7 +94,7 @@ static void read_options(Arguments *arguments, int argc, char **argv) {
 }
 
 static void check_operands(const Arguments *arguments) {
-    const Command *command = arguments->command;
+    const ToolCommand *command = arguments->command;
     int count = arguments->operand_count;
     int most = command->rule == NO_OPERANDS ? 0 : command->rule <= OPTIONAL_OPERAND ? 1 : count;
     if (count > most) usage_error(command, "unexpected argument '%s'", arguments->operands[most]);
@@ -103,7 +103,7 @@ static void check_operands(const Arguments *arguments) {
         usage_error(command, "expected %s", command->operands);
 }
 
-int run_command(const Command *command, int argc, char **argv) {
+int run_command(const ToolCommand *command, int argc, char **argv) {
     Arguments arguments = {.command = command};
     tool_start(command_title(command));
     read_options(&arguments, argc, argv);

@@ -156,7 +156,7 @@ static int compile(const Arguments *arguments) {
     job.kernel = option_value(arguments, KERNEL);
     job.wants_report =
         option_value(arguments, JSON) || !(option_value(arguments, QUIET) || (output && !strcmp(output, "-")));
-    if (option_value(arguments, CPU)) job.level = choice_index(options[CPU].value, option_value(arguments, CPU));
+    if (option_value(arguments, CPU)) job.target_id = target_named(option_value(arguments, CPU));
     if (option_value(arguments, LOCAL_SIZE)) read_local_size(option_value(arguments, LOCAL_SIZE), job.local_size);
     for (int i = 0; i < arguments->operand_count; i++) add_input(&job, arguments->operands[i]);
 
@@ -172,7 +172,7 @@ static int compile(const Arguments *arguments) {
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const Command compile_command = {
+const ToolCommand compile_command = {
     .name = "compile",
     .summary = "Build kernels offline, and see what costs speed",
     .description =

@@ -106,7 +106,7 @@ static bool make_program(CompileJob *job, const char *options, Span *program) {
 
 // The code that the runtime ends up with for the usual launch.
 static Request code_request(const CompileJob *job, Span program, uint32_t kernel, OutputKind output) {
-    VariantKey key = {.level = job->level,
+    VariantKey key = {.target = job->target_id,
                       .tier = 2,
                       .assumptions =
                           ASSUME_SMALL_OBJECTS | ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS};
@@ -190,7 +190,7 @@ static bool make_product(CompileJob *job, Emit emit, const ProgramBinary *binary
 
 bool compile_for_weft(CompileJob *job) {
     ProgramBinary binary;
-    job->target = TEXT("Weft (%s)", cpu_level_name(job->level));
+    job->target = TEXT("Weft (%s)", target_name(job->target_id));
     if (!make_program(job, job->options, &job->products[EMIT_BINARY])) return false;
     const char *fault = binary_read(job->products[EMIT_BINARY], &binary);
     if (fault) return JOB_ERROR(job, "%s", fault);

@@ -89,7 +89,7 @@ static int chosen(const Arguments *arguments, int option) {
 
 static CompileJob read_job(const Arguments *arguments) {
     static const char *const suffixes[EMIT_COUNT] = {"ir", "asm", "ll", "spv", "bc", "spir.ll"};
-    static const CpuLevel levels[] = {CPU_SSE42, CPU_SSE42, CPU_AVX2, CPU_AVX512, CPU_AVX512};
+    static const TargetId targets[] = {TARGET_SSE42, TARGET_SSE42, TARGET_AVX2, TARGET_AVX512, TARGET_AVX512};
     CompileJob job = new_job();
     add_inputs(arguments, &job);
     const Strings *build_options = &arguments->values[BUILD_OPTIONS];
@@ -100,7 +100,7 @@ static CompileJob read_job(const Arguments *arguments) {
     if (strstr(job.options, "-create-library"))
         job.goal = MAKE_LIBRARY, job.options = replaced(job.options, "-create-library", "");
     if (chosen(arguments, DEVICE) == 1) job.device = "gpu";
-    if (chosen(arguments, SIMD) >= 0) job.level = levels[chosen(arguments, SIMD)];
+    if (chosen(arguments, SIMD) >= 0) job.target_id = targets[chosen(arguments, SIMD)];
     for (Emit emit = EMIT_BINARY; emit < EMIT_COUNT; emit++)
         job.outputs[emit] = output_path(option_value(arguments, emit), &job, suffixes[emit]);
     job.wants_report = true;
@@ -144,7 +144,7 @@ static int compile(const Arguments *arguments) {
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const Command ioc64_command = {
+const ToolCommand ioc64_command = {
     .name = "ioc64",
     .stands_alone = true,
     .summary = "Build kernels with the flags of Intel's offline compiler",

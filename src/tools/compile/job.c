@@ -9,7 +9,7 @@
 
 CompileJob new_job(void) {
     CompileJob job = {.options = "", .log = "", .kernels = json_array()};
-    job.level = cpu_level_named((arch_chosen_instruction_set() ?: arch_instruction_sets().items)->name);
+    job.target_id = target_named((arch_chosen_instruction_set() ?: arch_instruction_sets().items)->name);
     return job;
 }
 

@@ -1,7 +1,7 @@
 // One run of the offline compiler, as `weft compile` or `ioc64` asks for it.
 #pragma once
 
-#include "abi/cpu_level.h"
+#include "abi/target.h"
 #include "abi/wire.h"
 #include "tools/cli/command.h"
 #include "tools/common/tool.h"
@@ -25,7 +25,7 @@ typedef struct {
     const char *options; // as clBuildProgram takes them
     const char *device;  // a type, or part of a name; NULL for Weft's own compiler
     const char *kernel;  // NULL for all
-    CpuLevel level;
+    TargetId target_id;
     uint32_t local_size[3];          // zeros if unknown
     const char *outputs[EMIT_COUNT]; // paths, or NULL
     bool wants_report;

@@ -108,7 +108,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command debug_command = {
+const ToolCommand debug_command = {
     .name = "debug",
     .summary = "Step through kernels in gdb",
     .description =

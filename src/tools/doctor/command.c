@@ -65,7 +65,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command doctor_command = {
+const ToolCommand doctor_command = {
     .name = "doctor",
     .summary = "Say why OpenCL does not work, and how to fix it",
     .description =

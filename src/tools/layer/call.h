@@ -30,13 +30,13 @@ typedef enum {
     TRIPLE,
     COUNTED, // by parameter `count`
     FILLED,  // with room for parameter `count`; the next parameter says how many there are
-} Shape;
+} ParameterShape;
 
 typedef struct {
     const char *name, *group;
     Kind kind;
-    ObjectKind object;
-    Shape shape;
+    TracedKind object;
+    ParameterShape shape;
     uint8_t width, count; // `width` is the size of what is pointed to
     bool output;
 } Parameter;

@@ -9,7 +9,7 @@ typedef struct {
     char name[96];
     const char *creator;
     long references;
-} Object;
+} TracedObject;
 
 static const char *const kind_names[OBJECT_KIND_COUNT] = {
     "platform", "device", "context", "queue", "mem", "sampler", "program", "kernel", "event", "svm",
@@ -19,21 +19,21 @@ static const char *const kind_names[OBJECT_KIND_COUNT] = {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena arena;
 static Map by_handle;
-static LIST(Object *) objects;
+static LIST(TracedObject *) objects;
 static unsigned long counts[OBJECT_KIND_COUNT];
 
-void object_add(const void *handle, ObjectKind kind, const char *creator, const char *label) {
+void object_add(const void *handle, TracedKind kind, const char *creator, const char *label) {
     if (!handle) return;
     pthread_mutex_lock(&lock);
-    Object *object = map_get(&by_handle, handle);
+    TracedObject *object = map_get(&by_handle, handle);
     bool is_new = !object || creator;
     if (!object) {
-        object = NEW(&arena, Object, 1);
+        object = NEW(&arena, TracedObject, 1);
         map_put(&arena, &by_handle, handle, object);
         PUSH(&arena, objects, object);
     }
     if (is_new) {
-        *object = (Object){.creator = creator, .references = creator != NULL};
+        *object = (TracedObject){.creator = creator, .references = creator != NULL};
         int length = snprintf(object->name, sizeof object->name, "%s#%lu", kind_names[kind], ++counts[kind]);
         if (label) snprintf(object->name + length, sizeof object->name - length, "<%.60s>", label);
     }
@@ -42,14 +42,14 @@ void object_add(const void *handle, ObjectKind kind, const char *creator, const 
 
 void object_retain(const void *handle, int change) {
     pthread_mutex_lock(&lock);
-    Object *object = handle ? map_get(&by_handle, handle) : NULL;
+    TracedObject *object = handle ? map_get(&by_handle, handle) : NULL;
     if (object) object->references += change;
     pthread_mutex_unlock(&lock);
 }
 
 json_t *object_name(const void *handle) {
     pthread_mutex_lock(&lock);
-    const Object *object = handle ? map_get(&by_handle, handle) : NULL;
+    const TracedObject *object = handle ? map_get(&by_handle, handle) : NULL;
     json_t *name = object ? json_string(object->name) : NULL;
     pthread_mutex_unlock(&lock);
     return name;
@@ -59,7 +59,7 @@ json_t *objects_held(void) {
     json_t *held = json_array();
     pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < objects.count; i++) {
-        const Object *object = objects.items[i];
+        const TracedObject *object = objects.items[i];
         if (object->creator && object->references > 0)
             json_array_append_new(held, json_pack("{s:s, s:s, s:I}", "object", object->name, "created_by",
                                                   object->creator, "references", (json_int_t)object->references));

@@ -16,10 +16,10 @@ typedef enum {
     OBJECT_EVENT,
     OBJECT_SVM,
     OBJECT_KIND_COUNT
-} ObjectKind;
+} TracedKind;
 
 // `creator` is NULL for an object that the program was only shown and need not release. `label` may be NULL.
-void object_add(const void *handle, ObjectKind kind, const char *creator, const char *label);
+void object_add(const void *handle, TracedKind kind, const char *creator, const char *label);
 // Adds to the count of references that the program holds.
 void object_retain(const void *handle, int change);
 // NULL if the handle is not known.

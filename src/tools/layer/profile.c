@@ -17,6 +17,7 @@ static void finish_record(Record *record, RecordKind kind, const Call *call, uin
     if (!record) return;
     record->start_ns = call->start_ns;
     record->end_ns = end_ns;
+    // Pairs with `weft profile`, which takes a record with a kind for a whole one.
     atomic_store_explicit(&record->kind, kind, memory_order_release);
 }
 

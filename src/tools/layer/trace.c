@@ -38,7 +38,7 @@ static void call_begin(Call *call) {
     call->start_ns = monotonic_ns();
 }
 
-static void add_object(const Call *call, ObjectKind kind, void *handle) {
+static void add_object(const Call *call, TracedKind kind, void *handle) {
     Bytes label = {0};
     if (kind == OBJECT_KERNEL && handle) QUERY_TEXT(label, next.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
     object_add(handle, kind, is_named(call, "clGet") ? NULL : call->function->name, label.data);

@@ -57,7 +57,7 @@ static int create_project(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-const Command new_command = {
+const ToolCommand new_command = {
     .name = "new",
     .summary = "Start a project",
     .description =

@@ -75,7 +75,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command profile_command = {
+const ToolCommand profile_command = {
     .name = "profile",
     .summary = "Show where a program's OpenCL time goes",
     .description =

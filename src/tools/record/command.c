@@ -96,7 +96,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command record_command = {
+const ToolCommand record_command = {
     .name = "record",
     .summary = "Save a program's kernel launches as files",
     .description =

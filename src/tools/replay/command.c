@@ -224,7 +224,7 @@ static const Option options[] = {
     {0},
 };
 
-const Command replay_command = {
+const ToolCommand replay_command = {
     .name = "replay",
     .summary = "Run recorded launches again, compare their results, and time them",
     .description =

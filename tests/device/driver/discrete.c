@@ -205,6 +205,6 @@ static cl_device_id device_at(unsigned ordinal) {
     return ordinal < DEVICE_COUNT ? &devices[ordinal] : NULL;
 }
 
-static const Driver discrete_driver = {CL_DEVICE_TYPE_ACCELERATOR, device_at};
+static const DeviceDriver discrete_driver = {CL_DEVICE_TYPE_ACCELERATOR, device_at};
 
-const Driver *const drivers[] = {&cpu_driver, &discrete_driver, NULL};
+const DeviceDriver *const drivers[] = {&cpu_driver, &discrete_driver, NULL};

@@ -28,13 +28,13 @@ bool __wrap_compile_kernel(LLVMModuleRef module, const CodeRequest *request, Cod
 }
 
 bool __wrap_emit_code(Unit *unit) {
-    if (unit->target == &simulated) unit->machine = target_machine(&x86_targets[CPU_AVX2], unit->key->tier < 2);
+    if (unit->target == &simulated) unit->machine = target_machine(&x86_targets[TARGET_AVX2], unit->key->tier < 2);
     return emit_in_probe(unit);
 }
 
 static Value build_operation(Unit *unit, Value call, Value *in) {
     Unit lowered = *unit;
-    lowered.target = &x86_targets[CPU_AVX2];
+    lowered.target = &x86_targets[TARGET_AVX2];
     return x86_build_operation(&lowered, call, in);
 }
 
@@ -58,10 +58,10 @@ static Value build_permutation(Unit *unit, Value *pieces, unsigned count, Value 
 const Target *__wrap_find_target(uint32_t id) {
     static Lowering lowering;
     const char *wanted = getenv("WEFT_CPU");
-    if (id != CPU_AVX2 || !wanted || strcmp(wanted, cpu_level_name(CPU_AVX512)) != 0) return __real_find_target(id);
-    simulated = x86_targets[CPU_AVX512];
+    if (id != TARGET_AVX2 || !wanted || strcmp(wanted, target_name(TARGET_AVX512)) != 0) return __real_find_target(id);
+    simulated = x86_targets[TARGET_AVX512];
     simulated.features &= ~FEATURE_SCALE;
-    simulated.estimate_bits = x86_targets[CPU_AVX2].estimate_bits;
+    simulated.estimate_bits = x86_targets[TARGET_AVX2].estimate_bits;
     lowering = *simulated.lowering;
     lowering.build_operation = build_operation;
     lowering.build_permutation = build_permutation;

@@ -27,16 +27,16 @@ static const Lowering lowering = {
 
 #define FAMILY .triple = "x86_64-unknown-linux-gnu", .costs = &x86_costs, .lowering = &lowering
 
-const Target x86_targets[CPU_LEVEL_COUNT] = {
-    [CPU_SSE42] = {FAMILY, .cpu = "x86-64-v2", .llvm_features = "", .vector_bytes = 16, .vector_registers = 16,
-                   .estimate_bits = 11},
-    [CPU_AVX2] = {FAMILY, .cpu = "x86-64-v3",
-                  .llvm_features = "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle",
-                  .vector_bytes = 32, .vector_registers = 16, .features = FEATURE_FMA | FEATURE_GATHER,
-                  .estimate_bits = 11},
-    [CPU_AVX512] = {FAMILY, .cpu = "x86-64-v4", .llvm_features = "-prefer-256-bit", .vector_bytes = 64,
-                    .vector_registers = 32,
-                    .features = FEATURE_FMA | FEATURE_MASK_REGISTERS | FEATURE_GATHER | FEATURE_SCATTER |
-                                FEATURE_PERMUTE | FEATURE_SCALE | FEATURE_WIDE_CONVERSIONS,
-                    .estimate_bits = 14},
+const Target x86_targets[TARGET_COUNT] = {
+    [TARGET_SSE42] = {FAMILY, .cpu = "x86-64-v2", .llvm_features = "", .vector_bytes = 16, .vector_registers = 16,
+                      .estimate_bits = 11},
+    [TARGET_AVX2] = {FAMILY, .cpu = "x86-64-v3",
+                     .llvm_features = "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle",
+                     .vector_bytes = 32, .vector_registers = 16, .features = FEATURE_FMA | FEATURE_GATHER,
+                     .estimate_bits = 11},
+    [TARGET_AVX512] = {FAMILY, .cpu = "x86-64-v4", .llvm_features = "-prefer-256-bit", .vector_bytes = 64,
+                       .vector_registers = 32,
+                       .features = FEATURE_FMA | FEATURE_MASK_REGISTERS | FEATURE_GATHER | FEATURE_SCATTER |
+                                   FEATURE_PERMUTE | FEATURE_SCALE | FEATURE_WIDE_CONVERSIONS,
+                       .estimate_bits = 14},
 };

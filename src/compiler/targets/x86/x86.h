@@ -1,10 +1,10 @@
 // The x86-64 family.
 #pragma once
 
-#include "abi/cpu_level.h"
+#include "abi/target.h"
 #include "compiler/targets/target.h"
 
-extern const Target x86_targets[CPU_LEVEL_COUNT];
+extern const Target x86_targets[TARGET_COUNT];
 
 // costs.c
 extern const Costs x86_costs;

@@ -17,7 +17,7 @@ enum { MAX_WILD_ACCESSES = 1 << 20 };
 typedef struct {
     Origin origin;
     Extent extent;
-} Target;
+} AccessedObject;
 
 static bool holds(const Extent *extent, const char *address, uint64_t size) {
     return size <= extent->size && (uintptr_t)address - (uintptr_t)extent->start <= extent->size - size;
@@ -68,10 +68,10 @@ static Extent extent_of(const Group *group, const Origin *origin, const char *ba
     return (Extent){base, local.size, true};
 }
 
-static bool find_target(const Group *group, const char *address, Target *target) {
+static bool find_target(const Group *group, const char *address, AccessedObject *target) {
     const SerialLaunch *shared = group->shared;
     const KernelInfo *info = shared->variant->code->info;
-    const Target own[] = {
+    const AccessedObject own[] = {
         {{"", ORIGIN_LOCAL, 0}, {group->local, shared->local_bytes, true}},
         {{"", ORIGIN_PRIVATE, 0}, {group->running->stack_top - shared->stack_bytes, shared->stack_bytes, false}}};
     for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
@@ -79,10 +79,10 @@ static bool find_target(const Group *group, const char *address, Target *target)
         if (holds(&target->extent, address, 1)) return true;
     }
     for (uint32_t i = 0; i < info->arg_count; i++) {
-        *target = (Target){{info->args[i].name, ORIGIN_BUFFER, i}, shared->extents[i]};
+        *target = (AccessedObject){{info->args[i].name, ORIGIN_BUFFER, i}, shared->extents[i]};
         if (target->extent.size != UINT64_MAX && holds(&target->extent, address, 1)) return true;
     }
-    *target = (Target){{"", ORIGIN_UNKNOWN, 0}, shared_extent(address)};
+    *target = (AccessedObject){{"", ORIGIN_UNKNOWN, 0}, shared_extent(address)};
     return target->extent.size != UINT64_MAX;
 }
 
@@ -97,12 +97,12 @@ static bool is_accessible(Group *group, const char *address, uint64_t size, bool
 }
 
 // A pointer of unknown origin may reach any known object, and if it starts in none, any memory that the process has.
-__attribute__((noinline)) static Target guess_target(Group *group, const Site *site, const char *base,
-                                                     const char *address, uint64_t size) {
-    Target target;
+__attribute__((noinline)) static AccessedObject guess_target(Group *group, const Site *site, const char *base,
+                                                             const char *address, uint64_t size) {
+    AccessedObject target;
     if (find_target(group, address, &target) || find_target(group, base, &target)) return target;
     bool is_there = is_accessible(group, address, size, site->flags & SITE_WRITES);
-    return (Target){{"", ORIGIN_UNKNOWN, 0}, {is_there ? address : NULL, is_there ? size : 0, true}};
+    return (AccessedObject){{"", ORIGIN_UNKNOWN, 0}, {is_there ? address : NULL, is_there ? size : 0, true}};
 }
 
 static Phrase name_memory(const Origin *origin) {
@@ -124,8 +124,8 @@ static Phrase name_memory(const Origin *origin) {
 static const char *verb(const Site *site) { return site->flags & SITE_WRITES ? "writes" : "reads"; }
 
 __attribute__((cold, noinline)) static void report_access(const Group *group, Site *site, FindingKind kind,
-                                                          const Target *target, const char *address, uint64_t size,
-                                                          Access rival) {
+                                                          const AccessedObject *target, const char *address,
+                                                          uint64_t size, MemoryAccess rival) {
     Phrase memory = name_memory(&target->origin);
     Bytes text = {0};
     bytes_printf(&text, "%s %" PRIu64 " byte%s at ", verb(site), size, size == 1 ? "" : "s");
@@ -148,10 +148,10 @@ __attribute__((cold, noinline)) static void report_access(const Group *group, Si
     bytes_free(&text);
 }
 
-__attribute__((cold, noinline)) static void refuse_access(Group *group, Site *site, const Target *target,
+__attribute__((cold, noinline)) static void refuse_access(Group *group, Site *site, const AccessedObject *target,
                                                           const char *address, uint64_t size) {
     if (!is_reported(site, FINDING_BOUNDS))
-        report_access(group, site, FINDING_BOUNDS, target, address, size, (Access){0});
+        report_access(group, site, FINDING_BOUNDS, target, address, size, (MemoryAccess){0});
     if (!group->shared->status)
         group->shared->status =
             FAIL(CL_OUT_OF_RESOURCES, "%s made an access out of bounds", group->shared->variant->code->info->name);
@@ -171,7 +171,7 @@ static bool reads_uninitialised(const Group *group, const Site *site, const char
     return is_wrong;
 }
 
-static int approve(Group *group, Site *site, const Target *target, const char *address, uint64_t size,
+static int approve(Group *group, Site *site, const AccessedObject *target, const char *address, uint64_t size,
                    const char *written) {
     if (!holds(&target->extent, address, size)) {
         refuse_access(group, site, target, address, size);
@@ -179,7 +179,7 @@ static int approve(Group *group, Site *site, const Target *target, const char *a
     }
     if (!target->extent.is_written) return true;
     if (site->flags & SITE_SYNCHRONISES) release_accesses(group);
-    Access rival = record_access(group, site, address, size, written);
+    MemoryAccess rival = record_access(group, site, address, size, written);
     if (rival.site && !is_reported(site, FINDING_RACE))
         report_access(group, site, FINDING_RACE, target, address, size, rival);
     if (reads_uninitialised(group, site, address, size) && !is_reported(site, FINDING_UNINITIALISED))
@@ -193,7 +193,7 @@ int __weft_host_check(const WorkItem *item, Site *site, const Origin *origin, co
     if (!origin || !size) return true;
     Extent extent = extent_of(group, origin, base);
     if (!extent.is_written && extent.size != UINT64_MAX && holds(&extent, address, size)) return true;
-    Target target =
-        extent.size == UINT64_MAX ? guess_target(group, site, base, address, size) : (Target){*origin, extent};
+    AccessedObject target =
+        extent.size == UINT64_MAX ? guess_target(group, site, base, address, size) : (AccessedObject){*origin, extent};
     return approve(group, site, &target, address, size, written);
 }

@@ -13,15 +13,15 @@ typedef union {
     _Float16 narrow;
     float single;
     double wide;
-} Number;
+} RealBits;
 
 static double to_real(uint64_t word, int64_t bits) {
-    Number number = {word};
+    RealBits number = {word};
     return bits == -16 ? (double)number.narrow : bits == -32 ? (double)number.single : number.wide;
 }
 
 static uint64_t from_real(double real, int64_t bits) {
-    Number number = {0};
+    RealBits number = {0};
     if (bits == -16) number.narrow = (_Float16)real;
     if (bits == -32) number.single = (float)real;
     if (bits == -64) number.wide = real;

@@ -74,7 +74,7 @@ Extent *find_extents(const SerialLaunch *shared);
 typedef struct {
     const Site *site;
     uint64_t time : 48, item : 16;
-} Access;
+} MemoryAccess;
 
 struct Shadow *own_shadow(void);
 // All accesses so far come before all later ones: those of the group, or only those of the sub-group that is running.
@@ -82,7 +82,8 @@ void order_group(struct Shadow *shadow);
 void order_sub_group(struct Shadow *shadow);
 void release_accesses(const Group *group);
 // Records an access of the running work-item, and gives an earlier one that races with it, or one without a site.
-Access record_access(const Group *group, const Site *site, const char *address, uint64_t size, const char *written);
+MemoryAccess record_access(const Group *group, const Site *site, const char *address, uint64_t size,
+                           const char *written);
 
 // findings.c
 typedef enum { FINDING_BOUNDS, FINDING_RACE, FINDING_UNINITIALISED, FINDING_BARRIER } FindingKind;

@@ -26,7 +26,7 @@ static bool both_pitches_are(const Transfer *transfer, size_t to_pitch, size_t f
 }
 
 static void join_rows(const Transfer *transfer, size_t extent[3]) {
-    const Place *to = &transfer->to, *from = &transfer->from;
+    const BoxPlace *to = &transfer->to, *from = &transfer->from;
     memcpy(extent, transfer->extent, sizeof transfer->extent);
     if (extent[1] > 1 && !both_pitches_are(transfer, to->row_pitch, from->row_pitch, extent[0])) return;
     extent[0] *= extent[1];
@@ -70,7 +70,7 @@ static void copy_bytes(const BoxCopy *copy, char *to, const char *from, size_t s
 static void run_pieces(void *data, uint64_t begin, uint64_t end, char *memory) {
     (void)memory;
     const BoxCopy *copy = data;
-    const Place *to = &copy->transfer->to, *from = &copy->transfer->from;
+    const BoxPlace *to = &copy->transfer->to, *from = &copy->transfer->from;
     const size_t *extent = copy->extent, first = begin * PIECE_BYTES, row = first / extent[0];
     size_t x = first % extent[0], y = row % extent[1], z = row / extent[1];
     for (size_t left = MIN(end * PIECE_BYTES, copy->bytes) - first; left; x = 0) {

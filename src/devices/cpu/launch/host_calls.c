@@ -31,6 +31,7 @@ int __weft_host_printf(void *host, const char *format, const PrintfArgument *arg
     Bytes text = {0};
     bool printed = printf_format(&text, format, arguments);
     if (text.size) printed &= fwrite(text.data, text.size, 1, stdout) == 1;
+    // It is read after the end of the parallel loop, which orders it.
     atomic_store_explicit(&run->has_printed, true, memory_order_relaxed);
     bytes_free(&text);
     return printed ? 0 : -1;
@@ -166,10 +167,10 @@ void __weft_host_set_user_event_status(void *host, void *event, int status) {
 typedef struct {
     cl_event parent;
     uint64_t *values;
-} Capture;
+} TimeCapture;
 
 static void write_times(cl_event event, cl_int status, void *data) {
-    Capture *capture = data;
+    TimeCapture *capture = data;
     if (status == CL_COMPLETE) {
         capture->values[0] = event->times[TIME_END] - event->times[TIME_START];
         capture->values[1] = event->times[TIME_COMPLETE] - event->times[TIME_START];
@@ -183,9 +184,9 @@ void __weft_host_capture_event_profiling_info(void *host, void *event, int name,
     (void)name;
     if (!is_event(event) || !((cl_event)event)->queue) return;
     cl_event parent = ((const KernelRun *)host)->execution->event;
-    Capture *capture = malloc(sizeof *capture);
+    TimeCapture *capture = malloc(sizeof *capture);
     event_linger(parent);
-    if (capture) *capture = (Capture){parent, values};
+    if (capture) *capture = (TimeCapture){parent, values};
     if (capture && !event_when_ended(event, write_times, capture)) return;
     free(capture);
     event_settle(parent, CL_OUT_OF_HOST_MEMORY);

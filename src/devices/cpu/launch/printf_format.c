@@ -14,7 +14,7 @@ typedef struct {
     int width, precision, vector_size;
     unsigned length_bytes; // 0 without a length modifier
     char conversion;
-} Directive;
+} PrintfDirective;
 
 typedef struct {
     const char *format;
@@ -66,12 +66,12 @@ static int parse_number(Printer *printer) {
     return value;
 }
 
-static Directive parse_directive(Printer *printer) {
+static PrintfDirective parse_directive(Printer *printer) {
     static const struct {
         const char *text;
         unsigned bytes;
     } lengths[] = {{"hh", 1}, {"hl", 4}, {"h", 2}, {"ll", 8}, {"l", 8}, {"z", 8}, {"t", 8}, {"", 0}};
-    Directive directive = {0};
+    PrintfDirective directive = {0};
     for (; *printer->format && strchr("-+ #0", *printer->format); printer->format++)
         if (!strchr(directive.flags, *printer->format)) directive.flags[strlen(directive.flags)] = *printer->format;
     directive.width = parse_number(printer);
@@ -86,7 +86,7 @@ static Directive parse_directive(Printer *printer) {
     return directive;
 }
 
-static uint64_t element_integer(const Directive *directive, const PrintfArgument *argument, unsigned index) {
+static uint64_t element_integer(const PrintfDirective *directive, const PrintfArgument *argument, unsigned index) {
     unsigned bytes = directive->length_bytes ? directive->length_bytes : sizeof(int);
     if (argument->element_bytes && argument->element_bytes < bytes) bytes = argument->element_bytes;
     unsigned shift = 64 - 8 * bytes;
@@ -94,7 +94,8 @@ static uint64_t element_integer(const Directive *directive, const PrintfArgument
     return strchr("di", directive->conversion) ? (uint64_t)((int64_t)high >> shift) : high >> shift;
 }
 
-static void print_element(Bytes *out, const Directive *directive, const PrintfArgument *argument, unsigned index) {
+static void print_element(Bytes *out, const PrintfDirective *directive, const PrintfArgument *argument,
+                          unsigned index) {
     char format[32], conversion = directive->conversion;
     int width = directive->width, precision = directive->precision;
     bool is_integer = strchr("diouxX", conversion);
@@ -114,7 +115,7 @@ static void print_element(Bytes *out, const Directive *directive, const PrintfAr
 }
 
 static void print_directive(Bytes *out, Printer *printer) {
-    Directive directive = parse_directive(printer);
+    PrintfDirective directive = parse_directive(printer);
     const PrintfArgument *argument = next_argument(printer);
     if (!argument) return;
     printer->failed |= directive.vector_size < 1 || (unsigned)directive.vector_size > argument->element_count ||

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t total_ns;
     uint64_t spent_ns; // by the present choice
     float spent_items;
-    bool is_observed; // the tuner has heard of this launch
+    bool is_observed; // the tiering has heard of this launch
 } Progress;
 
 static float items_in(const WorkBox *box) {
@@ -67,9 +67,10 @@ static void run_cells(void *data, uint64_t begin, uint64_t end, char *memory) {
     if (profiler) profiler->leave(entry);
 }
 
+// A stale answer only times one slab more or fewer.
 static bool is_timed(const Progress *progress) {
-    const CodeVariant *leader = progress->choice.leader;
-    return leader && atomic_load_explicit(&leader->contest.is_timing, memory_order_relaxed);
+    const CodeVariant *primary = progress->choice.primary;
+    return primary && atomic_load_explicit(&primary->autotuner.is_timing, memory_order_relaxed);
 }
 
 static cl_int run_slab(Progress *progress) {
@@ -85,7 +86,7 @@ static cl_int run_slab(Progress *progress) {
                          .prefers_one_thread = variant->info.runs_alone,
                          .waits = variant->info.waits,
                          .spent_ns = &spent_ns};
-    CodeVariant *leader = progress->choice.leader;
+    CodeVariant *primary = progress->choice.primary;
     uint64_t start_ns = is_timed(progress) ? os_now_ns() : 0;
     cl_int status = pool_run(progress->run.execution, &loop);
     if (status) return status;
@@ -94,22 +95,23 @@ static cl_int run_slab(Progress *progress) {
     progress->spent_ns += spent_ns;
     progress->spent_items += items;
     launch_note_rate(progress->run.launch, variant, (progress->spent_ns + 1) / progress->spent_items);
-    if (leader) contest_report(leader, &(Lap){variant, items, spent_ns, clock_ns});
+    if (primary) autotuner_report(primary, &(Timing){variant, items, spent_ns, clock_ns});
     return CL_SUCCESS;
 }
 
 static void observe(Progress *progress, uint64_t ns) {
     const KernelLaunch *launch = progress->run.launch;
-    if (!progress->is_observed) tuner_observe(launch->code, &launch->facts, &progress->choice, ns);
+    if (!progress->is_observed) tiering_observe(launch->code, &launch->facts, &progress->choice, ns);
     progress->is_observed = true;
 }
 
-// A long launch gives a contest many turns. While a challenger is being built, it only looks up now and then.
+// A long launch gives an autotuner many turns. While a candidate is being built, it only looks up now and then.
 static uint64_t plan_turn(const Progress *progress, uint64_t cells, uint64_t cost) {
     uint64_t clock_ns = cost / progress->unit_count, fewest = TURN_CELLS_PER_UNIT * progress->unit_count;
     bool is_timing = is_timed(progress);
     if (cost == COST_UNKNOWN || clock_ns < 3 * TURN_NS) return cells;
-    if (!is_timing && (clock_ns < LONG_NS || !contest_is_searching(&progress->choice.leader->contest))) return cells;
+    if (!is_timing && (clock_ns < LONG_NS || !autotuner_is_searching(&progress->choice.primary->autotuner)))
+        return cells;
     uint64_t slab = MAX(cells / (clock_ns / (is_timing ? TURN_NS : 2 * SLAB_NS)), fewest);
     return 2 * slab <= cells ? slab : cells;
 }
@@ -124,11 +126,11 @@ static uint64_t plan_slab(Progress *progress, const Grid *rest) {
         bool probes = !progress->spent_items && units > 1 && cells >= SHORT_PROBE_SHARE / 2;
         return probes ? (cells + SHORT_PROBE_SHARE - 1) / SHORT_PROBE_SHARE : cells;
     }
-    if (progress->choice.leader) return plan_turn(progress, cells, cost);
+    if (progress->choice.primary) return plan_turn(progress, cells, cost);
     if (variant->assumed.key.tier == 2 || cells < 4 * fewest) return cells;
     if (cost != COST_UNKNOWN) {
         if (cost > LONG_NS * units) observe(progress, cost);
-        if (cost < 2 * SLAB_NS * units || !tuner_is_compiling(variant->code)) return cells;
+        if (cost < 2 * SLAB_NS * units || !tiering_is_compiling(variant->code)) return cells;
         slab = cells / (cost / units / SLAB_NS);
     }
     return slab > fewest ? slab : fewest;
@@ -146,7 +148,7 @@ static const CodeInfo *take_better_code(Progress *progress, Grid *rest) {
     if (code == present || (!is_uniform(launch) && code->merges_groups != present->merges_groups)) return NULL;
     if (!box_suits(&rest->items, &progress->launch, code)) return code;
     *rest = grid_over(&rest->items, &progress->launch, code, progress->unit_count);
-    if (!progress->choice.leader) log_note("%s: a running launch changes to tier 2", launch->code->info->name);
+    if (!progress->choice.primary) log_note("%s: a running launch changes to tier 2", launch->code->info->name);
     progress->choice = choice;
     progress->spent_items = progress->spent_ns = 0;
     return NULL;
@@ -199,10 +201,10 @@ static void note_streak(CodeVariant *variant, uint64_t ns) {
 }
 
 static bool is_routine(const KernelLaunch *launch) {
-    const CodeVariant *leader = launch->choice.leader, *variant = launch->choice.variant;
-    return leader && leader->is_exact && variant == leader->contest.serving && streak_of(variant) >= TRUSTED_STREAK &&
-           !variant->info.waits && !leader->contest.is_timing && is_uniform(launch) &&
-           !launch->code->info->calls_host && !active_profiler;
+    const CodeVariant *primary = launch->choice.primary, *variant = launch->choice.variant;
+    return primary && primary->is_exact && variant == primary->autotuner.serving &&
+           streak_of(variant) >= TRUSTED_STREAK && !variant->info.waits && !primary->autotuner.is_timing &&
+           is_uniform(launch) && !launch->code->info->calls_host && !active_profiler;
 }
 
 // Planning and timing would cost such a launch as much as all the rest of its way.
@@ -220,7 +222,7 @@ static cl_int run_routine(const KernelLaunch *launch, const Execution *execution
     note_streak(variant, spent_ns);
     if (!spent_ns) return status;
     launch_note_rate(launch, variant, spent_ns / items);
-    contest_report(launch->choice.leader, &(Lap){variant, items, spent_ns * TIMING_PERIOD, 0});
+    autotuner_report(launch->choice.primary, &(Timing){variant, items, spent_ns * TIMING_PERIOD, 0});
     return status;
 }
 

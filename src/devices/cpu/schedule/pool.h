@@ -12,7 +12,7 @@ typedef struct {
     void (*run)(void *data, uint64_t begin, uint64_t end, char *memory);
     void *data;
     uint64_t count;
-    uint64_t cost_ns; // of all items on one core, or COST_UNKNOWN; it sets how many threads join, and their bites
+    uint64_t cost_ns; // of all items on one core, or COST_UNKNOWN; it sets how many threads join, and their chunks
     size_t memory_bytes;
     size_t stack_bytes; // that `run` needs beyond what an ordinary C function does
     bool prefers_one_thread;
@@ -26,6 +26,6 @@ typedef struct {
 cl_int pool_run(const Execution *execution, const ParallelLoop *loop);
 
 // For the scheduler: whether a running loop has a place for a thread on `unit`, and that thread's part in one.
-// A guest gives its `interest`, a worker NULL.
+// A waiter gives its `interest`, a worker NULL.
 bool pool_wants(unsigned unit, const Interest *interest);
 bool pool_help(unsigned unit, const Interest *interest);

@@ -20,9 +20,9 @@ enum {
     HOST_GRACE_NS = 50000,
     HOST_GRACE_NAPS = 8,
     NESTED_POLL_NS = 200000,
-    GUEST_ARRIVAL_NS = 3000,
-    GUEST_ARRIVAL_LOOKS = 100,
-    GUEST_SEARCH_DEPTH = 16,
+    WAITER_ARRIVAL_NS = 3000,
+    WAITER_ARRIVAL_LOOKS = 100,
+    WAITER_SEARCH_DEPTH = 16,
 };
 
 // A worker ends after this long asleep, which gives back its memory and lets a process end with `pthread_exit`.
@@ -33,10 +33,10 @@ enum { WORKER_ABSENT, WORKER_ASLEEP, WORKER_AWAKE };
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) atomic_bool busy; // the worker is at work
     atomic_bool displaced;                       // it is on a lent CPU
-    atomic_uint guests;
+    atomic_uint waiters;
     _Atomic OsThread thread;
-    atomic_uint_least64_t host_seen_ns;
-} Unit;
+    atomic_uint_least64_t host_seen_ns; // a hint, which orders nothing
+} ComputeUnit;
 
 typedef struct TaskList {
     struct TaskList *next;
@@ -48,11 +48,11 @@ typedef struct TaskList {
 
 // Apart from `units`, because every loop reads them and they seldom change.
 static atomic_uint worker_states[MAX_UNITS];
-static Unit units[MAX_UNITS];
+static ComputeUnit units[MAX_UNITS];
 static _Atomic(TaskList *) task_lists;
 
-static _Thread_local Unit *own_unit;     // of a worker
-static _Thread_local Unit *visited_unit; // of a guest
+static _Thread_local ComputeUnit *own_unit;     // of a worker
+static _Thread_local ComputeUnit *visited_unit; // of a waiter
 
 // A thread that has yielded to a busy one waits out that one's whole slice, while one that sleeps is woken at once.
 // So after a slow yield, a thread sleeps instead for a while.
@@ -84,7 +84,7 @@ static void forget_threads(void) {
         for (unsigned unit = list->first_unit; unit < list->first_unit + list->unit_count; unit++) {
             worker_states[unit] = WORKER_ABSENT;
             units[unit].busy = false;
-            units[unit].guests = 0;
+            units[unit].waiters = 0;
         }
     }
     own_unit = visited_unit = NULL;
@@ -121,7 +121,7 @@ static Task *take_from(TaskList *list, const Interest *interest) {
     Task *task = NULL;
     os_lock(&list->lock);
     Task **link = &list->first;
-    for (unsigned depth = 0; *link && depth < GUEST_SEARCH_DEPTH; depth++, link = &(*link)->next) {
+    for (unsigned depth = 0; *link && depth < WAITER_SEARCH_DEPTH; depth++, link = &(*link)->next) {
         if (!interest_covers(interest, (*link)->queue, (*link)->sequence)) continue;
         task = *link;
         if (!(*link = task->next)) list->end = link;
@@ -139,27 +139,27 @@ static bool has_work(unsigned unit) {
 }
 
 unsigned scheduler_unit(void) {
-    const Unit *unit = own_unit ? own_unit : visited_unit;
+    const ComputeUnit *unit = own_unit ? own_unit : visited_unit;
     return unit ? (unsigned)(unit - units) : os_current_unit();
 }
 
 static void *run_worker(void *argument);
 
-static bool host_seen_within(Unit *unit, uint64_t span_ns) {
+static bool host_seen_within(ComputeUnit *unit, uint64_t span_ns) {
     uint64_t seen = atomic_load_explicit(&unit->host_seen_ns, memory_order_relaxed);
     return os_now_ns() - seen < span_ns;
 }
 
 // A thread that has just enqueued is often about to wait, and to see whether it does is cheaper than a wake-up.
-static bool gets_guest(Unit *unit) {
-    for (int look = 0; look < GUEST_ARRIVAL_LOOKS && !atomic_load(&unit->guests); look++)
-        if (!own_unit || !host_seen_within(unit, GUEST_ARRIVAL_NS)) break;
-    return atomic_load(&unit->guests);
+static bool gets_waiter(ComputeUnit *unit) {
+    for (int look = 0; look < WAITER_ARRIVAL_LOOKS && !atomic_load(&unit->waiters); look++)
+        if (!own_unit || !host_seen_within(unit, WAITER_ARRIVAL_NS)) break;
+    return atomic_load(&unit->waiters);
 }
 
-bool scheduler_rouse(unsigned unit) {
+bool scheduler_wake(unsigned unit) {
     atomic_uint *state = &worker_states[unit];
-    if (atomic_load(state) == WORKER_AWAKE || gets_guest(&units[unit])) return false;
+    if (atomic_load(state) == WORKER_AWAKE || gets_waiter(&units[unit])) return false;
     switch (atomic_exchange(state, WORKER_AWAKE)) {
     case WORKER_AWAKE: return false;
     case WORKER_ASLEEP: os_wake_all(state); return true;
@@ -184,15 +184,15 @@ static void go_home(unsigned unit) {
 }
 
 // Makes sure that some thread will look at the list, and prefers one on another CPU. False if there is none.
-static bool summon(const TaskList *list) {
+static bool find_worker(const TaskList *list) {
     unsigned here = scheduler_unit();
     unsigned after = here - list->first_unit < list->unit_count ? here - list->first_unit + 1 : 0;
     bool attended = false;
     for (unsigned i = 0; i < list->unit_count; i++) {
         unsigned unit = list->first_unit + (after + i) % list->unit_count;
-        if (scheduler_rouse(unit)) return true;
-        bool awake = atomic_load(&worker_states[unit]) == WORKER_AWAKE, has_guest = atomic_load(&units[unit].guests);
-        if (awake && !has_guest && !atomic_load(&units[unit].busy)) return true;
+        if (scheduler_wake(unit)) return true;
+        bool awake = atomic_load(&worker_states[unit]) == WORKER_AWAKE, has_waiter = atomic_load(&units[unit].waiters);
+        if (awake && !has_waiter && !atomic_load(&units[unit].busy)) return true;
         attended |= awake;
     }
     return attended;
@@ -209,15 +209,15 @@ static void drain(TaskList *list) {
     draining = outer;
 }
 
-static bool has_guests(const TaskList *list) {
+static bool has_waiters(const TaskList *list) {
     for (unsigned i = 0; i < list->unit_count; i++)
-        if (atomic_load(&units[list->first_unit + i].guests)) return true;
+        if (atomic_load(&units[list->first_unit + i].waiters)) return true;
     return false;
 }
 
-// A guest sees to the lists of its unit as it leaves.
+// A waiter sees to the lists of its unit as it leaves.
 static void attend(TaskList *list) {
-    if (!summon(list) && !has_guests(list) && !summon(list)) drain(list);
+    if (!find_worker(list) && !has_waiters(list) && !find_worker(list)) drain(list);
 }
 
 static void attend_lists(unsigned unit) {
@@ -256,8 +256,8 @@ void scheduler_note_host(void) {
 }
 
 // To take the CPU from a thread that is feeding the queue would starve the other workers.
-static void defer_to_host(Unit *unit) {
-    for (int nap = 0; nap < HOST_GRACE_NAPS && !atomic_load(&unit->guests); nap++) {
+static void defer_to_host(ComputeUnit *unit) {
+    for (int nap = 0; nap < HOST_GRACE_NAPS && !atomic_load(&unit->waiters); nap++) {
         if (!host_seen_within(unit, HOST_GRACE_NS)) return;
         os_nap(HOST_GRACE_NS);
     }
@@ -268,7 +268,7 @@ static void defer_to_host(Unit *unit) {
 static bool rest(unsigned unit) {
     atomic_uint *state = &worker_states[unit];
     atomic_store(state, WORKER_ASLEEP);
-    if (!atomic_load(&units[unit].guests) && has_work(unit)) atomic_store(state, WORKER_AWAKE);
+    if (!atomic_load(&units[unit].waiters) && has_work(unit)) atomic_store(state, WORKER_AWAKE);
     while (atomic_load(state) == WORKER_ASLEEP) {
         unsigned asleep = WORKER_ASLEEP;
         if (os_sleep_on(state, WORKER_ASLEEP, WORKER_IDLE_NS)) continue;
@@ -278,18 +278,20 @@ static bool rest(unsigned unit) {
 }
 
 static void *run_worker(void *argument) {
-    Unit *self = own_unit = argument;
+    ComputeUnit *self = own_unit = argument;
     unsigned unit = self - units;
     atomic_store(&self->thread, os_this_thread());
     arch_enter_default_float_mode();
     do {
         defer_to_host(self);
-        for (Spin spin = {0}; !atomic_load(&self->guests);) {
+        for (Spin spin = {0}; !atomic_load(&self->waiters);) {
             go_home(unit);
             if (has_work(unit)) {
                 // Set before the lists are read again: whoever saw this worker idle relies on it.
                 atomic_store(&self->busy, true);
                 bool worked = work(unit, NULL);
+                // Pairs with the loads in `find_worker` and `stand_in_for_worker`. A late `false` only wakes another
+                // thread.
                 atomic_store_explicit(&self->busy, false, memory_order_release);
                 if (worked) spin = (Spin){0};
             }
@@ -299,24 +301,24 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-static void arrive(Unit *unit) {
+static void arrive(ComputeUnit *unit) {
     visited_unit = unit;
-    atomic_fetch_add(&unit->guests, 1);
+    atomic_fetch_add(&unit->waiters, 1);
 }
 
 static void depart(void) {
-    Unit *unit = visited_unit;
+    ComputeUnit *unit = visited_unit;
     if (!unit) return;
     visited_unit = NULL;
-    atomic_fetch_sub(&unit->guests, 1);
-    if (pool_wants(unit - units, NULL)) scheduler_rouse(unit - units);
+    atomic_fetch_sub(&unit->waiters, 1);
+    if (pool_wants(unit - units, NULL)) scheduler_wake(unit - units);
     attend_lists(unit - units);
 }
 
-static void wait_as_guest(Signal *signal, const Interest *interest) {
+static void stand_in_for_worker(Signal *signal, const Interest *interest) {
     for (Spin spin = {0}; !is_raised(signal);) {
         // The system may have moved this thread.
-        Unit *unit = &units[os_current_unit()];
+        ComputeUnit *unit = &units[os_current_unit()];
         if (unit != visited_unit) {
             depart();
             if (atomic_load(&unit->busy)) return;
@@ -342,11 +344,11 @@ void scheduler_wait(cl_event event) {
         wait_as_worker(signal);
         return;
     }
-    Unit *outer = visited_unit;
+    ComputeUnit *outer = visited_unit;
     depart();
     // A waiting thread takes on only what its wait depends on: anything else might be waiting for that thread.
     Interest interest = {event->queue, event->follows_all ? 0 : event->task.sequence, event->task.sequence};
-    if (event->sequenced && !event->queue->device->parent) wait_as_guest(signal, &interest);
+    if (event->sequenced && !event->queue->device->parent) stand_in_for_worker(signal, &interest);
     while (!is_raised(signal)) sleep_on_signal(signal, OS_FOREVER);
     if (outer) arrive(outer);
 }

@@ -1,10 +1,10 @@
-// Who runs what. Each compute unit has one worker thread, pinned to it and started at first need. An application
-// thread that waits is a guest: it stands in for the worker of the unit it is on, for the work that it waits for.
+// Who runs what. Each compute unit has one worker thread, pinned to it and started at first need. A waiter, an
+// application thread that waits, stands in for the worker of the unit it is on, for the work that it waits for.
 #pragma once
 
 #include "core/queue/task.h"
 
-// Which commands a piece of work belongs to, or a guest waits for: those of `queue` numbered `first` to `last`.
+// Which commands a piece of work belongs to, or a waiter waits for: those of `queue` numbered `first` to `last`.
 typedef struct {
     const void *queue;
     uint64_t first, last;
@@ -26,8 +26,8 @@ void scheduler_note_host(void);
 // The caller's unit.
 unsigned scheduler_unit(void);
 
-// Wakes or starts a unit's worker, unless it is awake or has a guest. Returns whether it did.
-bool scheduler_rouse(unsigned unit);
+// Wakes or starts a unit's worker, unless it is awake or has a waiter. Returns whether it did.
+bool scheduler_wake(unsigned unit);
 
 // For a caller that is about to sleep until a unit's worker has finished: if another process has that worker's CPU,
 // the worker gets the caller's, and goes home afterwards. Returns whether it was moved.

@@ -21,7 +21,7 @@ static uint64_t measure_tick(void) {
 }
 
 uint64_t stopwatch_ns(Stopwatch watch) {
-    static atomic_uint_least64_t known_tick;
+    static atomic_uint_least64_t known_tick; // any thread's measurement will do
     int64_t ticks = (int64_t)(arch_ticks() - watch.ticks);
     uint64_t tick = atomic_load_explicit(&known_tick, memory_order_relaxed);
     if (!tick) atomic_store_explicit(&known_tick, tick = measure_tick(), memory_order_relaxed);

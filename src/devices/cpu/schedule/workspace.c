@@ -25,7 +25,7 @@ typedef struct {
     WorkspaceFunction *function;
     void *argument;
     char *memory;
-} Call;
+} WorkspaceCall;
 
 static _Thread_local Workspace own;
 static OsExitHook cleanup;
@@ -77,7 +77,7 @@ static bool reserve_stack(Workspace *space, size_t bytes) {
 }
 
 static void make_call(void *argument) {
-    const Call *call = argument;
+    const WorkspaceCall *call = argument;
     FloatMode mode = arch_enter_default_float_mode();
     call->function(call->argument, call->memory);
     arch_restore_float_mode(mode);
@@ -88,7 +88,7 @@ bool workspace_call(size_t memory_bytes, size_t stack_bytes, WorkspaceFunction *
     memory_bytes = MIN(memory_bytes, ABSURD_BYTES) + 2 * MARGIN;
     if (!reserve_memory(space, memory_bytes)) return false;
     make_present(space, memory_bytes);
-    Call call = {function, argument, space->memory + MARGIN};
+    WorkspaceCall call = {function, argument, space->memory + MARGIN};
     stack_bytes = MIN(stack_bytes, ABSURD_BYTES) + STACK_MARGIN;
     if (os_stack_room() >= stack_bytes) {
         make_call(&call);

@@ -24,7 +24,7 @@ typedef struct {
 } Snapshot;
 
 typedef struct {
-    Plan plan;
+    CapturePlan plan;
     Events waits; // the application's
     Snapshot before, after;
     cl_event start, launch, end, stand_in;
@@ -34,19 +34,19 @@ typedef struct {
 
 static unsigned thread_count;
 
-void free_plan(Plan *plan) {
+void free_plan(CapturePlan *plan) {
     free_reach(&plan->reach);
     json_decref(plan->manifest);
     json_decref(plan->program);
 }
 
-static cl_int enqueue(const Launch *launch, Events waits, cl_event *event) {
+static cl_int enqueue(const CapturedLaunch *launch, Events waits, cl_event *event) {
     if (launch->is_task) return next.clEnqueueTask(launch->queue, launch->kernel, waits.count, waits.items, event);
     return next.clEnqueueNDRangeKernel(launch->queue, launch->kernel, launch->dimensions, launch->offset,
                                        launch->global, launch->local, waits.count, waits.items, event);
 }
 
-cl_int enqueue_plainly(const Launch *launch) { return enqueue(launch, launch->waits, launch->event); }
+cl_int enqueue_plainly(const CapturedLaunch *launch) { return enqueue(launch, launch->waits, launch->event); }
 
 // A wait for several events may end when the first fails, while another still writes to our memory.
 static bool await_all(Events events) {
@@ -62,7 +62,7 @@ static void open_gate(cl_event gate, bool has_succeeded) {
 }
 
 static bool save_snapshot(Capture *capture, bool is_after) {
-    Plan *plan = &capture->plan;
+    CapturePlan *plan = &capture->plan;
     for (uint32_t i = 0; i < plan->reach.regions.count; i++) {
         Span contents = {(is_after ? capture->after : capture->before).contents[i], plan->reach.regions.items[i].size};
         if (!is_after || memcmp(contents.data, capture->before.contents[i], contents.size) != 0)
@@ -180,7 +180,7 @@ static cl_int enqueue_stand_in(Capture *capture, cl_command_queue queue) {
 }
 
 // Returns the status of the launch's own call. `fault` is that of ours.
-static cl_int enqueue_all(Capture *capture, const Launch *launch, cl_int *fault) {
+static cl_int enqueue_all(Capture *capture, const CapturedLaunch *launch, cl_int *fault) {
     cl_context context = capture->plan.reach.context;
     capture->start = next.clCreateUserEvent(context, fault);
     if (!*fault) capture->end = next.clCreateUserEvent(context, fault);
@@ -195,7 +195,7 @@ static cl_int enqueue_all(Capture *capture, const Launch *launch, cl_int *fault)
     return CL_SUCCESS;
 }
 
-cl_int enqueue_capturing(const Launch *launch, Plan *plan) {
+cl_int enqueue_capturing(const CapturedLaunch *launch, CapturePlan *plan) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_for_exit);
     Capture *capture = calloc(1, sizeof *capture);

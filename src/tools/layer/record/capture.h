@@ -13,7 +13,7 @@ typedef struct {
     Events waits;
     cl_event *event;
     bool is_task;
-} Launch;
+} CapturedLaunch;
 
 // All that is known of a launch before it is enqueued.
 typedef struct {
@@ -21,12 +21,12 @@ typedef struct {
     Reach reach;
     json_t *manifest; // without "program"
     json_t *program;  // as describe_program gives it
-} Plan;
+} CapturePlan;
 
-void free_plan(Plan *plan);
-cl_int enqueue_plainly(const Launch *launch);
+void free_plan(CapturePlan *plan);
+cl_int enqueue_plainly(const CapturedLaunch *launch);
 // Takes over the plan, whose slot is claimed.
-cl_int enqueue_capturing(const Launch *launch, Plan *plan);
+cl_int enqueue_capturing(const CapturedLaunch *launch, CapturePlan *plan);
 
 // Makes the event that the application gets for a captured launch answer as the launch's own.
 void watch_events(cl_icd_dispatch *table);

@@ -8,14 +8,14 @@
 #include <stdio.h>
 #include <string.h>
 
-static json_t *sizes_of(const Launch *launch, const size_t *sizes) {
+static json_t *sizes_of(const CapturedLaunch *launch, const size_t *sizes) {
     json_t *list = sizes ? json_array() : NULL;
     for (cl_uint d = 0; sizes && d < launch->dimensions; d++)
         json_array_append_new(list, json_integer((json_int_t)sizes[d]));
     return list;
 }
 
-static void identify(Plan *plan, const Launch *launch) {
+static void identify(CapturePlan *plan, const CapturedLaunch *launch) {
     Slot *slot = &plan->slot;
     snprintf(slot->id, sizeof slot->id, "%s %llx", text_of(plan->program, "hash"),
              (unsigned long long)content_hash((Span){slot->kernel, strlen(slot->kernel)}));
@@ -38,7 +38,7 @@ static bool add_argument_info(json_t *arguments, cl_kernel kernel) {
     return true;
 }
 
-static void describe_launch(Plan *plan, const Launch *launch, cl_program program, cl_device_id device) {
+static void describe_launch(CapturePlan *plan, const CapturedLaunch *launch, cl_program program, cl_device_id device) {
     cl_platform_id platform = QUERY(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
     cl_command_queue on_device = QUERY(cl_command_queue, clGetCommandQueueInfo, launch->queue, CL_QUEUE_DEVICE_DEFAULT);
     bool has_variables =
@@ -56,7 +56,7 @@ static void describe_launch(Plan *plan, const Launch *launch, cl_program program
     if (operand) note(plan->slot.kernel, "recorded without the file of '#include %s', which was not found", operand);
 }
 
-static const char *find_obstacle(Plan *plan, const Launch *launch, const json_t *kernel) {
+static const char *find_obstacle(CapturePlan *plan, const CapturedLaunch *launch, const json_t *kernel) {
     json_t *arguments = kernel_arguments(kernel), *others = kernel_other_pointers(kernel);
     json_object_set_new(plan->manifest, "arguments", arguments);
     plan->reach.context = QUERY(cl_context, clGetKernelInfo, launch->kernel, CL_KERNEL_CONTEXT);
@@ -68,7 +68,7 @@ static const char *find_obstacle(Plan *plan, const Launch *launch, const json_t 
                                                         : "skipped, because an argument is an object of an extension";
 }
 
-static bool make_plan(Plan *plan, const Launch *launch, const json_t *kernel) {
+static bool make_plan(CapturePlan *plan, const CapturedLaunch *launch, const json_t *kernel) {
     const char *name = plan->slot.kernel = text_of(kernel, "name");
     cl_device_id device = QUERY(cl_device_id, clGetCommandQueueInfo, launch->queue, CL_QUEUE_DEVICE);
     if (!device || !wants_kernel_named(name)) return false;
@@ -88,11 +88,11 @@ static bool make_plan(Plan *plan, const Launch *launch, const json_t *kernel) {
     return true;
 }
 
-static cl_int enqueue_launch(const Launch *launch) {
+static cl_int enqueue_launch(const CapturedLaunch *launch) {
     bool is_plausible = launch->global && launch->dimensions >= 1 && launch->dimensions <= 3 &&
                         !launch->waits.count == !launch->waits.items;
     json_t *kernel = is_plausible ? recall(launch->kernel, KNOWN_KERNEL) : NULL;
-    Plan plan = {0};
+    CapturePlan plan = {0};
     bool is_planned = kernel && make_plan(&plan, launch, kernel);
     if (!is_planned) free_plan(&plan);
     cl_int status = is_planned ? enqueue_capturing(launch, &plan) : enqueue_plainly(launch);
@@ -103,15 +103,15 @@ static cl_int enqueue_launch(const Launch *launch) {
 static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                             const size_t *global, const size_t *local, cl_uint count, const cl_event *waits,
                             cl_event *event) {
-    return enqueue_launch(
-        &(Launch){queue, kernel, dimensions, offset, global, local, {(cl_event *)waits, count, count}, event, false});
+    return enqueue_launch(&(CapturedLaunch){
+        queue, kernel, dimensions, offset, global, local, {(cl_event *)waits, count, count}, event, false});
 }
 
 static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event *waits,
                            cl_event *event) {
     static const size_t one = 1;
     return enqueue_launch(
-        &(Launch){queue, kernel, 1, NULL, &one, &one, {(cl_event *)waits, count, count}, event, true});
+        &(CapturedLaunch){queue, kernel, 1, NULL, &one, &one, {(cl_event *)waits, count, count}, event, true});
 }
 
 void watch_launches(cl_icd_dispatch *table) {

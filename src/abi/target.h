@@ -1,0 +1,19 @@
+// The processors that the compiler makes code for. Outside the compiler an id is only a name: its order means nothing.
+#pragma once
+
+#include <string.h>
+
+typedef enum { TARGET_SSE42, TARGET_AVX2, TARGET_AVX512, TARGET_COUNT } TargetId;
+
+// As `WEFT_CPU` and the tools spell it.
+static inline const char *target_name(TargetId id) {
+    static const char *const names[TARGET_COUNT] = {"sse4.2", "avx2", "avx512"};
+    return names[id];
+}
+
+// TARGET_COUNT if there is none of that name.
+static inline TargetId target_named(const char *name) {
+    TargetId id = 0;
+    while (id < TARGET_COUNT && strcmp(name, target_name(id)) != 0) id++;
+    return id;
+}
