@@ -53,7 +53,9 @@ def test_lines_lanes_and_the_page(run):
     kernel = totals["kernels"][0]
     hottest = kernel["lines"][0]
     assert hottest["line"] == 4 and hottest["samples"] > 0.8 * kernel["samples"]
-    assert hottest["lanes_active"] == pytest.approx(0.25) and kernel["lanes_active"] == pytest.approx(0.25, abs=0.1)
+    # The autotuner may try a gang that does not divide the range.
+    assert hottest["lanes_active"] == pytest.approx(0.25, abs=0.02)
+    assert kernel["lanes_active"] == pytest.approx(0.25, abs=0.1)
     assert run("tools_subject", "source", "hot.cl", "run", "30").stdout == done.stdout
 
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
