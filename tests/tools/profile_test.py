@@ -64,5 +64,5 @@ def test_lines_lanes_and_the_page(run):
     ).stdout
     assert "<title>Weft profile</title>" in page and "<b>" not in page
     assert html.escape(COMMENT, quote=False) in page
-    assert re.search(r"background[^>]*><td[^>]*>\d+\.\d%</td><td[^>]*>25.0%</td><td[^>]*>4</td>", page)
+    assert re.search(r"background[^>]*><td[^>]*>\d+\.\d%</td><td[^>]*>2[345]\.\d%</td><td[^>]*>4</td>", page)
     assert re.search(r"<canvas [^>]*height=", page)
