@@ -27,6 +27,13 @@ APPLICATIONS = {
     "opencv_dnn": Application(["opencv_dnn.py"], "a classifier in ONNX form"),
     "tinygrad": Application(["suite.py", "test/test_ops.py", "-k", "gemm or matmul or softmax or sum"], "its source"),
     "clfft": Application(["clfft.py"]),
+    "darktable": Application(["darktable.py"]),
+    "luxcore": Application(["luxcore.py"]),
+    "mandelbulber": Application(["mandelbulber.py"]),
+    "openmm": Application(["openmm_water.py"]),
+    "pyfai": Application(["pyfai_rings.py"]),
+    "sasmodels": Application(["sasmodels_curves.py"]),
+    "silx": Application(["silx_images.py"]),
 }
 
 
