@@ -5,7 +5,6 @@
 
 #define SECOND(type, call) "({ __typeof__(" type ") t; " call "; t; })"
 #define COUNT "CONVERT(int, _sat, b)"
-#define WITH_COUNT(name) name "(a, " COUNT ")"
 
 // Those with branches, loops, tables, second results or conversions.
 static const char *const real_calls[] = {
@@ -29,9 +28,9 @@ static const char *const real_calls[] = {
     "pow(a, b)",
     "pow(a, (TN)2.5f)",
     "pow(a, (TN)0.25f)",
-    WITH_COUNT("pown"),
-    WITH_COUNT("rootn"),
-    WITH_COUNT("ldexp"),
+    "pown(a, CONVERT(int, _sat, b))",
+    "rootn(a, CONVERT(int, _sat, b))",
+    "ldexp(a, CONVERT(int, _sat, b))",
     "nextafter(a, b)",
     "fma(a, b, c)",
     "fmin(a, b)",
