@@ -38,12 +38,14 @@ static void printf_packs_its_arguments(void **state) {
     (void)state;
     const char *ir = extracted(build_source(SOURCE(kernel void k(int i, float3 f) {
                                                 printf("%d", i);
+                                                printf("%x", i + 1);
                                                 printf("%v3hlf %s", f, "s");
                                             }),
                                             "-g"),
                                "k");
     assert_contains(ir, "alloca [6 x i64]");
-    assert_null(strstr(ir, "alloca [3 x i64]"));
+    assert_contains(ir, "alloca [3 x i64]");
+    assert_null(strstr(strstr(ir, "alloca [3 x i64]") + 1, "alloca [3 x i64]"));
     assert_contains(ir, arena_printf(&test_arena, "store i64 %lu,", 4 | 3UL << 32));
     assert_contains(ir, "call i32 @__weft_host_printf(");
     assert_null(strstr(ir, "@printf"));

@@ -4,6 +4,9 @@
 
 #include "compiler/ir/ir.h"
 
+// On a function that packs the arguments of printf. Like a cold built-in, it is called by each lane in turn.
+#define PRINTER_MARK "weft-printer"
+
 typedef enum {
     KIND_NONE,
     KIND_QUERY,      // of the launch, the work-item or the target

@@ -48,7 +48,7 @@ bool isolate_kernel(Unit *unit) {
     LLVMSetLinkage(kernel, LLVMExternalLinkage);
     EACH_FUNCTION(function, module) {
         if (LLVMIsDeclaration(function)) continue;
-        remove_attribute(function, LLVMAttributeFunctionIndex, "cold");
+        if (!has_mark(function, PRINTER_MARK)) remove_attribute(function, LLVMAttributeFunctionIndex, "cold");
         // The names of the entry point and of what LLVM calls, such as memcpy, must be free.
         const char *name = arena_printf(unit->ir.arena, PROGRAM_PREFIX "%s", name_of(function));
         LLVMSetValueName2(function, name, strlen(name));

@@ -11,7 +11,7 @@
 typedef struct {
     Ir ir;
     LLVMTypeRef generic;
-    Map buffers; // for each function, the memory in which all its calls pack their arguments
+    Map printers; // by the types of printf's arguments
 } Lowering;
 
 static LLVMValueRef word(const Lowering *l, uint64_t value) { return LLVMConstInt(l->ir.i32, value, false); }
@@ -24,17 +24,6 @@ static LLVMValueRef host(Lowering *l) {
     return build_primitive(&l->ir, PRIMITIVE_HOST, LLVMPointerTypeInContext(l->ir.context, SPACE_GLOBAL), NULL, 0);
 }
 
-// At least `bytes` of private memory, for use at the call.
-static LLVMValueRef buffer_for(Lowering *l, LLVMValueRef call, uint64_t bytes) {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
-    LLVMValueRef old = map_get(&l->buffers, function);
-    if (old && LLVMGetArrayLength2(LLVMGetAllocatedType(old)) * sizeof(uint64_t) >= bytes) return old;
-    LLVMValueRef buffer = build_variable(&l->ir, LLVMArrayType2(l->ir.i64, bytes / sizeof(uint64_t)));
-    if (old) replace(old, buffer);
-    map_put(l->ir.arena, &l->buffers, function, buffer);
-    return buffer;
-}
-
 static LLVMValueRef field(const Lowering *l, LLVMValueRef record, uint64_t offset) {
     return build_offset(&l->ir, record, LLVMConstInt(l->ir.i64, offset, false));
 }
@@ -43,31 +32,67 @@ static LLVMValueRef load_word(const Lowering *l, LLVMValueRef record, uint64_t o
     return LLVMBuildLoad2(l->ir.builder, l->ir.i32, field(l, record, offset), "");
 }
 
-// Returns the offset after the value and its padding.
-static uint64_t pack(const Lowering *l, LLVMValueRef buffer, uint64_t offset, LLVMValueRef value) {
-    if (buffer) LLVMSetAlignment(LLVMBuildStore(l->ir.builder, value, field(l, buffer, offset)), sizeof(uint64_t));
-    return offset + (size_of(&l->ir, LLVMTypeOf(value)) + 7) / 8 * 8;
+static unsigned element_count(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
+
+static void pack(const Lowering *l, LLVMValueRef buffer, uint64_t offset, LLVMValueRef value) {
+    LLVMSetAlignment(LLVMBuildStore(l->ir.builder, value, field(l, buffer, offset)), 1);
 }
 
-// Without a buffer, this only measures.
-static uint64_t pack_printf_arguments(const Lowering *l, LLVMValueRef call, LLVMValueRef buffer) {
-    uint64_t offset = 0;
-    for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++) {
-        LLVMValueRef value = LLVMGetOperand(call, i);
-        LLVMTypeRef type = LLVMTypeOf(value);
-        PrintfArgument header = {size_of(&l->ir, element_type(type)), is_vector(type) ? LLVMGetVectorSize(type) : 1};
+// With its header.
+static uint64_t packed_bytes(const Lowering *l, LLVMValueRef argument) {
+    return sizeof(PrintfArgument) + (size_of(&l->ir, LLVMTypeOf(argument)) + 7) / 8 * 8;
+}
+
+// A printer takes the host, the format, and each element of the other arguments of calls like this one.
+static void define_printer(const Lowering *l, LLVMValueRef printer, LLVMValueRef call) {
+    uint64_t bytes = sizeof(PrintfArgument), offset = 0;
+    for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++) bytes += packed_bytes(l, operand(call, i));
+    LLVMSetLinkage(printer, LLVMInternalLinkage);
+    add_attribute(&l->ir, printer, LLVMAttributeFunctionIndex, "cold", 0);
+    add_attribute(&l->ir, printer, LLVMAttributeFunctionIndex, "noinline", 0);
+    set_mark(printer, PRINTER_MARK);
+    LLVMPositionBuilderAtEnd(l->ir.builder, LLVMAppendBasicBlockInContext(l->ir.context, printer, ""));
+    LLVMSetCurrentDebugLocation2(l->ir.builder, NULL);
+    LLVMValueRef buffer = LLVMBuildAlloca(l->ir.builder, LLVMArrayType2(l->ir.i64, bytes / sizeof(uint64_t)), "");
+    for (unsigned i = 1, param = 2; i < LLVMGetNumArgOperands(call); offset += packed_bytes(l, operand(call, i++))) {
+        LLVMTypeRef type = LLVMTypeOf(operand(call, i));
+        PrintfArgument header = {size_of(&l->ir, element_type(type)), element_count(type)};
         uint64_t bits;
         memcpy(&bits, &header, sizeof bits);
-        offset = pack(l, buffer, pack(l, buffer, offset, LLVMConstInt(l->ir.i64, bits, false)), value);
+        pack(l, buffer, offset, LLVMConstInt(l->ir.i64, bits, false));
+        for (uint64_t e = 0; e < header.element_count; e++)
+            pack(l, buffer, offset + sizeof header + e * header.element_bytes, LLVMGetParam(printer, param++));
     }
-    return pack(l, buffer, offset, LLVMConstNull(l->ir.i64));
+    pack(l, buffer, offset, LLVMConstNull(l->ir.i64));
+    LLVMValueRef args[] = {LLVMGetParam(printer, 0), LLVMGetParam(printer, 1), to_generic(l, buffer)};
+    LLVMBuildRet(l->ir.builder, build_named_call(&l->ir, "__weft_host_printf", l->ir.i32, args, COUNT_OF(args)));
 }
 
+// Packing in a gang would take a store for each lane and word at every call.
 static LLVMValueRef lower_printf(Lowering *l, LLVMValueRef call) {
-    LLVMValueRef buffer = buffer_for(l, call, pack_printf_arguments(l, call, NULL));
-    pack_printf_arguments(l, call, buffer);
-    LLVMValueRef args[] = {host(l), to_generic(l, LLVMGetOperand(call, 0)), to_generic(l, buffer)};
-    return build_named_call(&l->ir, "__weft_host_printf", l->ir.i32, args, COUNT_OF(args));
+    ValueList args = {0};
+    LIST(LLVMTypeRef) given = {0}, params = {0};
+    PUSH(l->ir.arena, args, host(l));
+    PUSH(l->ir.arena, args, to_generic(l, operand(call, 0)));
+    for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++) {
+        LLVMValueRef value = operand(call, i);
+        LLVMTypeRef type = LLVMTypeOf(value);
+        PUSH(l->ir.arena, given, type);
+        for (unsigned e = 0; e < element_count(type); e++)
+            PUSH(l->ir.arena, args,
+                 is_vector(type) ? LLVMBuildExtractElement(l->ir.builder, value, word(l, e), "") : value);
+    }
+    LLVMTypeRef key = LLVMFunctionType(l->ir.i32, given.items, given.count, false);
+    LLVMValueRef printer = map_get(&l->printers, key);
+    if (!printer) {
+        for (unsigned i = 0; i < args.count; i++) PUSH(l->ir.arena, params, LLVMTypeOf(args.items[i]));
+        printer = LLVMAddFunction(l->ir.module, "weft.printer",
+                                  LLVMFunctionType(l->ir.i32, params.items, params.count, false));
+        map_put(l->ir.arena, &l->printers, key, printer);
+        define_printer(l, printer, call);
+        build_before(&l->ir, call);
+    }
+    return build_call(&l->ir, printer, args.items, args.count);
 }
 
 static LLVMValueRef lower_sampler(Lowering *l, LLVMValueRef call) {
