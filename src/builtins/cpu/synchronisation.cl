@@ -1,5 +1,5 @@
 // Barriers, fences and asynchronous copies.
-#include "builtins/group.h"
+#include "builtins/common/group.h"
 
 HELPER bool leaves_group(cl_mem_fence_flags flags, memory_scope scope) {
     return (flags & ~CLK_LOCAL_MEM_FENCE) && (scope == memory_scope_device || scope == memory_scope_all_devices);

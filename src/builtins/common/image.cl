@@ -1,6 +1,6 @@
 // Reads, writes and queries of images. The OpenCL specification gives the arithmetic of sampling.
 // No coordinate reaches outside the image: such a read gives the border colour, and such a write is dropped.
-#include "builtins/pixel.h"
+#include "builtins/common/pixel.h"
 
 // How many axes a kind of image filters along, and whether its coordinates then name a layer.
 typedef struct {

@@ -1,7 +1,7 @@
 // Exponential and hyperbolic functions.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/exp.h"
+#include "builtins/common/math/exp.h"
 
 BUILTIN real exp(real x) {
     real n, p = unscaled_exp(limited(x, EXP_LIMIT), &n);
@@ -44,4 +44,4 @@ BUILTIN real tanh(real x) {
     return with_sign(t / (t + 2), x);
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

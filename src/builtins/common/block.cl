@@ -1,7 +1,7 @@
 // Intel's block reads and writes: element i of a lane lies i sub-groups further on in a buffer, or i rows further down
 // in an image.
-#include "builtins/group.h"
-#include "builtins/pixel.h"
+#include "builtins/common/group.h"
+#include "builtins/common/pixel.h"
 
 HELPER size_t block_index(int element) { return element * __weft_sub_group_size() + lane_id(); }
 HELPER int row_bytes(Image image) { return image->width * pixel_bytes(image); }

@@ -1,7 +1,7 @@
 // Sine, cosine and tangent, of radians and of half turns.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/trig.h"
+#include "builtins/common/math/trig.h"
 
 #if REAL_BITS == 32
 static COLD double fold_huge_angle(double x, bool derivative);
@@ -114,4 +114,4 @@ BUILTIN real tanpi(real x) {
     return times_sign(quadrant_tan(r * R(M_PI), magnitude(quarters) == 1), x);
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

@@ -1,7 +1,7 @@
 // Work-group functions. Each sub-group combines its lanes into a slot of the group's memory, and the first work-item
 // combines the slots. A slot is written only ahead of a function's first barrier, by the sub-group that reads it, and
 // the shared result only after that barrier; so one call may follow another with no barrier between them.
-#include "builtins/group.h"
+#include "builtins/common/group.h"
 
 enum { RESULT_SLOT, BROADCAST_SLOT, FIRST_SUB_GROUP_SLOT };
 

@@ -3,7 +3,7 @@
 // no include guard for that reason.
 #ifndef REAL_BITS
 #include "builtins/builtin.h"
-#include "builtins/math/coefficients.h"
+#include "builtins/common/math/coefficients.h"
 
 #define REAL_BITS 32
 #define BY_TYPE(for_float, for_double) for_float

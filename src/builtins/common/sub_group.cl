@@ -1,5 +1,5 @@
 // Sub-group functions. The linker reads the uniform and Intel names as those here, and a broadcast as a shuffle.
-#include "builtins/group.h"
+#include "builtins/common/group.h"
 
 // ---- Votes and ballots ----
 

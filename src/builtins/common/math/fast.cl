@@ -1,10 +1,10 @@
 // The float forms that trade accuracy for speed. The relaxed_ forms serve -cl-fast-relaxed-math. The native_ and half_
 // forms are about as exact as a GPU's, because programs come to rely on that, whatever the specification allows.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/exp.h"
-#include "builtins/math/pow.h"
-#include "builtins/math/trig.h"
+#include "builtins/common/math/exp.h"
+#include "builtins/common/math/pow.h"
+#include "builtins/common/math/trig.h"
 
 #define LOG2_10 R(M_LN10 / M_LN2)
 #define LOG10_2 R(M_LN2 / M_LN10)

@@ -1,5 +1,5 @@
 // Functions whose results are exact or correctly rounded.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
 BUILTIN real fabs(real x) { return magnitude(x); }
 BUILTIN real copysign(real x, real y) { return with_sign(x, y); }
@@ -86,4 +86,4 @@ BUILTIN float fma(float a, float b, float c) {
 BUILTIN double fma(double a, double b, double c) { return __builtin_elementwise_fma(a, b, c); }
 #endif
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

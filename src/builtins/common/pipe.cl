@@ -1,6 +1,6 @@
 // Pipes, under the names that Clang calls. A reservation moves a counter on; a commit flips the packets' ready flags.
 // Nothing waits: a packet that is not yet committed makes the pipe look empty, or full.
-#include "builtins/group.h"
+#include "builtins/common/group.h"
 
 #include "abi/pipe.h"
 

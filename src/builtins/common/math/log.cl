@@ -1,8 +1,8 @@
 // Logarithms and inverse hyperbolic functions.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/exp.h"
-#include "builtins/math/log.h"
+#include "builtins/common/math/exp.h"
+#include "builtins/common/math/log.h"
 
 // log(m) and e for x = m 2^e.
 HELPER real log_of_mantissa(real x, private real *e) {
@@ -95,4 +95,4 @@ BUILTIN real atanh(real x) {
     return with_sign(R(0.5) * log_one_plus((a + a) / (1 - a), NO_DOUBLING), x);
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

@@ -1,8 +1,8 @@
 // The error and gamma functions.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/exp.h"
-#include "builtins/math/log.h"
+#include "builtins/common/math/exp.h"
+#include "builtins/common/math/log.h"
 
 BUILTIN real erf(real x) {
     real a = at_most(magnitude(x), BY_TYPE(4, 6));
@@ -88,4 +88,4 @@ BUILTIN float lgamma(float x) { return (float)lgamma((double)x); }
 BUILTIN float lgamma_r(float x, int *sign) { return (float)lgamma_r((double)x, sign); }
 #endif
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

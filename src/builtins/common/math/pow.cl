@@ -1,9 +1,9 @@
 // Powers: exp(y log |x|) with an extended logarithm.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/exp.h"
-#include "builtins/math/log.h"
-#include "builtins/math/pow.h"
+#include "builtins/common/math/exp.h"
+#include "builtins/common/math/log.h"
+#include "builtins/common/math/pow.h"
 
 TABLE(POWER_STEPS);
 #if REAL_BITS == 32
@@ -92,4 +92,4 @@ BUILTIN real rootn(real x, int n) {
     return (n == 0) || ((x < 0) && !(n & 1)) ? NAN : result;
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

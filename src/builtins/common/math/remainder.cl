@@ -1,5 +1,5 @@
 // Exact remainders. One division serves unless the quotient is too long for that.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
 #if REAL_BITS == 32
 static COLD double long_fmod(double a, double b);
@@ -59,4 +59,4 @@ BUILTIN real remainder(real x, real y) {
     return remquo(x, y, &low_bits);
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

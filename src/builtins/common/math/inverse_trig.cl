@@ -1,7 +1,7 @@
 // Inverse sine, cosine and tangent. The helpers give angles in a unit of which `half_turn` makes pi radians.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
-#include "builtins/math/trig.h"
+#include "builtins/common/math/trig.h"
 
 #define RADIANS R(M_PI)
 #define HALF_TURNS R(1)
@@ -83,4 +83,4 @@ BUILTIN real atanpi(real x) { return arctangent(x, HALF_TURNS); }
 BUILTIN real atan2(real y, real x) { return angle_of(y, x, RADIANS); }
 BUILTIN real atan2pi(real y, real x) { return angle_of(y, x, HALF_TURNS); }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

@@ -1,5 +1,5 @@
 // Square and cube roots.
-#include "builtins/math/real.h"
+#include "builtins/common/math/real.h"
 
 BUILTIN real sqrt(real x) { return square_root(x); }
 
@@ -61,4 +61,4 @@ BUILTIN real hypot(real x, real y) {
     return result;
 }
 
-#include "builtins/math/repeat.h"
+#include "builtins/common/math/repeat.h"

@@ -1,5 +1,5 @@
 // Ids and sizes of work-items, groups and sub-groups.
-#include "builtins/group.h"
+#include "builtins/common/group.h"
 
 #define QUERY(name, primitive, otherwise)                                                                              \
     BUILTIN size_t name(uint d) {                                                                                      \
