@@ -89,6 +89,12 @@ VALUE_TEST(work_goes_on_after_a_literal_quotient_overflows, 0, 0, 1,
 VALUE_TEST(a_divisor_of_minus_one_negates, 0, -1, 0 - input(i),
     out[i] = (int)in[i] / b + (int)in[i] % b;)
 
+VALUE_TEST(a_generator_s_product_wraps, 0, 0, (int32_t)(i * 15484817) % 6571759,
+    out[i] = (long)(i * 15484817) % 6571759;)
+
+VALUE_TEST(a_product_by_an_argument_wraps, 1103515245, 0, (int32_t)(i * 1103515245) < 0,
+    out[i] = i * a < 0;)
+
 VALUE_TEST(idle_lanes_shift_too_far, 0, 0, i % GROUP < 4 ? input(i) >> i % GROUP * 8 & 1 : 2,
     uint l = get_local_id(0), bit = 2;
     if (l < 4) { if (in[i] >> l * 8 & 1) out[i] = 1; else out[i] = 0; return; }
@@ -157,6 +163,8 @@ int main(void) {
         cmocka_unit_test(work_goes_on_after_a_quotient_overflows),
         cmocka_unit_test(work_goes_on_after_a_literal_quotient_overflows),
         cmocka_unit_test(a_divisor_of_minus_one_negates),
+        cmocka_unit_test(a_generator_s_product_wraps),
+        cmocka_unit_test(a_product_by_an_argument_wraps),
         cmocka_unit_test(idle_lanes_shift_too_far),
         cmocka_unit_test(conversions_in_range),
         cmocka_unit_test(conversions_out_of_range_agree),

@@ -3,8 +3,10 @@
 //
 // Needs: nothing has been inlined or folded since the front end.
 // Guarantees: no division traps or overflows, no shift of the program is by the width or more, and no scalar operand
-// is poison.
+// is poison. The program's products wrap, except those by a small literal.
 #include "compiler/ir/unit.h"
+
+enum { LARGEST_STRIDE = 16 };
 
 // The front ends fold 1 / 0 and its kin to poison.
 static void replace_poison(Value inst) {
@@ -25,11 +27,23 @@ static void define_division(const Ir *ir, Value division) {
     replace(division, build_total_division(ir, opcode_of(division), operand(division, 0), operand(division, 1)));
 }
 
+static bool is_stride(Value factor) {
+    int64_t constant;
+    return is_constant_int(factor, &constant) && constant >= -LARGEST_STRIDE && constant <= LARGEST_STRIDE;
+}
+
+// Hashes and random numbers are often made with `int`, and count on its wrapping. A small factor is rather the size of
+// a record, where 64-bit addresses need the promise.
+static void let_product_wrap(Value product) {
+    if (!is_stride(operand(product, 0)) && !is_stride(operand(product, 1))) LLVMSetNSW(product, false);
+}
+
 bool define_integer_operations(Unit *unit) {
     bool is_built_in = !has_prefix(name_of(unit->item), PROGRAM_PREFIX);
     EACH_INSTRUCTION(inst, unit->item) {
         if (!is_built_in) replace_poison(inst);
         if (!is_built_in && is_shift(opcode_of(inst))) define_shift(&unit->ir, inst);
+        if (!is_built_in && opcode_of(inst) == LLVMMul) let_product_wrap(inst);
         if (is_division(opcode_of(inst))) define_division(&unit->ir, inst);
     }
     return true;
