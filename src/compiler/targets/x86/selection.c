@@ -88,6 +88,20 @@ static void uncover_masked_load(Value inst) {
         replace(inst, operand(inst, 0));
 }
 
+// LLVM rounds halves in their own type, and then one element at a time.
+static void round_halves_as_floats(const Ir *ir, Value inst) {
+    static const char *const roundings[] = {"llvm.floor", "llvm.ceil", "llvm.trunc", "llvm.roundeven"};
+    Type type = LLVMTypeOf(inst);
+    if (!LLVMIsACallInst(inst) || !is_vector(type) || !is_kind(element_type(type), LLVMHalfTypeKind)) return;
+    for (size_t i = 0; i < COUNT_OF(roundings); i++) {
+        if (!is_intrinsic(callee_name(inst), roundings[i])) continue;
+        build_before(ir, inst);
+        Value wide = LLVMBuildFPExt(ir->builder, operand(inst, 0), shaped_like(type, ir->f32), "");
+        replace(inst, LLVMBuildFPTrunc(ir->builder, build_simple_intrinsic(ir, roundings[i], wide, NULL), type, ""));
+        return;
+    }
+}
+
 // LLVM 22 moves a shuffle above the widening of halves with the wrong lanes.
 static void fence_widened_halves(const Ir *ir, Value inst) {
     if (!LLVMIsAFPExtInst(inst) || !is_vector(LLVMTypeOf(inst))) return;
@@ -125,6 +139,7 @@ void x86_prepare(Unit *unit, Value function) {
     EACH_INSTRUCTION(inst, function) x86_expose_conversion(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function)
         if (has_masks) fence_stored_value(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function) round_halves_as_floats(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) fence_widened_halves(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) uncover_masked_load(inst);
     EACH_INSTRUCTION(inst, function)
