@@ -57,9 +57,12 @@ BUILTIN real frexp(real x, int *exponent) {
 
 BUILTIN real ldexp(real x, int n) {
     if (HAS_SCALE) return scale(x, (real)n);
-    const real limit = BY_TYPE(160, 1100);
-    real e, m = decompose(x, &e);
-    return magnitude(e) < INFINITY ? scale(with_sign(m, x), within(e + (real)n, limit)) : x;
+    real result = x * from_bits((real_bits)((uint)n + BIAS) << FRACTION_BITS);
+    if (UNLIKELY(n <= -BIAS || n > BIAS)) {
+        real e, m = decompose(x, &e);
+        result = magnitude(e) < INFINITY ? scale(with_sign(m, x), within(e + (real)n, R(BY_TYPE(160, 1100)))) : x;
+    }
+    return result;
 }
 
 BUILTIN real nextafter(real x, real y) {

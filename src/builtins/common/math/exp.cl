@@ -19,23 +19,32 @@ BUILTIN real exp10(real x) {
     return scale(REDUCED_EXP(EXP10, r, key, true), n);
 }
 
+// x * 2^n where the result is not small and n is at most one past the normal range.
+HELPER real scale_up(real x, real n) {
+    return HAS_SCALE ? scale(x, n) : (x + x) * from_bits(bits_of(n + (ROUNDER + BIAS - 1)) << FRACTION_BITS);
+}
+
+// Just past where expm1, and sinh and cosh, overflow.
+#define EXPM1_LIMIT BY_TYPE(88.8f, 709.9)
+#define HYPERBOLIC_LIMIT BY_TYPE(89.5f, 710.6)
+
 BUILTIN real expm1(real x) {
-    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXP_LIMIT), -40), &n));
-    return with_sign(scale(p + (1 - power_of_two(-at_most(n, 60))), n), x);
+    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXPM1_LIMIT), -40), &n));
+    return with_sign(scale_up(p + (1 - power_of_two(-at_most(n, 60))), n), x);
 }
 
 // From the even and odd parts of exp(r), which do not cancel near 0.
 BUILTIN real sinh(real x) {
-    real n, r = reduce_exp(at_most(magnitude(x), EXP_LIMIT), &n);
+    real n, r = reduce_exp(at_most(magnitude(x), HYPERBOLIC_LIMIT), &n);
     real z = r * r;
     real odd = muladd(POLYNOMIAL(SINH, z), z * r, r), even = POLYNOMIAL(COSH, z) * z;
     real mirror = power_of_two(-2 * at_most(n, 30));
-    return with_sign(scale(muladd(1 + mirror, odd, (1 - mirror) * even) + (1 - mirror), n - 1), x);
+    return with_sign(scale_up(muladd(1 + mirror, odd, (1 - mirror) * even) + (1 - mirror), n - 1), x);
 }
 
 BUILTIN real cosh(real x) {
-    real n, p = unscaled_exp(at_most(magnitude(x), EXP_LIMIT), &n);
-    real rising = scale(p, n - 1);
+    real n, p = unscaled_exp(at_most(magnitude(x), HYPERBOLIC_LIMIT), &n);
+    real rising = scale_up(p, n - 1);
     return rising + R(0.25) / rising;
 }
 

@@ -75,7 +75,7 @@ BUILTIN real pow(real x, real y) {
 
 BUILTIN real powr(real x, real y) {
     if (is_simple_exponent(y) && y != 0) return x < 0 ? NAN : simple_power(magnitude(x), y);
-    return x < 0 ? NAN : unsigned_power(x, y, false, R(0));
+    return unless_negative(x, unsigned_power(x, y, false, R(0)));
 }
 
 BUILTIN real pown(real x, int n) {
