@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ISO_HEADERS = re.compile(
-    r"(assert|ctype|errno|fenv|float|inttypes|limits|math|setjmp|stdalign|stdarg|stdatomic|stdbool|stddef|stdint"
+    r"(assert|ctype|errno|fenv|float|inttypes|limits|math|setjmp|signal|stdalign|stdarg|stdatomic|stdbool|stddef|stdint"
     r"|stdio|stdlib|string|time)\.h|[a-z_]+"
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')

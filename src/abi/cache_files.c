@@ -1,5 +1,7 @@
 #include "abi/cache_files.h"
 
+#include "util/text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,8 +93,8 @@ static bool write_file(const Cache *cache, EntryName name, Span head, Span body)
 }
 
 static EntryName source_name(const char *text, size_t size) {
-    const char *end = size ? memchr(text, 0, size) : NULL;
-    return entry_name(cache_key(text, end ? (size_t)(end - text) : size), SOURCE_SUFFIX);
+
+    return entry_name(cache_key(text, bounded_length(text, size)), SOURCE_SUFFIX);
 }
 
 void cache_source_path(const Cache *cache, const char *text, size_t size, char path[OS_PATH_BYTES]) {
@@ -101,7 +103,7 @@ void cache_source_path(const Cache *cache, const char *text, size_t size, char p
 
 bool cache_write_source(const Cache *cache, const char *text, size_t size, char path[OS_PATH_BYTES]) {
     cache_source_path(cache, text, size, path);
-    if (cache_is_private(cache) && os_is_regular_file(path)) return true;
+    if (cache_is_private(cache) && os_file_status(path).is_regular) return true;
     return write_file(cache, source_name(text, size), (Span){0}, (Span){text, size});
 }
 

@@ -22,6 +22,7 @@ typedef enum {
     REQUEST_IR,      // input (a program binary of any type) -> its portable IR, as text
     REQUEST_SPIR,    // as a build of OpenCL C, and output_kind -> SPIR, as text for OUTPUT_IR and otherwise as bitcode
     REQUEST_SPIRV,   // as a build of OpenCL C -> a SPIR-V module
+    REQUEST_LINES,   // input (code whose sections have their addresses) -> rows of text: "BEGIN END LINE FILE"
     REQUEST_KIND_COUNT
 } RequestKind;
 

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// This defines CACHE_LINE_BYTES, ARCH_ELF_MACHINE, FloatMode, `arch_system_call`, and the inline functions below.
+// This defines CACHE_LINE_BYTES, ARCH_ELF_MACHINE, ARCH_PROGRAM_COUNTER, FloatMode, `arch_system_call`, and the inline
+// functions below.
 #if defined(__x86_64__)
 #include "arch/x86_64/inline.h"
 #else

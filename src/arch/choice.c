@@ -2,7 +2,7 @@
 #include "util/bytes.h"
 #include "util/log.h"
 #include "util/numbers.h"
-#include "util/words.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

@@ -34,7 +34,7 @@ static bool depends_on_directory(const Request *request, const Reply *reply) {
 }
 
 bool dependency_holds(const Dependency *dependency) {
-    if (!dependency->exists) return !os_is_regular_file(dependency->path);
+    if (!dependency->exists) return !os_file_status(dependency->path).is_regular;
     Bytes file = {0};
     bool same = os_read_file(dependency->path, &file) && content_hash(bytes_span(&file)) == dependency->hash;
     bytes_free(&file);

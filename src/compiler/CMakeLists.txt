@@ -10,11 +10,12 @@ list(TRANSFORM clang_archives REPLACE ".+" "${WEFT_LLVM_ROOT}/lib/libclang\\0.a"
 # Everything but main, so that tests can link it.
 weft_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/compiler/(\\./)?main\\.c$")
-add_library(weft_compiler STATIC ${sources} clang/clang.cpp)
+add_library(weft_compiler STATIC ${sources} clang/clang.cpp driver/lines.cpp)
+target_compile_options(weft_compiler PRIVATE "$<$<COMPILE_LANGUAGE:C>:${WEFT_ISO_C}>")
 include(spirv/grammar.cmake)
 target_include_directories(weft_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_LLVM_ROOT}/include)
-set_source_files_properties(clang/clang.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-sanitize=all")
+set_source_files_properties(clang/clang.cpp driver/lines.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-sanitize=all")
 set_source_files_properties(clang/headers.c PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${WEFT_LLVM_ROOT}/lib/clang/22/include;-Wno-c23-extensions")
 target_link_libraries(weft_compiler PUBLIC weft_builtins weft_common ${clang_archives} ${llvm_archives} libz.a libzstd.a m)

@@ -5,3 +5,12 @@
 
 // The absolute path of a file in the folder of this library.
 bool os_path_beside_library(const char *name, char path[OS_PATH_BYTES]);
+
+// NULL on failure, and then the second says why. With `is_lazy`, a missing function is no failure.
+void *os_open_library(const char *name, bool is_lazy);
+const char *os_library_error(void);
+
+void *os_find_symbol(void *library, const char *name);
+
+// The file of the library that holds an address, or NULL.
+const char *os_library_holding(const void *address);

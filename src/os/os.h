@@ -14,6 +14,19 @@ uint64_t os_now_ns(void);
 // A variable of the environment. NULL also if the process has more rights than the user who set it.
 const char *os_setting(const char *name);
 
+// Changes the environment, also of programs that start later. NULL removes the variable.
+void os_set_variable(const char *name, const char *value);
+
+uint32_t os_process_id(void);
+uint32_t os_thread_id(void);
+bool os_is_administrator(void);
+
+// Whether a name matches a pattern with the wildcards of a shell, among them `@(a|b)`.
+bool os_name_matches(const char *name, const char *pattern);
+
+// As qsort, with a `context` for the comparison.
+void os_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *), void *context);
+
 // For an error number that a call of this folder gives.
 const char *os_error_text(int error);
 

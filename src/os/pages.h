@@ -21,6 +21,12 @@ void os_unmap(void *pages, size_t size);
 void *os_map_stack(size_t size);
 void os_unmap_stack(void *top, size_t size);
 
+// Zeroed memory that the processes of this user can open by the name that it gives, for as long as this one lives.
+// The first maps it for reading and the second for writing. NULL on failure.
+enum { OS_SHARED_NAME_BYTES = 64 };
+const void *os_share_memory(size_t size, char name[OS_SHARED_NAME_BYTES]);
+void *os_open_shared_memory(const char *name, size_t size);
+
 // Turns pages that have been written into code, which can no longer be changed.
 bool os_make_executable(void *pages, size_t size);
 

@@ -20,8 +20,7 @@ bool os_folder_is_private(const char *folder);
 bool os_read_private_file(const char *folder, const char *name, uint64_t limit, Bytes *out);
 
 // Makes the folder, or empties it and makes it private, if need be. A reader sees all of the file or none: meanwhile it
-// has the name up to the first dot, and then a suffix like this.
-#define OS_TEMPORARY_SUFFIX ".XXXXXX"
+// has the name up to the first dot, and then an OS_TEMPORARY_SUFFIX.
 bool os_write_private_file(const char *folder, const char *name, Span head, Span body, OsNameFilter *is_own);
 
 // What a file of that size takes on a disk.

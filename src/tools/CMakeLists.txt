@@ -3,6 +3,8 @@ find_path(OPENCL_HEADERS CL/cl_layer.h REQUIRED)
 # The tools link to libc alone, so that `weft doctor` starts on a broken machine and the layer fits any process.
 find_library(JANSSON libjansson.a REQUIRED)
 
+add_compile_options(${WEFT_ISO_C})
+
 set(tables api_constants.inc api_forwards.inc api_functions.inc api_wrappers.inc)
 add_custom_command(OUTPUT ${tables}
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/api_tables.py ${OPENCL_HEADERS}/CL .

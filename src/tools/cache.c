@@ -1,10 +1,9 @@
 // weft cache
 #include "abi/cache_files.h"
+#include "os/path.h"
 #include "tools/cli/command.h"
 #include "tools/common/text.h"
 #include "tools/common/tool.h"
-
-#include <unistd.h>
 
 enum { JSON };
 enum { SHOW, CLEAR };
@@ -13,7 +12,7 @@ static int show_or_clear(const Arguments *arguments) {
     Cache cache;
     if (!cache_locate(&cache)) fail("there is no cache, since neither XDG_CACHE_HOME nor HOME names a folder");
     bool clears = arguments->operand_count && choice_index(cache_command.operands, arguments->operands[0]) == CLEAR;
-    bool ignored = !access(cache.directory, F_OK) && !cache_is_private(&cache);
+    bool ignored = os_file_status(cache.directory).exists && !cache_is_private(&cache);
     FolderUsage before = cache_trim(&cache, UINT64_MAX), usage = clears ? cache_trim(&cache, 0) : before;
     if (option_value(arguments, JSON)) {
         print_json(stdout, json_pack("{s:o, s:I, s:I, s:I, s:b}", "folder", json_text(cache.directory), "entries",

@@ -1,5 +1,7 @@
 // weft check
 #include "abi/serial.h"
+#include "os/os.h"
+#include "tools/cli/command.h"
 #include "tools/common/files.h"
 #include "tools/common/process.h"
 #include "tools/common/text.h"
@@ -38,8 +40,8 @@ static int check(const Arguments *arguments) {
     if (json && !*json) json = "-";
     FILE *out = json ? create_file(json) : NULL;
     write_file(path, (Span){"", 0});
-    setenv(CHECK_VARIABLE, "1", true);
-    setenv(FINDINGS_VARIABLE, path, true);
+    os_set_variable(CHECK_VARIABLE, "1");
+    os_set_variable(FINDINGS_VARIABLE, path);
     use_only_weft();
     int status = run_program(arguments->operands);
 

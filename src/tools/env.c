@@ -1,5 +1,7 @@
 // weft env
 #include "abi/cache_files.h"
+#include "os/file.h"
+#include "os/path.h"
 #include "tools/cli/command.h"
 #include "tools/common/files.h"
 #include "tools/common/loader.h"
@@ -8,7 +10,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { ALONE };
 
@@ -27,7 +28,7 @@ static void add_other_drivers(IcdFiles *files) {
     const char *folder = setting_or("OCL_ICD_VENDORS", setting_or("OPENCL_VENDOR_PATH", SYSTEM_VENDORS));
     for (const char **path = list_folder(folder, ".icd"); path && *path; path++) {
         const char *text = try_read_file(*path).data;
-        if (text && !strstr(text, "libweft.so")) PUSH(&tool_arena, *files, {basename(*path), text});
+        if (text && !strstr(text, "libweft.so")) PUSH(&tool_arena, *files, {os_base_name(*path), text});
     }
 }
 
@@ -45,9 +46,7 @@ static const char *vendors_folder(IcdFiles files) {
 static void publish(const char *folder, IcdFile file) {
     const char *path = TEXT("%s/%s", folder, file.name), *old = try_read_file(path).data;
     if (old && !strcmp(old, file.text)) return;
-    char *temporary = TEXT("%s.XXXXXX", path);
-    int descriptor = mkstemp(temporary);
-    if (descriptor < 0 || dprintf(descriptor, "%s", file.text) < 0 || close(descriptor) || rename(temporary, path))
+    if (!os_replace_file(path, TEXT("%s" OS_TEMPORARY_SUFFIX, path), &(Span){file.text, strlen(file.text)}, 1))
         fail("cannot write %s: %s", path, strerror(errno));
 }
 

@@ -1,7 +1,10 @@
 // weft trace
+#include "os/os.h"
+#include "os/path.h"
+#include "tools/cli/command.h"
 #include "tools/common/files.h"
+#include "tools/common/layer_settings.h"
 #include "tools/common/process.h"
-#include "tools/layer/settings.h"
 
 #include <string.h>
 
@@ -10,12 +13,13 @@ enum { OUTPUT, ERRORS, ENTRIES, JSON };
 static int trace(const Arguments *arguments) {
     const char *output = option_value(arguments, OUTPUT);
     if (output) close_file(create_file(output), output);
-    if (output) setenv(LAYER_TRACE_FILE_VARIABLE, strcmp(output, "-") ? absolute_path(output) : "/dev/stdout", true);
+    if (output)
+        os_set_variable(LAYER_TRACE_FILE_VARIABLE, strcmp(output, "-") ? absolute_path(output) : OS_OUTPUT_FILE);
     const char *settings =
         TEXT("%s %s %s %s", option_value(arguments, ERRORS) ? TRACE_ERRORS : "",
              option_value(arguments, ENTRIES) ? TRACE_ENTRIES : "", option_value(arguments, JSON) ? TRACE_JSON : "",
              !output && wants_colour(stderr) ? TRACE_COLOUR : "");
-    setenv(LAYER_TRACE_VARIABLE, settings, true);
+    os_set_variable(LAYER_TRACE_VARIABLE, settings);
     enable_layer();
     int status = run_program(arguments->operands);
     check_layer_was_loaded(arguments->operands[0]);

@@ -1,14 +1,10 @@
 #include "util/words.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 
 static bool is_space(char c) { return isspace((unsigned char)c); }
-
-bool same_but_for_case(const char *a, const char *b) {
-    while (*a && tolower((unsigned char)*a) == tolower((unsigned char)*b)) a++, b++;
-    return *a == *b;
-}
 
 const char *skip_spaces(const char *text) {
     while (is_space(*text)) text++;

@@ -1,10 +1,6 @@
 // The words of build options, which quotes group as in a shell.
 #pragma once
 
-#include <stdbool.h>
-
-bool same_but_for_case(const char *a, const char *b);
-
 const char *skip_spaces(const char *text);
 // Copies one word to `*out`, without its quotes and with a NUL, and moves `*out` past it.
 // Returns where the word ends, or NULL if a quote is not closed.

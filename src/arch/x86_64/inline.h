@@ -6,6 +6,9 @@
 
 enum { CACHE_LINE_BYTES = 64, ARCH_ELF_MACHINE = 62 };
 
+// Of the `mcontext_t` that Linux gives a signal handler.
+#define ARCH_PROGRAM_COUNTER(context) ((context).gregs[REG_RIP])
+
 typedef unsigned FloatMode;
 
 static inline uint64_t arch_ticks(void) { return __builtin_ia32_rdtsc(); }

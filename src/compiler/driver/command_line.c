@@ -5,14 +5,16 @@
 #include "abi/target.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/limits/limits.h"
+#include "os/path.h"
 #include "util/arena.h"
 
-#include <err.h>
+#include <errno.h>
 #include <llvm-c/IRReader.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#define QUIT(status, format, ...) (fprintf(stderr, COMPILER_NAME ": " format "\n", __VA_ARGS__), exit(status))
 
 static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTIONS]\n"
                             "FILE is OpenCL C, SPIR-V, SPIR, a program binary, or portable IR if it ends in .ll.\n"
@@ -54,7 +56,7 @@ static unsigned parse_numbers(const char *text, char separator, uint32_t *number
         if (!*end) return count;
         text = end + 1;
     }
-    errx(EXIT_USAGE, "cannot read the numbers at '%s'", text);
+    QUIT(EXIT_USAGE, "cannot read the numbers at '%s'", text);
 }
 
 static void parse_size(const char *text, uint32_t *size, VariantKey *key) {
@@ -73,18 +75,18 @@ static void parse_gang(const char *text, VariantKey *key) {
 static void parse_bytes(const char *text, VariantKey *key) {
     uint32_t pair[2] = {0};
     parse_numbers(text, '=', pair, 2);
-    if (pair[0] >= SIZED_ARGUMENTS || pair[1] > MAX_SIZED_BYTES) errx(EXIT_USAGE, "--bytes %s is out of range", text);
+    if (pair[0] >= SIZED_ARGUMENTS || pair[1] > MAX_SIZED_BYTES) QUIT(EXIT_USAGE, "--bytes %s is out of range", text);
     key->buffer_bytes[pair[0]] = pair[1];
 }
 
 static TargetId parse_target(const char *name) {
     if (target_named(name) < TARGET_COUNT) return target_named(name);
-    errx(EXIT_USAGE, "unknown instruction level '%s'", name);
+    QUIT(EXIT_USAGE, "unknown instruction level '%s'", name);
 }
 
 static void parse_valued(Command *c, const char *name, const char *value) {
     VariantKey *key = &c->code.key;
-    if (!value) errx(EXIT_USAGE, "a value must follow %s", name);
+    if (!value) QUIT(EXIT_USAGE, "a value must follow %s", name);
     if (!strcmp(name, "-o"))
         c->output_path = value;
     else if (!strcmp(name, "--emit"))
@@ -114,7 +116,7 @@ static void parse_valued(Command *c, const char *name, const char *value) {
     else if (!strcmp(name, "--passes"))
         c->passes = value;
     else
-        errx(EXIT_USAGE, "unknown option %s", name);
+        QUIT(EXIT_USAGE, "unknown option %s", name);
 }
 
 static void add_build_option(Bytes *options, const char *word) {
@@ -141,7 +143,7 @@ static void keep_output(Reply *reply, void *command) {
     Command *c = command;
     if (reply->log.size) fputs(reply->log.data, stderr);
     if (reply->remarks.size) fputs(reply->remarks.data, stderr);
-    if (reply->status != REPLY_OK) _exit(EXIT_FAILURE);
+    if (reply->status != REPLY_OK) _Exit(EXIT_FAILURE);
     if (reply->info.lanes)
         fprintf(stderr, "gang %ux%u, tile %u,%u,%u\n", reply->info.lanes, reply->info.parts, reply->info.tile[0],
                 reply->info.tile[1], reply->info.tile[2]);
@@ -150,11 +152,12 @@ static void keep_output(Reply *reply, void *command) {
 
 static Span read_input(Command *c) {
     FILE *file = fopen(c->path, "rb");
-    if (!file || fseek(file, 0, SEEK_END)) err(EXIT_FAILURE, "%s", c->path);
+    if (!file || fseek(file, 0, SEEK_END)) QUIT(EXIT_FAILURE, "%s: %s", c->path, strerror(errno));
     size_t size = ftell(file);
     if (size > MAX_SOURCE_BYTES) exceed_limit(LIMIT_SOURCE);
     char *data = NEW(&c->arena, char, size + 1);
-    if (fseek(file, 0, SEEK_SET) || fread(data, 1, size, file) != size) err(EXIT_FAILURE, "%s", c->path);
+    if (fseek(file, 0, SEEK_SET) || fread(data, 1, size, file) != size)
+        QUIT(EXIT_FAILURE, "%s: %s", c->path, strerror(errno));
     fclose(file);
     return (Span){data, size};
 }
@@ -165,14 +168,14 @@ static bool has_extension(const char *path, const char *extension) {
 }
 
 static void load_request(Command *c) {
-    if (!request_decode(read_input(c), &c->code)) errx(EXIT_FAILURE, "%s is no request of this release", c->path);
+    if (!request_decode(read_input(c), &c->code)) QUIT(EXIT_FAILURE, "%s is no request of this release", c->path);
     c->output = c->code.input;
 }
 
 static void build_program(Command *c) {
     Span input = c->output = read_input(c);
     if (!strncmp(input.data, BINARY_MAGIC, strlen(BINARY_MAGIC))) return;
-    char *directory = getcwd(NULL, 0);
+    char path[OS_PATH_BYTES], *directory = os_working_directory(path);
     Request request = {
         .kind = REQUEST_BUILD,
         .language = is_spirv(input)                 ? LANGUAGE_SPIRV
@@ -185,13 +188,12 @@ static void build_program(Command *c) {
         .directory = directory ? directory : "",
     };
     answer_request(&request, keep_output, c);
-    free(directory);
 }
 
 // Reads INDEX=, and sets `rest` to what follows.
 static const ArgInfo *named_arg(const KernelInfo *kernel, const char *text, char **rest) {
     unsigned long index = strtoul(text, rest, 10);
-    if (*(*rest)++ != '=' || index >= kernel->arg_count) errx(EXIT_USAGE, "%s names no argument", text);
+    if (*(*rest)++ != '=' || index >= kernel->arg_count) QUIT(EXIT_USAGE, "%s names no argument", text);
     return &kernel->args[index];
 }
 
@@ -199,7 +201,7 @@ static void know_image(const KernelInfo *kernel, const char *text, char *known, 
     char *numbers;
     uint32_t n[5] = {0};
     const ArgInfo *arg = named_arg(kernel, text, &numbers);
-    if (arg->kind != ARG_IMAGE) errx(EXIT_USAGE, "--image %s names no image", text);
+    if (arg->kind != ARG_IMAGE) QUIT(EXIT_USAGE, "--image %s names no image", text);
     parse_numbers(numbers, ',', n, COUNT_OF(n));
     ImageDescriptor image = {NULL, n[4], (uint64_t)n[4] * n[3], n[2], n[3], 1, 1, n[0], n[1]};
     memcpy(values + arg->offset, &image, sizeof image);
@@ -214,7 +216,7 @@ static void know_arg(const KernelInfo *kernel, const char *text, char *known, ch
         float single;
         double twice;
     } value = {.integer = strtoull(number, NULL, 0)};
-    if (arg->size > sizeof value) errx(EXIT_USAGE, "--arg %s names no scalar", text);
+    if (arg->size > sizeof value) QUIT(EXIT_USAGE, "--arg %s names no scalar", text);
     if (arg->kind == ARG_FLOAT && arg->size == sizeof(float)) value.single = strtof(number, NULL);
     if (arg->kind == ARG_FLOAT && arg->size == sizeof(double)) value.twice = strtod(number, NULL);
     memcpy(values + arg->offset, &value, arg->size);
@@ -238,10 +240,10 @@ static void describe_variant(Command *c, const KernelInfo *kernel) {
 static void choose_kernel(Command *c) {
     ProgramBinary binary;
     const char *fault = binary_read(c->output, &binary);
-    if (fault) errx(EXIT_FAILURE, "%s: %s", c->path, fault);
+    if (fault) QUIT(EXIT_FAILURE, "%s: %s", c->path, fault);
     uint32_t i = 0;
     while (i < binary.kernel_count && c->kernel && strcmp(c->kernel, binary.kernels[i].name) != 0) i++;
-    if (i == binary.kernel_count) errx(EXIT_FAILURE, "%s has no kernel %s", c->path, c->kernel ? c->kernel : "at all");
+    if (i == binary.kernel_count) QUIT(EXIT_FAILURE, "%s has no kernel %s", c->path, c->kernel ? c->kernel : "at all");
     c->code.kernel = i;
     describe_variant(c, &binary.kernels[i]);
     binary_free(&binary);
@@ -259,7 +261,7 @@ static void emit(Command *c) {
     if (!strcmp(c->emit, "binary")) return;
     size_t i = 0;
     while (i < COUNT_OF(kinds) && strcmp(c->emit, kinds[i].name) != 0) i++;
-    if (i == COUNT_OF(kinds)) errx(EXIT_USAGE, "cannot emit '%s'", c->emit);
+    if (i == COUNT_OF(kinds)) QUIT(EXIT_USAGE, "cannot emit '%s'", c->emit);
     c->code.kind = kinds[i].kind;
     c->code.output_kind = kinds[i].output;
     c->code.input = c->output;
@@ -272,7 +274,7 @@ static void run_passes_alone(Command *c) {
     char *message;
     LLVMModuleRef module;
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(text.data, text.size, c->path, true);
-    if (LLVMParseIRInContext2(LLVMContextCreate(), buffer, &module, &message)) errx(EXIT_FAILURE, "%s", message);
+    if (LLVMParseIRInContext2(LLVMContextCreate(), buffer, &module, &message)) QUIT(EXIT_FAILURE, "%s", message);
     LLVMDisposeMemoryBuffer(buffer);
     KernelInfo kernel = {.name = "k", .sub_group_size = c->code.key.lanes};
     CodeRequest request = {.kernel = &kernel, .variant.key = c->code.key, .passes = c->passes};
@@ -294,7 +296,7 @@ int run_command_line(int argc, char **argv) {
     Command c = {
         .path = argv[1], .emit = "asm", .code = {.key = {.target = TARGET_AVX512, .tier = 1}, .dump_after = ""}};
     bool is_request = has_extension(c.path, REQUEST_EXTENSION);
-    guard_process(-1);
+    guard_process(OS_NO_FILE);
     if (is_request) load_request(&c);
     parse_command(&c, argv + 2);
     if (c.passes) {
@@ -305,7 +307,7 @@ int run_command_line(int argc, char **argv) {
     }
     FILE *file = c.output_path ? fopen(c.output_path, "wb") : stdout;
     if (!file || fwrite(c.output.data, 1, c.output.size, file) != c.output.size || fclose(file))
-        err(EXIT_FAILURE, "%s", c.output_path ? c.output_path : "standard output");
+        QUIT(EXIT_FAILURE, "%s: %s", c.output_path ? c.output_path : "standard output", strerror(errno));
     request_free(&c.code);
     bytes_free(&c.options);
     arena_free(&c.arena);

@@ -1,19 +1,19 @@
 #include "compiler/driver/service.h"
 
 #include "abi/binary.h"
+#include "compiler/driver/lines.h"
 #include "compiler/driver/machine.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/frontend/export.h"
 #include "compiler/frontend/extract.h"
 #include "compiler/frontend/program.h"
 #include "compiler/limits/limits.h"
+#include "os/file.h"
 
-#include <err.h>
 #include <llvm-c/Core.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void log_diagnostic(LLVMDiagnosticInfoRef info, void *log) {
     LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(info);
@@ -38,7 +38,7 @@ static void save_request(Job *job, const char *kernel) {
     const char *path = arena_printf(&job->arena, "%s/%s.%u.%u.%08x" REQUEST_EXTENSION, folder, kernel, key->tier,
                                     key->choice, (unsigned)content_hash(bytes_span(&message)));
     FILE *file = fopen(path, "wb");
-    if (!file || !fwrite(message.data, message.size, 1, file)) warn("%s", path);
+    if (!file || !fwrite(message.data, message.size, 1, file)) perror(path);
     if (file) fclose(file);
     bytes_free(&message);
 }
@@ -86,6 +86,7 @@ static bool use_binary(Job *job, Code *code) {
 
 static ReplyStatus run_job(Job *job, Code *code) {
     RequestKind kind = job->request->kind;
+    if (kind == REQUEST_LINES) return list_lines(job->request->input, &code->output) ? REPLY_OK : REPLY_FAILED;
     bool exports = kind == REQUEST_SPIR || kind == REQUEST_SPIRV;
     if (kind != REQUEST_BUILD && kind != REQUEST_COMPILE && kind != REQUEST_LINK && !exports)
         return use_binary(job, code) ? REPLY_OK : REPLY_FAILED;
@@ -124,11 +125,11 @@ static void send_reply(Reply *reply, void *socket) {
     reply->exiting = has_grown();
     reply_encode(&message, reply);
     if (message.failed) exceed_limit(LIMIT_MEMORY);
-    if (!message_send(*(int *)socket, bytes_span(&message)) || reply->exiting) _exit(0);
+    if (!message_send(*(OsFile *)socket, bytes_span(&message)) || reply->exiting) _Exit(0);
     bytes_free(&message);
 }
 
-int serve(int socket) {
+int serve(OsFile socket) {
     guard_process(socket);
     for (bool open = true; open;) {
         Bytes message = {0};

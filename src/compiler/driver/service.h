@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/message.h"
+#include "os/file.h"
 
 #define REQUEST_EXTENSION ".request"
 
@@ -12,7 +13,7 @@ typedef void ReplyReceiver(Reply *reply, void *data);
 void answer_request(const Request *request, ReplyReceiver *receive, void *data);
 
 // Answers on the socket until it closes or the process has grown.
-int serve(int socket);
+int serve(OsFile socket);
 
 // The developer's command line.
 int run_command_line(int argc, char **argv);

@@ -1,6 +1,7 @@
 #include "compiler/frontend/assembly.h"
 
 #include "compiler/ir/ir.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static Value as_type(const Ir *ir, Value value, Type type) {
 // number is tied to that output, and so passes through.
 static unsigned read_outputs(Value call, char *constraints, Output *outputs) {
     unsigned count = 0, next = 0;
-    for (const char *constraint; (constraint = strsep(&constraints, ",")) && *constraint && *constraint != '~';) {
+    for (const char *constraint; (constraint = next_field(&constraints, ',')) && *constraint && *constraint != '~';) {
         bool is_output = *constraint == '=';
         Value given = !is_output || constraint[1] == '*' ? operand(call, next++) : NULL;
         if (is_output) outputs[count++].address = given;

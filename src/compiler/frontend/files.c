@@ -2,13 +2,10 @@
 
 #include "abi/binary.h"
 #include "compiler/limits/limits.h"
+#include "os/path.h"
 
-#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-bool span_contains(Span text, const char *part) { return memmem(text.data, text.size, part, strlen(part)); }
 
 // Without "." and empty parts, and with ".." folded, so that the spellings of one embedded header compare equal.
 static const char *plain_path(Arena *arena, const char *path) {
@@ -19,7 +16,7 @@ static const char *plain_path(Arena *arena, const char *path) {
         if (length == 2 && !strncmp(path, "..", 2) && end > root) {
             for (end--; end > root && end[-1] != '/';) end--;
         } else if (length > 1 || (length && *path != '.')) {
-            end = mempcpy(end, path, length);
+            end = (char *)memcpy(end, path, length) + length;
             *end++ = '/';
         }
         path += length;
@@ -35,17 +32,17 @@ void add_file(Files *files, const char *name, Span text) {
 }
 
 static SourceFile read_disk(Arena *arena, const char *path) {
-    SourceFile file = {0};
-    struct stat status;
     // Opening a pipe or a device could block or act on it.
-    if (stat(path, &status) || !S_ISREG(status.st_mode)) return file;
-    if (status.st_size > MAX_SOURCE_BYTES) exceed_limit(LIMIT_SOURCE);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return file;
-    char *text = NEW(arena, char, status.st_size + 1);
-    ssize_t size = read(descriptor, text, status.st_size);
-    close(descriptor);
-    return size < 0 ? file : (SourceFile){{text, size}, status.st_dev, status.st_ino};
+    FileStatus status = os_file_status(path);
+    if (!status.is_regular) return (SourceFile){0};
+    if (status.size > MAX_SOURCE_BYTES) exceed_limit(LIMIT_SOURCE);
+    FILE *file = fopen(path, "rb");
+    if (!file) return (SourceFile){0};
+    char *text = NEW(arena, char, status.size + 1);
+    size_t size = fread(text, 1, status.size, file);
+    bool failed = ferror(file);
+    fclose(file);
+    return failed ? (SourceFile){0} : (SourceFile){{text, size}, status.device, status.inode};
 }
 
 static const SourceFile *find_known(const Files *files, const char *name) {

@@ -19,5 +19,3 @@ void add_file(Files *files, const char *name, Span text);
 
 // Serves a ClangJob, and records the job's dependencies.
 bool open_file(void *files, const char *path, SourceFile *file);
-
-bool span_contains(Span text, const char *part);

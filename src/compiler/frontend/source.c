@@ -7,6 +7,7 @@
 #include "compiler/frontend/files.h"
 #include "compiler/limits/limits.h"
 #include "compiler/portable/portable.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // Builds the built-ins that would make the archive large: vector overloads, and families over every type and width.
 #include "builtins/widen/widen.h"
 #include "compiler/library/linker.h"
+#include "os/os.h"
 #include "util/arena.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -219,7 +219,7 @@ static LLVMValueRef async_copy(Derivation *d) {
 // The processor's own prefetcher does better than a hint from each work-item.
 static LLVMValueRef prefetch(Derivation *d) { return d->args[0]; }
 
-// The names are patterns for fnmatch.
+// The names are patterns for os_name_matches.
 static const struct {
     const char *names, *params; // p: pointer, v: vector, s: scalar, .: either
     Rule *rule;
@@ -234,7 +234,7 @@ static const struct {
 };
 
 static bool in_family(const Signature *signature, const char *names, const char *params) {
-    if (strlen(params) != signature->count || fnmatch(names, signature->name, FNM_EXTMATCH)) return false;
+    if (strlen(params) != signature->count || !os_name_matches(signature->name, names)) return false;
     for (unsigned i = 0; i < signature->count; i++) {
         ParamType type = signature->params[i];
         char shape = type.pointer ? 'p' : type.width ? 'v' : 's';

@@ -1,5 +1,7 @@
 #include "compiler/library/signature.h"
 
+#include "util/text.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -104,7 +106,7 @@ static unsigned long read_number(Reader *reader, int base) {
 
 static bool read_name(Reader *reader, char name[MAX_BUILTIN_NAME]) {
     size_t length = read_number(reader, 10);
-    if (!length || length >= MAX_BUILTIN_NAME || strnlen(reader->next, length) < length) return false;
+    if (!length || length >= MAX_BUILTIN_NAME || bounded_length(reader->next, length) < length) return false;
     snprintf(name, MAX_BUILTIN_NAME, "%.*s", (int)length, reader->next);
     reader->next += length;
     return true;

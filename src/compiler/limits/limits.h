@@ -1,6 +1,8 @@
 // What one request may take. Past a limit, or on a crash, the process reports why and ends.
 #pragma once
 
+#include "os/file.h"
+
 #include <stdbool.h>
 
 #define MAX_SOURCE_MB 256 // for each file
@@ -18,8 +20,8 @@
 typedef enum { LIMIT_SOURCE, LIMIT_TOKENS, LIMIT_TIME, LIMIT_MEMORY, LIMIT_STACK } Limit;
 
 // From now on, limits hold and crashes are caught. The report is a reply on `socket`, or goes to standard error if that
-// is negative. The process also ends when the socket's other end closes.
-void guard_process(int socket);
+// is OS_NO_FILE. The process also ends when the socket's other end closes.
+void guard_process(OsFile socket);
 
 // Starts the clock of a request.
 void start_request(void);

@@ -9,8 +9,8 @@
 // Guarantees: after `lower_nans`, no marker is left.
 #include "compiler/ir/unit.h"
 #include "compiler/library/signature.h"
+#include "os/os.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -26,7 +26,7 @@ static bool is_arithmetic_built_in(Value function) {
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
         if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i)))) return false;
     for (size_t i = 0; i < COUNT_OF(movers); i++)
-        if (!fnmatch(movers[i], signature.name, 0)) return false;
+        if (os_name_matches(signature.name, movers[i])) return false;
     return true;
 }
 

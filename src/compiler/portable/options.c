@@ -1,5 +1,6 @@
 #include "compiler/portable/options.h"
 
+#include "util/text.h"
 #include "util/words.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 // Takes operands from the current instruction, and defines its result.
 #include "compiler/spirv/reader.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ uint64_t spv_literal(Reader *r, const SpvType *type) {
 
 const char *spv_string(Reader *r) {
     const char *text = (const char *)(r->words + r->cursor);
-    size_t room = (r->end - r->cursor) * sizeof(uint32_t), length = strnlen(text, room);
+    size_t room = (r->end - r->cursor) * sizeof(uint32_t), length = bounded_length(text, room);
     REQUIRE(r, length < room, "a string has no end");
     r->cursor += length / sizeof(uint32_t) + 1;
     return text;

@@ -2,12 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+OsFile os_standard_input(void) { return STDIN_FILENO; }
+
 OsFile os_error_output(void) { return STDERR_FILENO; }
+
+bool os_is_terminal(FILE *stream) { return isatty(fileno(stream)); }
 
 bool os_read_exactly(OsFile file, size_t size, Bytes *out) {
     char *data = bytes_extend(out, size);
@@ -45,11 +52,42 @@ bool os_write_all(OsFile file, const void *data, size_t size) {
     return true;
 }
 
-bool os_append_to_file(const char *path, Span record) {
-    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+bool os_append_to_file(const char *path, Span record, bool may_create) {
+    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | (may_create ? O_CREAT : 0), 0666);
     if (file < 0) return false;
     bool written = os_write_all(file, record.data, record.size);
     return !close(file) && written;
+}
+
+bool os_replace_file(const char *path, char *temporary, const Span *pieces, unsigned count) {
+    const char *suffix = strrchr(temporary, '.');
+    int file = suffix && !strcmp(suffix, OS_TEMPORARY_SUFFIX)
+                   ? mkostemp(temporary, O_CLOEXEC)
+                   : open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file < 0) return false;
+    bool written = true;
+    for (unsigned i = 0; written && i < count; i++) written = os_write_all(file, pieces[i].data, pieces[i].size);
+    if (!close(file) && written && !rename(temporary, path)) return true;
+    int error = errno;
+    unlink(temporary);
+    errno = error;
+    return false;
+}
+
+OsFile os_lock_file(const char *path) {
+    int lock = open(path, O_RDWR | O_CLOEXEC);
+    while (lock >= 0 && flock(lock, LOCK_EX)) {
+        if (errno == EINTR) continue;
+        close(lock);
+        return OS_NO_FILE;
+    }
+    return lock;
+}
+
+// Closing is not enough if the process has forked in the meantime.
+void os_unlock_file(OsFile lock) {
+    flock(lock, LOCK_UN);
+    close(lock);
 }
 
 // Both parts go in one call, so that the other end wakes once.
@@ -78,11 +116,4 @@ bool os_receive(OsFile socket, void *data, size_t size) {
     return true;
 }
 
-bool os_is_regular_file(const char *path) {
-    struct stat status;
-    return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-char *os_working_directory(char path[OS_PATH_BYTES]) { return getcwd(path, OS_PATH_BYTES); }
-
-char *os_resolve_path(const char *name, char path[OS_PATH_BYTES]) { return realpath(name, path); }
+bool os_has_hung_up(OsFile socket) { return poll(&(struct pollfd){.fd = socket, .events = POLLRDHUP}, 1, 0) > 0; }

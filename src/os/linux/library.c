@@ -5,12 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+void *os_open_library(const char *name, bool is_lazy) { return dlopen(name, is_lazy ? RTLD_LAZY : RTLD_NOW); }
+
+const char *os_library_error(void) { return dlerror(); }
+
+void *os_find_symbol(void *library, const char *name) { return dlsym(library, name); }
+
+const char *os_library_holding(const void *address) {
+    Dl_info info;
+    return dladdr(address, &info) ? info.dli_fname : NULL;
+}
+
 static char library_folder[OS_PATH_BYTES];
 
 // At load time, because the name may be relative to a directory that the host later leaves.
 __attribute__((constructor)) static void find_library(void) {
-    Dl_info info;
-    if (!dladdr(library_folder, &info) || !realpath(info.dli_fname, library_folder)) library_folder[0] = 0;
+    const char *file = os_library_holding(library_folder);
+    if (!file || !realpath(file, library_folder)) library_folder[0] = 0;
     char *slash = strrchr(library_folder, '/');
     if (slash) slash[1] = 0;
 }

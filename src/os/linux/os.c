@@ -1,10 +1,12 @@
 #include "os/os.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 _Static_assert(OS_PATH_BYTES >= PATH_MAX, "realpath writes that much");
 
@@ -15,6 +17,21 @@ uint64_t os_now_ns(void) {
 }
 
 const char *os_setting(const char *name) { return secure_getenv(name); }
+
+void os_set_variable(const char *name, const char *value) { value ? setenv(name, value, true) : unsetenv(name); }
+
+uint32_t os_process_id(void) { return getpid(); }
+
+uint32_t os_thread_id(void) { return gettid(); }
+
+bool os_is_administrator(void) { return !geteuid(); }
+
+bool os_name_matches(const char *name, const char *pattern) { return !fnmatch(pattern, name, FNM_EXTMATCH); }
+
+void os_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
+             void *context) {
+    qsort_r(items, count, size, compare, context);
+}
 
 const char *os_error_text(int error) { return strerrordesc_np(error); }
 

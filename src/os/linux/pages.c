@@ -1,8 +1,10 @@
 #include "os/pages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,6 +29,21 @@ void *os_map_stack(size_t size) {
 }
 
 void os_unmap_stack(void *top, size_t size) { os_unmap((char *)top - size - os_page_bytes(), size + os_page_bytes()); }
+
+const void *os_share_memory(size_t size, char name[OS_SHARED_NAME_BYTES]) {
+    int file = memfd_create("weft", MFD_CLOEXEC);
+    void *pages = file < 0 || ftruncate(file, size) ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    snprintf(name, OS_SHARED_NAME_BYTES, "/proc/%d/fd/%d", getpid(), file);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *os_open_shared_memory(const char *name, size_t size) {
+    int file = open(name, O_RDWR | O_CLOEXEC);
+    if (file < 0) return NULL;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return pages == MAP_FAILED || madvise(pages, size, MADV_DONTDUMP) ? NULL : pages;
+}
 
 bool os_make_executable(void *pages, size_t size) {
     __builtin___clear_cache(pages, (char *)pages + size);

@@ -171,10 +171,5 @@ bool os_write_private_file(const char *folder, const char *name, Span head, Span
     if (!make_private_folder(folder, is_own)) return false;
     snprintf(path, sizeof path, "%s/%s", folder, name);
     snprintf(temporary, sizeof temporary, "%s/%.*s" OS_TEMPORARY_SUFFIX, folder, (int)strcspn(name, "."), name);
-    int file = mkostemp(temporary, O_CLOEXEC);
-    if (file < 0) return false;
-    bool written = os_write_all(file, head.data, head.size) && os_write_all(file, body.data, body.size);
-    written = !close(file) && written && !rename(temporary, path);
-    if (!written) unlink(temporary);
-    return written;
+    return os_replace_file(path, temporary, (Span[]){head, body}, 2);
 }

@@ -1,6 +1,7 @@
 // The tables that describe a command. Parsing, help, manual pages and shell completion are all made from them.
 #pragma once
 
+#include "tools/common/tool.h"
 #include "util/arena.h"
 
 #include <stdbool.h>
@@ -16,10 +17,6 @@ typedef struct {
     const char *help;
     bool value_is_optional;
 } Option;
-
-typedef struct {
-    const char *text, *meaning;
-} Explained;
 
 typedef LIST(const char *) Strings;
 
@@ -64,8 +61,6 @@ const char *option_value(const Arguments *arguments, int option);
 // The last value given as a number of at least `least`, or else `usual`.
 double option_number(const Arguments *arguments, int option, double least, double usual);
 long long option_count(const Arguments *arguments, int option, long long least, long long usual);
-// The position of `value` in a list such as "a|b", in either case, or -1.
-int choice_index(const char *choices, const char *value);
 // The choices with spaces between them, or NULL if `text` is not such a list.
 const char *choice_words(const char *text);
 

@@ -22,8 +22,9 @@ static void print_wrapped(FILE *out, const char *text, int indent) {
     while (*text) {
         int length = strcspn(text, "\n");
         if (length > PAGE_WIDTH - indent) {
-            const char *space = memrchr(text, ' ', PAGE_WIDTH - indent + 1);
-            if (space) length = space - text;
+            int space = PAGE_WIDTH - indent;
+            while (space && text[space] != ' ') space--;
+            if (space) length = space;
         }
         fprintf(out, "%.*s\n", length, text);
         text += length + (text[length] != 0);

@@ -45,15 +45,6 @@ long long option_count(const Arguments *arguments, int option, long long least, 
     return (long long)read_number(arguments, option, (double)least, (double)usual, true);
 }
 
-int choice_index(const char *choices, const char *value) {
-    for (int index = 0; *choices; index++) {
-        size_t length = strcspn(choices, "|");
-        if (length == strlen(value) && !strncasecmp(choices, value, length)) return index;
-        choices += length + (choices[length] == '|');
-    }
-    return -1;
-}
-
 const char *choice_words(const char *text) { return text && strchr(text, '|') ? replaced(text, "|", " ") : NULL; }
 
 static void check_choice(const ToolCommand *command, const char *what, const char *choices, const char *value) {

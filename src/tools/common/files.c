@@ -1,18 +1,10 @@
 #include "tools/common/files.h"
 
-#include "os/file.h"
+#include "os/os.h"
+#include "os/path.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <ftw.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_FILE_BYTES = 1 << 30 };
 
@@ -60,118 +52,71 @@ void write_file(const char *path, Span contents) {
 }
 
 bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    FileStatus first = os_file_status(a), second = os_file_status(b);
+    return first.exists && second.exists && first.device == second.device && first.inode == second.inode;
 }
+
+const char *folder_of(const char *path) { return os_folder_name(TEXT("%s", path)); }
 
 const char **list_folder(const char *folder, const char *suffix) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort), kept = 0;
-    if (count < 0) return NULL;
-    const char **paths = NEW(&tool_arena, const char *, count + 1);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && ends_with(name, suffix))
-            paths[kept++] = TEXT("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
-        free(entries[i]);
-    }
-    free(entries);
-    return paths;
+    Bytes names = {0};
+    LIST(const char *) paths = {0};
+    if (!os_list_folder(folder, &names)) return NULL;
+    for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
+        if (ends_with(names.data + at, suffix))
+            PUSH(&tool_arena, paths, TEXT("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", names.data + at));
+    PUSH(&tool_arena, paths, NULL);
+    bytes_free(&names);
+    return paths.items;
 }
 
-bool is_folder(const char *path) {
-    struct stat status;
-    return !stat(path, &status) && S_ISDIR(status.st_mode);
+static void make_folder(const char *path, bool is_private) {
+    if (os_make_folder(path, is_private) || errno == EEXIST) return;
+    if (errno == ENOENT && *path) make_folders(folder_of(path));
+    if (!os_make_folder(path, is_private) && errno != EEXIST) fail("cannot create %s: %s", path, strerror(errno));
 }
 
-static void make_folder(const char *path, mode_t mode) {
-    if (!mkdir(path, mode) || errno == EEXIST) return;
-    if (errno == ENOENT && *path) make_folders(dirname(TEXT("%s", path)));
-    if (mkdir(path, mode) && errno != EEXIST) fail("cannot create %s: %s", path, strerror(errno));
-}
-
-void make_folders(const char *path) { make_folder(path, 0777); }
+void make_folders(const char *path) { make_folder(path, false); }
 
 void make_private_folder(const char *path) {
-    make_folder(path, 0700);
+    make_folder(path, true);
     const char **entries = list_folder(path, "");
-    if (!entries || access(path, W_OK)) fail("cannot write in %s: %s", path, strerror(errno));
+    if (!entries || !os_may_write(path)) fail("cannot write in %s: %s", path, strerror(errno));
     if (*entries) fail("%s is not empty; remove it, or name another folder", path);
 }
 
 void enter_folder(const char *path) {
-    if (chdir(path)) fail("cannot enter %s: %s", path, strerror(errno));
+    if (!os_enter_folder(path)) fail("cannot enter %s: %s", path, strerror(errno));
 }
 
 const char *absolute_path(const char *path) {
-    char folder[PATH_MAX];
-    return *path == '/' || !working_folder(folder, sizeof folder) ? path : TEXT("%s/%s", folder, path);
+    char folder[OS_PATH_BYTES];
+    return *path == '/' || !os_working_directory(folder) ? path : TEXT("%s/%s", folder, path);
 }
 
-static char temporary[PATH_MAX];
-static pid_t temporary_owner;
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
-void remove_folder(const char *path) {
-    enum { OPEN_FOLDERS = 16 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
+static char temporary[OS_PATH_BYTES];
+static uint32_t temporary_owner;
 
 static void remove_temporary(void) {
-    if (getpid() == temporary_owner) remove_folder(temporary);
+    if (os_process_id() == temporary_owner) os_remove_folder(temporary);
 }
 
 const char *temporary_folder(void) {
     if (*temporary) return temporary;
-    const char *parent = getenv("TMPDIR");
-    char *pattern = TEXT("%s/weft-XXXXXX", parent && *parent ? parent : P_tmpdir);
-    if (!mkdtemp(pattern) || !realpath(pattern, temporary)) fail("cannot create %s: %s", pattern, strerror(errno));
-    temporary_owner = getpid();
+    if (!os_make_temporary_folder(temporary)) fail("cannot create a temporary folder: %s", strerror(errno));
+    temporary_owner = os_process_id();
     atexit(remove_temporary);
     return temporary;
 }
 
 const char *installed_path(const char *relative) {
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program)) fail("cannot find this program's own path: %s", strerror(errno));
-    return TEXT("%s/%s", dirname(dirname(program)), relative);
+    char program[OS_PATH_BYTES];
+    if (!os_own_program(program)) fail("cannot find this program's own path: %s", strerror(errno));
+    return TEXT("%s/%s", folder_of(folder_of(program)), relative);
 }
-
-bool working_folder(char *path, size_t room) { return getcwd(path, room); }
 
 bool replace_private_file(const char *path, const Span *pieces, unsigned count) {
-    char unfinished[PATH_MAX + sizeof UNFINISHED_SUFFIX];
+    char unfinished[OS_PATH_BYTES + sizeof UNFINISHED_SUFFIX];
     snprintf(unfinished, sizeof unfinished, "%s" UNFINISHED_SUFFIX, path);
-    int file = open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (file < 0) return false;
-    bool written = true;
-    for (unsigned i = 0; written && i < count; i++) written = os_write_all(file, pieces[i].data, pieces[i].size);
-    if (!close(file) && written && !rename(unfinished, path)) return true;
-    int error = errno;
-    remove(unfinished);
-    errno = error;
-    return false;
+    return os_replace_file(path, unfinished, pieces, count);
 }
-
-int lock_file(const char *path) {
-    int lock = open(path, O_RDWR | O_CLOEXEC);
-    while (lock >= 0 && flock(lock, LOCK_EX)) {
-        if (errno == EINTR) continue;
-        close(lock);
-        return -1;
-    }
-    return lock;
-}
-
-// Closing is not enough if the process has forked in the meantime.
-void unlock_file(int lock) {
-    flock(lock, LOCK_UN);
-    close(lock);
-}
-
-bool name_matches(const char *name, const char *pattern) { return !fnmatch(pattern, name, 0); }

@@ -1,16 +1,16 @@
 #include "tools/common/loader.h"
 
-#include "tools/cli/command.h"
+#include "os/library.h"
+#include "util/text.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 cl_icd_dispatch cl;
 
 const char *open_loader(const char *name) {
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library) return TEXT("%s", dlerror());
-#define FUNCTION(function) cl.function = (__typeof__(cl.function))dlsym(library, #function);
+    void *library = os_open_library(name, false);
+    if (!library) return TEXT("%s", os_library_error());
+#define FUNCTION(function) cl.function = (__typeof__(cl.function))os_find_symbol(library, #function);
 #include "api_functions.inc"
     return cl.clGetPlatformIDs ? NULL : TEXT("%s is not an OpenCL loader", name);
 }
@@ -61,7 +61,7 @@ const Device *choose_device(Devices devices, const char *wanted) {
     const char *names = "";
     cl_device_type type = device_type_named(wanted);
     for (Device *device = devices.items; devices.count--; device++) {
-        if (type ? device->type & type : strcasestr(device_title(device), wanted) != NULL) return device;
+        if (type ? device->type & type : contains_but_for_case(device_title(device), wanted)) return device;
         names = TEXT("%s\n  %s", names, device_title(device));
     }
     fail("no device matches '%s'. %s%s", wanted,

@@ -1,7 +1,7 @@
 // Running the user's program under a tool.
 #pragma once
 
-#include "tools/cli/command.h"
+#include "tools/common/tool.h"
 
 // The exit statuses of a command that runs a program.
 extern const Explained program_statuses[];

@@ -1,10 +1,11 @@
 #include "tools/common/tool.h"
 
+#include "os/file.h"
 #include "util/bytes.h"
+#include "util/text.h"
 
 #include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
 
 Arena tool_arena;
 static const char *tool_title;
@@ -28,7 +29,7 @@ void complain(const char *format, ...) {
 
 bool wants_colour(FILE *out) {
     const char *refusal = getenv("NO_COLOR");
-    return isatty(fileno(out)) && !(refusal && *refusal);
+    return os_is_terminal(out) && !(refusal && *refusal);
 }
 
 const char *painted(FILE *out, Paint paint, const char *text) {
@@ -47,6 +48,15 @@ const char *replaced(const char *text, const char *old, const char *new) {
 
 bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
+}
+
+int choice_index(const char *choices, const char *value) {
+    for (int index = 0; *choices; index++) {
+        size_t length = strcspn(choices, "|");
+        if (length == strlen(value) && starts_but_for_case(choices, value)) return index;
+        choices += length + (choices[length] == '|');
+    }
+    return -1;
 }
 
 const char *shell_quoted(const char *word) {

@@ -13,6 +13,11 @@ extern Arena tool_arena;
 
 #define TEXT(...) arena_printf(&tool_arena, __VA_ARGS__)
 
+// A row of a command's help.
+typedef struct {
+    const char *text, *meaning;
+} Explained;
+
 void tool_start(const char *title);
 // These write a line to standard error, after the command's title.
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -25,6 +30,8 @@ bool wants_colour(FILE *out);
 const char *painted(FILE *out, Paint paint, const char *text);
 const char *replaced(const char *text, const char *old, const char *new);
 bool ends_with(const char *text, const char *end);
+// The position of `value` in a list such as "a|b", in either case, or -1.
+int choice_index(const char *choices, const char *value);
 const char *shell_quoted(const char *word);
 const char *size_text(double bytes);
 void print_json(FILE *out, const json_t *value);

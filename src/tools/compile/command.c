@@ -1,11 +1,12 @@
 // weft compile
 #include "abi/kernel_info.h"
+#include "os/file.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/compile/job.h"
+#include "util/text.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     OUTPUT,
@@ -90,7 +91,7 @@ static void read_local_size(const char *text, uint32_t size[3]) {
     unsigned long room = MAX_GROUP_SIZE;
     for (int d = 0; d < 3; d++) {
         char *end = "";
-        unsigned long extent = rest ? strtoul(strsep(&rest, "x"), &end, 10) : 1;
+        unsigned long extent = rest ? strtoul(next_field(&rest, 'x'), &end, 10) : 1;
         if (*end || !extent || extent > room || (d == 2 && rest))
             usage_error(&compile_command, "--local-size must be like 64 or 16x16, with at most %d work-items",
                         MAX_GROUP_SIZE);
@@ -116,7 +117,7 @@ static const char *choose_output(const Arguments *arguments, CompileJob *job) {
     Emit emit = name ? (Emit)choice_index(EMIT_NAMES, name) : emit_for(path);
     if (!path) path = "-";
     bool is_text = emit == EMIT_ASM || emit == EMIT_LLVM || emit == EMIT_SPIR_TEXT;
-    if (!strcmp(path, "-") && (option_value(arguments, JSON) || (!is_text && isatty(STDOUT_FILENO))))
+    if (!strcmp(path, "-") && (option_value(arguments, JSON) || (!is_text && os_is_terminal(stdout))))
         usage_error(&compile_command, "name a file for %s with -o", emit_description(emit));
     return job->outputs[emit] = path;
 }

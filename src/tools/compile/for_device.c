@@ -1,9 +1,9 @@
 // Compiling with the driver of an installed device.
 #include "abi/binary.h"
+#include "tools/common/files.h"
 #include "tools/common/loader.h"
 #include "tools/compile/job.h"
 
-#include <libgen.h>
 #include <string.h>
 
 typedef struct {
@@ -42,7 +42,7 @@ static cl_program create_program(const Builder *builder, const Input *input) {
 
 static const char *options_for(const CompileJob *job, const Input *input) {
     if (input->kind == INPUT_SPIR) return TEXT("%s -x spir -spir-std=1.2", job->options);
-    const char *folder = dirname(TEXT("%s", input->path));
+    const char *folder = folder_of(input->path);
     return input->kind != INPUT_SOURCE ? job->options
                                        : TEXT(strchr(folder, ' ') ? "%s -I \"%s\"" : "%s -I %s", job->options, folder);
 }

@@ -1,50 +1,19 @@
 // Compiling with Weft's own compiler, which needs no loader and can target any instruction level.
 #include "abi/binary.h"
 #include "abi/message.h"
+#include "tools/common/compiler.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/compile/job.h"
+#include "util/text.h"
 
-#include <errno.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-static int start_compiler(void) {
-    char *command_line[] = {(char *)installed_path("lib/weft/" COMPILER_NAME), COMPILER_SERVE_FLAG, NULL};
-    int sockets[2];
-    posix_spawn_file_actions_t actions;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets)) fail("cannot make a socket: %s", strerror(errno));
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
-    int error = posix_spawn(NULL, command_line[0], &actions, NULL, command_line, environ);
-    if (error) fail("cannot run %s: %s", command_line[0], strerror(error));
-    posix_spawn_file_actions_destroy(&actions);
-    close(sockets[1]);
-    return sockets[0];
-}
 
 // A failure's log goes to the job. The reply's spans last until the command exits.
 static bool ask(CompileJob *job, Request request, Reply *reply) {
-    static int compiler = -1;
-    if (compiler < 0) compiler = start_compiler();
-    char directory[4096];
-    request.directory = getcwd(directory, sizeof directory);
-    Bytes question = {0}, answer = {0};
-    request_encode(&question, &request);
-    message_send(compiler, bytes_span(&question));
-    bool answered = message_receive(compiler, &answer) &&
-                    reply_decode((Span){arena_copy(&tool_arena, answer.data, answer.size), answer.size}, reply);
-    bytes_free(&question);
-    bytes_free(&answer);
-    if (!answered) fail("the compiler stopped without an answer");
+    *reply = ask_compiler(request);
     for (uint32_t i = 0; i < reply->dependency_count; i++)
         if (reply->dependencies[i].exists) PUSH(&tool_arena, job->dependencies, reply->dependencies[i].path);
-    Reply result = *reply;
-    reply_free(reply);
-    *reply = result;
-    if (reply->exiting) close(compiler), compiler = -1;
     if (reply->status != REPLY_OK) add_log(job, reply->log.data);
     return reply->status == REPLY_OK;
 }
@@ -115,8 +84,8 @@ static Request code_request(const CompileJob *job, Span program, uint32_t kernel
 }
 
 static void add_remarks(json_t *remarks, const char *text) {
-    for (char *rest = TEXT("%s", text), *row; (row = strsep(&rest, "\n"));) {
-        const char *line = strsep(&row, "\t"), *kind = strsep(&row, "\t");
+    for (char *rest = TEXT("%s", text), *row; (row = next_field(&rest, '\n'));) {
+        const char *line = next_field(&row, '\t'), *kind = next_field(&row, '\t');
         if (!row) continue;
         json_int_t number = strtol(line, NULL, 10);
         size_t place = json_array_size(remarks);

@@ -1,8 +1,9 @@
 // ioc64: the offline compiler under the command line of Intel's, for existing build scripts.
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/compile/job.h"
+#include "util/text.h"
 
-#include <regex.h>
 #include <string.h>
 
 // The outputs come first, in the order of Emit.
@@ -66,7 +67,7 @@ static const char *unquoted(const char *text) {
 // A flag with no file writes into the current folder, under the input's name.
 static const char *output_path(const char *given, const CompileJob *job, const char *suffix) {
     if (!given || *given) return given ? unquoted(given) : NULL;
-    const char *name = basename(job->inputs.items[0].path), *dot = strrchr(name, '.');
+    const char *name = os_base_name(job->inputs.items[0].path), *dot = strrchr(name, '.');
     return TEXT("%.*s.%s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name, suffix);
 }
 
@@ -75,7 +76,7 @@ static void add_inputs(const Arguments *arguments, CompileJob *job) {
     for (uint32_t i = 0; i < sources->count; i++) add_input(job, unquoted(sources->items[i]));
     for (uint32_t i = 0; i < binaries->count; i++) {
         for (char *rest = TEXT("%s", unquoted(binaries->items[i])); rest;) {
-            add_input(job, strsep(&rest, ","));
+            add_input(job, next_field(&rest, ','));
             Input *input = &job->inputs.items[job->inputs.count - 1];
             if (input->kind == INPUT_SOURCE) input->kind = INPUT_BINARY;
         }
@@ -108,14 +109,17 @@ static CompileJob read_job(const Arguments *arguments) {
 }
 
 static void print_for_visual_studio(FILE *out, const char *log) {
-    regex_t place;
-    regmatch_t parts[4];
-    regcomp(&place, ":([0-9]+):([0-9]+)(: (fatal error|error|warning|note))", REG_EXTENDED);
-    for (; !regexec(&place, log, COUNT_OF(parts), parts, 0); log += parts[3].rm_so)
-        fprintf(out, "%.*s(%ld,%ld)", parts[0].rm_so, log, strtol(log + parts[1].rm_so, NULL, 10),
-                strtol(log + parts[2].rm_so, NULL, 10));
-    fputs(log, out);
-    regfree(&place);
+    static const char *const severities[] = {": fatal error", ": error", ": warning", ": note"};
+    for (; *log; log++) {
+        char line[12], column[12];
+        int length = 0;
+        bool is_place = false;
+        if (*log == ':' && sscanf(log, ":%11[0-9]:%11[0-9]%n", line, column, &length) == 2)
+            for (unsigned i = 0; i < COUNT_OF(severities); i++)
+                is_place |= !strncmp(log + length, severities[i], strlen(severities[i]));
+        if (is_place) fprintf(out, "(%s,%s)", line, column), log += length;
+        fputc(*log, out);
+    }
 }
 
 static int compile(const Arguments *arguments) {
@@ -124,7 +128,7 @@ static int compile(const Arguments *arguments) {
         if (option_value(arguments, i))
             usage_error(&ioc64_command, "-%s is not supported%s", options[i].name, strchr(options[i].help, ':'));
     const char *system = option_value(arguments, TARGET_OS);
-    if (system && strcasecmp(system, "linux") != 0)
+    if (system && !same_but_for_case(system, "linux"))
         usage_error(&ioc64_command, "-targetos=%s is not supported: Weft runs on Linux", system);
 
     CompileJob job = read_job(arguments);

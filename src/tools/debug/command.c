@@ -1,15 +1,18 @@
 // weft debug
+#include "tools/cli/command.h"
 #include "abi/cache_files.h"
 #include "abi/serial.h"
+#include "os/os.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/common/process.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { BREAK, ITEM, SOURCE, EXECUTE, BATCH };
+
+enum { NEARBY_DEPTH = 3 };
 
 EMBED(gdb_commands, "debug/commands.gdb");
 
@@ -19,9 +22,17 @@ static void offer_source(const char *path) {
     char link[OS_PATH_BYTES], target[OS_PATH_BYTES];
     Span text = try_read_file(path);
     snprintf(cache.directory, sizeof cache.directory, "%s", temporary_folder());
-    if (!text.data || !realpath(path, target)) return;
+    if (!text.data || !os_resolve_path(path, target)) return;
     cache_source_path(&cache, text.data, text.size, link);
-    (void)!symlink(target, link);
+    os_make_link(target, link);
+}
+
+static void offer_nearby(const char *folder, unsigned depth) {
+    for (const char **path = list_folder(folder, ""); path && *path; path++) {
+        if (*os_base_name(*path) == '.') continue;
+        if (ends_with(*path, ".cl")) offer_source(*path);
+        if (depth) offer_nearby(*path, depth - 1);
+    }
 }
 
 static void offer_sources(const Arguments *arguments) {
@@ -33,10 +44,7 @@ static void offer_sources(const Arguments *arguments) {
     const Strings *locations = &arguments->values[BREAK];
     for (uint32_t i = 0; i < locations->count; i++)
         offer_source(TEXT("%.*s", (int)strcspn(locations->items[i], ":"), locations->items[i]));
-    glob_t nearby = {0};
-    glob("{.,*,*/*,*/*/*}/*.cl", GLOB_BRACE, NULL, &nearby);
-    for (size_t i = 0; i < nearby.gl_pathc; i++) offer_source(nearby.gl_pathv[i]);
-    globfree(&nearby);
+    offer_nearby(".", NEARBY_DEPTH);
 }
 
 static const char *item_condition(const char *ids) {
@@ -60,7 +68,7 @@ static const char *break_command(const char *location, const char *condition) {
     if (!colon || !isdigit((unsigned char)colon[1])) return TEXT("break %s%s", location, condition);
     const char *file = TEXT("%.*s", (int)(colon - location), location);
     char path[OS_PATH_BYTES];
-    return TEXT("break \"%s\"%s%s", realpath(file, path) ? path : file, colon, condition);
+    return TEXT("break \"%s\"%s%s", os_resolve_path(file, path) ? path : file, colon, condition);
 }
 
 static void add_option(Strings *words, const char *option, const char *value) {
@@ -74,7 +82,7 @@ static int debug(const Arguments *arguments) {
     if (item && !locations->count) usage_error(&debug_command, "--item needs a breakpoint from --break");
     write_file(script, (Span){gdb_commands, strlen(gdb_commands)});
     offer_sources(arguments);
-    setenv(DEBUG_VARIABLE, temporary_folder(), true);
+    os_set_variable(DEBUG_VARIABLE, temporary_folder());
     use_only_weft();
 
     Strings words = {0};

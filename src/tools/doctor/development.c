@@ -2,17 +2,11 @@
 #include "tools/common/files.h"
 #include "tools/doctor/doctor.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 // The shell splits $CC and the flags into words, as make would.
 static json_t *run_compiler(const void *flags) {
     const char *script = TEXT("${CC:-cc} $CPPFLAGS $LDFLAGS -x c /dev/null %s >/dev/null 2>&1", (const char *)flags);
-    pid_t shell = fork();
-    if (!shell) _exit(execl("/bin/sh", "sh", "-c", script, (char *)NULL));
-    int status = -1;
-    waitpid(shell, &status, 0);
-    return json_pack("{s:b}", "ok", status == 0);
+    // NOLINTNEXTLINE(bugprone-command-processor): the variables are the user's own
+    return json_pack("{s:b}", "ok", system(script) == 0);
 }
 
 static bool compiles(const Doctor *doctor, const char *flags) {

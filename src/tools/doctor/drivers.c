@@ -1,19 +1,20 @@
 // Finds the drivers as a loader would, and loads each one alone.
 #include "abi/binary.h"
+#include "os/library.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/doctor/doctor.h"
+#include "util/text.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const char *library;
     const char *file, *variable; // one of them names the library
-} Entry;
+} DriverEntry;
 
 // Drivers that are often installed without their .icd file, above all in containers.
 static const struct {
@@ -43,13 +44,13 @@ static const struct {
 };
 
 static json_t *probe_presence(const void *library) {
-    return json_pack("{s:b}", "loads", dlopen(library, RTLD_LAZY) != NULL);
+    return json_pack("{s:b}", "loads", os_open_library(library, true) != NULL);
 }
 
 static json_t *probe_driver(const void *name) {
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library) return json_pack("{s:o}", "load_error", json_text(dlerror()));
-    void *(*find)(const char *) = dlsym(library, "clGetExtensionFunctionAddress");
+    void *library = os_open_library(name, false);
+    if (!library) return json_pack("{s:o}", "load_error", json_text(os_library_error()));
+    void *(*find)(const char *) = os_find_symbol(library, "clGetExtensionFunctionAddress");
     __typeof__(clGetPlatformIDs) *list = find ? find("clIcdGetPlatformIDsKHR") : NULL;
     json_t *found = json_array();
     if (!list) return json_object();
@@ -75,7 +76,7 @@ static json_t *probe_driver(const void *name) {
     return json_pack("{s:o}", "platforms", found);
 }
 
-static const char *entry_name(Entry entry) { return entry.file ? entry.file : entry.variable; }
+static const char *entry_name(DriverEntry entry) { return entry.file ? entry.file : entry.variable; }
 
 static const char *write_command(const char *file, const char *library) {
     return TEXT("printf '%%s\\n' %s | %s", shell_quoted(library),
@@ -84,13 +85,13 @@ static const char *write_command(const char *file, const char *library) {
 
 static const char *register_command(const char *folder, const char *name, const char *library) {
     const char *write = write_command(TEXT("%s/%s.icd", folder, name), library);
-    return access(folder, F_OK)
+    return !os_file_status(folder).exists
                ? TEXT("%s && %s", as_owner_of(folder, TEXT("mkdir -p %s", shell_quoted(folder))), write)
                : write;
 }
 
 // Loaders read only files whose names end in .icd.
-static const char *disable_command(Entry entry) {
+static const char *disable_command(DriverEntry entry) {
     if (!entry.file) return TEXT("unset %s", entry.variable);
     return as_owner_of(entry.file,
                        TEXT("mv %s %s", shell_quoted(entry.file), shell_quoted(TEXT("%s.disabled", entry.file))));
@@ -103,7 +104,7 @@ static const char *dependency_command(const char *library) {
 }
 
 // The dynamic linker's message starts with the file at fault, which may be the driver or something that it needs.
-static void report_load_error(Doctor *doctor, Entry entry, const char *error) {
+static void report_load_error(Doctor *doctor, DriverEntry entry, const char *error) {
     const char *end = strstr(error, ": "), *culprit = TEXT("%.*s", end ? (int)(end - error) : 0, error);
     const char *check = "driver-broken", *cause = "cannot be loaded", *fix = disable_command(entry);
     bool is_driver = !strcmp(culprit, entry.library);
@@ -117,7 +118,7 @@ static void report_load_error(Doctor *doctor, Entry entry, const char *error) {
         fix = dependency_command(culprit);
     } else if (strstr(error, ": version `")) {
         check = "driver-symbol-version", cause = TEXT("needs a newer %s than the one found first", culprit);
-        const char *search = getenv("LD_LIBRARY_PATH"), *name = basename(culprit);
+        const char *search = getenv("LD_LIBRARY_PATH"), *name = os_base_name(culprit);
         if (search && strstr(search, TEXT("%.*s", name > culprit ? (int)(name - culprit - 1) : 0, culprit)))
             fix = "unset LD_LIBRARY_PATH";
     } else if (strstr(error, "undefined symbol")) {
@@ -127,7 +128,7 @@ static void report_load_error(Doctor *doctor, Entry entry, const char *error) {
            fix);
 }
 
-static void report_no_devices(Doctor *doctor, Entry entry) {
+static void report_no_devices(Doctor *doctor, DriverEntry entry) {
     const char *message = TEXT("%s loads, but finds no device", entry.library);
     for (unsigned i = 0; i < COUNT_OF(device_filters); i++) {
         const char *variable = device_filters[i].variable, *value = getenv(variable);
@@ -139,7 +140,7 @@ static void report_no_devices(Doctor *doctor, Entry entry) {
     if (strstr(entry.library, "Rusticl"))
         report(doctor, WARNING, "variable", TEXT("%s, since it shows only those that RUSTICL_ENABLE lists", message),
                "export RUSTICL_ENABLE=iris,radeonsi,llvmpipe");
-    else if (!access("/dev/dri/renderD128", F_OK) && access("/dev/dri/renderD128", R_OK | W_OK))
+    else if (os_file_status("/dev/dri/renderD128").exists && !os_may_write("/dev/dri/renderD128"))
         report(doctor, WARNING, "driver-no-device", TEXT("%s, and you may not open /dev/dri/renderD128", message),
                "sudo usermod -aG render \"$USER\"");
     else
@@ -147,7 +148,7 @@ static void report_no_devices(Doctor *doctor, Entry entry) {
                NULL);
 }
 
-static void check_driver(Doctor *doctor, Entry entry) {
+static void check_driver(Doctor *doctor, DriverEntry entry) {
     Outcome outcome = run_isolated(&doctor->isolation, probe_driver, entry.library);
     json_t *platforms = json_object_get(outcome.answer, "platforms"), *platform;
     size_t index;
@@ -180,7 +181,7 @@ static void check_driver(Doctor *doctor, Entry entry) {
 // Returns the library that the file names, or NULL.
 static const char *check_icd_file(Doctor *doctor, const char *file) {
     Span contents = try_read_file(file);
-    Entry entry = {.file = file};
+    DriverEntry entry = {.file = file};
     if (!contents.data) {
         bool forbidden = errno == EACCES;
         const char *message = TEXT("%s cannot be read: %s", file, strerror(errno));
@@ -212,13 +213,13 @@ static void check_unregistered(Doctor *doctor, const char *folder, const char *r
     const char *weft = installed_path("lib/weft/libweft.so");
     for (unsigned i = 0; i < COUNT_OF(known_drivers); i++) {
         const char *library = known_drivers[i].library;
-        if (strstr(registered, basename(library)) ||
+        if (strstr(registered, os_base_name(library)) ||
             !json_is_true(json_object_get(run_isolated(&doctor->isolation, probe_presence, library).answer, "loads")))
             continue;
         report(doctor, WARNING, "unregistered", TEXT("%s is installed, but no file in %s names it", library, folder),
                register_command(folder, known_drivers[i].name, library));
     }
-    if (!strstr(registered, basename(weft)) && !access(weft, R_OK))
+    if (!strstr(registered, os_base_name(weft)) && os_may_read(weft))
         report(doctor, WARNING, "unregistered",
                TEXT("No file in %s names Weft's driver, so programs do not see it", folder),
                register_command(folder, "weft", weft));
@@ -245,7 +246,7 @@ static void report_hidden(Doctor *doctor, const char *variable) {
     const char *value = getenv(variable), *hidden = "";
     if (same_file(value, SYSTEM_VENDORS)) return;
     for (const char **file = list_folder(SYSTEM_VENDORS, ".icd"); file && *file; file++)
-        hidden = TEXT("%s %s", hidden, basename(*file));
+        hidden = TEXT("%s %s", hidden, os_base_name(*file));
     if (!*hidden && doctor->offers.count) return;
     report(doctor, doctor->offers.count ? WARNING : ERROR, "variable",
            TEXT("%s=%s hides the drivers in " SYSTEM_VENDORS "%s%s", variable, shell_quoted(value), *hidden ? ":" : "",
@@ -260,20 +261,20 @@ static const char *setting(const char *variable) {
 
 void check_drivers(Doctor *doctor) {
     for (char *rest = setting("OCL_ICD_FILENAMES") ? TEXT("%s", getenv("OCL_ICD_FILENAMES")) : NULL; rest;) {
-        const char *library = strsep(&rest, ":");
-        if (*library) check_driver(doctor, (Entry){.library = library, .variable = "OCL_ICD_FILENAMES"});
+        const char *library = next_field(&rest, ':');
+        if (*library) check_driver(doctor, (DriverEntry){.library = library, .variable = "OCL_ICD_FILENAMES"});
     }
     const char *vendors = setting("OCL_ICD_VENDORS"), *path = setting("OPENCL_VENDOR_PATH"),
                *folder = path ? path : SYSTEM_VENDORS;
     // To ocl-icd, OCL_ICD_VENDORS may also be one .icd file or one library.
     if (!vendors)
         check_folder(doctor, folder, !path);
-    else if (list_folder(vendors, ".icd") || (!ends_with(vendors, ".icd") && !strstr(basename(vendors), ".so")))
+    else if (list_folder(vendors, ".icd") || (!ends_with(vendors, ".icd") && !strstr(os_base_name(vendors), ".so")))
         check_folder(doctor, vendors, false);
     else if (ends_with(vendors, ".icd"))
-        check_icd_file(doctor,
-                       strchr(vendors, '/') || !access(vendors, F_OK) ? vendors : TEXT("%s/%s", folder, vendors));
+        check_icd_file(doctor, strchr(vendors, '/') || os_file_status(vendors).exists ? vendors
+                                                                                      : TEXT("%s/%s", folder, vendors));
     else
-        check_driver(doctor, (Entry){.library = vendors, .variable = "OCL_ICD_VENDORS"});
+        check_driver(doctor, (DriverEntry){.library = vendors, .variable = "OCL_ICD_VENDORS"});
     if (vendors || path) report_hidden(doctor, vendors ? "OCL_ICD_VENDORS" : "OPENCL_VENDOR_PATH");
 }

@@ -1,11 +1,10 @@
 #include "tools/layer/layer.h"
-#include "tools/layer/settings.h"
+#include "os/file.h"
+#include "tools/common/layer_settings.h"
 
 #include <CL/cl_layer.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -37,8 +36,7 @@ EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint 
     memcpy(&table, target, *count_ret * sizeof(void *));
 
     const char *loaded = getenv(LAYER_LOADED_VARIABLE);
-    int marker = loaded ? open(loaded, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
-    if (marker >= 0) close(marker);
+    if (loaded) os_append_to_file(loaded, (Span){0}, true);
     const char *journal = getenv(LAYER_PROFILE_VARIABLE), *settings = getenv(LAYER_TRACE_VARIABLE);
     if (journal) profile_install(&table, journal);
     const char *folder = getenv(LAYER_RECORD_VARIABLE), *ledger = getenv(LAYER_LEDGER_VARIABLE);

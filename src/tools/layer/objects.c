@@ -1,8 +1,8 @@
 #include "tools/layer/objects.h"
 
+#include "os/lock.h"
 #include "util/map.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 typedef struct {
@@ -16,7 +16,7 @@ static const char *const kind_names[OBJECT_KIND_COUNT] = {
 };
 
 // A record is reused when its address is, so memory follows the objects alive and not those ever made.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static OsLock lock;
 static Arena arena;
 static Map by_handle;
 static LIST(TracedObject *) objects;
@@ -24,7 +24,7 @@ static unsigned long counts[OBJECT_KIND_COUNT];
 
 void object_add(const void *handle, TracedKind kind, const char *creator, const char *label) {
     if (!handle) return;
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     TracedObject *object = map_get(&by_handle, handle);
     bool is_new = !object || creator;
     if (!object) {
@@ -37,33 +37,33 @@ void object_add(const void *handle, TracedKind kind, const char *creator, const 
         int length = snprintf(object->name, sizeof object->name, "%s#%lu", kind_names[kind], ++counts[kind]);
         if (label) snprintf(object->name + length, sizeof object->name - length, "<%.60s>", label);
     }
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
 }
 
 void object_retain(const void *handle, int change) {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     TracedObject *object = handle ? map_get(&by_handle, handle) : NULL;
     if (object) object->references += change;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
 }
 
 json_t *object_name(const void *handle) {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     const TracedObject *object = handle ? map_get(&by_handle, handle) : NULL;
     json_t *name = object ? json_string(object->name) : NULL;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     return name;
 }
 
 json_t *objects_held(void) {
     json_t *held = json_array();
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     for (uint32_t i = 0; i < objects.count; i++) {
         const TracedObject *object = objects.items[i];
         if (object->creator && object->references > 0)
             json_array_append_new(held, json_pack("{s:s, s:s, s:I}", "object", object->name, "created_by",
                                                   object->creator, "references", (json_int_t)object->references));
     }
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     return held;
 }

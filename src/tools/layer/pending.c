@@ -1,6 +1,8 @@
 #include "tools/layer/pending.h"
 
-#include <pthread.h>
+#include "os/fork.h"
+#include "os/lock.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -12,7 +14,7 @@ typedef struct {
 enum { BATCH = 32 };
 
 static const cl_icd_dispatch *next;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static OsLock lock;
 static Bytes list;
 static size_t left_over; // by the last collection, in bytes
 
@@ -31,18 +33,18 @@ static bool finish(Pending command) {
 
 // The driver is called without the lock, since a release may run the program's callbacks.
 static void collect(void) {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     Bytes taken = list;
     list = (Bytes){0};
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     Pending *commands = (Pending *)taken.data;
     size_t kept = 0;
     for (size_t i = 0; i < taken.size / sizeof *commands; i++)
         if (!finish(commands[i])) commands[kept++] = commands[i];
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     if (kept) bytes_append(&list, commands, kept * sizeof *commands);
     left_over = list.size;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     bytes_free(&taken);
 }
 
@@ -56,28 +58,28 @@ static void collect_at_exit(void) { atexit(collect); }
 
 void pending_add(cl_event event, Record *record) {
     // A handler that is registered after the driver's own runs before them.
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, collect_at_exit);
-    pthread_mutex_lock(&lock);
+    static OsOnce once;
+    os_once(&once, collect_at_exit);
+    os_lock(&lock);
     bytes_append(&list, &(Pending){event, record}, sizeof(Pending));
     bool due = is_due(false);
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     if (due) collect();
 }
 
 void pending_collect(void) {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     bool due = is_due(true);
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     if (due) collect();
 }
 
 static void leave_to_parent(void) {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (OsLock){0};
     list.size = left_over = 0;
 }
 
 void pending_start(const cl_icd_dispatch *api) {
     next = api;
-    pthread_atfork(NULL, NULL, leave_to_parent);
+    os_on_fork(NULL, NULL, leave_to_parent);
 }

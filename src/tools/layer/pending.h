@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/common/api.h"
-#include "tools/profile/journal.h"
+#include "tools/layer/journal.h"
 
 void pending_start(const cl_icd_dispatch *api);
 // Takes over a reference to the event.

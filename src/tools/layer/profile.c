@@ -1,4 +1,5 @@
 // Records commands, builds and waits. It turns profiling on in every queue, and asks for an event for every command.
+#include "os/os.h"
 #include "tools/layer/call.h"
 #include "tools/layer/layer.h"
 #include "tools/layer/pending.h"
@@ -85,11 +86,11 @@ static void call_begin(Call *call) {
     const Landmarks *at = &call->function->at;
     if (at->event && !call->values[at->event]) call->values[at->event] = (uintptr_t)&call->kept;
     if (at->options && !is_named(call, "clLinkProgram")) prepare_build(call);
-    call->start_ns = monotonic_ns();
+    call->start_ns = os_now_ns();
 }
 
 static void call_end(Call *call, uint64_t result) {
-    uint64_t end_ns = monotonic_ns();
+    uint64_t end_ns = os_now_ns();
     const Function *function = call->function;
     if (function->at.event) {
         // The functions that map have their status just after the event.

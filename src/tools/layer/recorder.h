@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/profiler.h"
-#include "tools/profile/journal.h"
+#include "tools/layer/journal.h"
 
 #include <stdbool.h>
 

@@ -1,20 +1,14 @@
 // Samples and lane counts from the threads that run Weft's kernels.
-//
-// Each of them has a timer on its own CPU time. Unlike perf events, that needs no permission, and
-// unlike a timer on the wall clock, it never interrupts a system call that is asleep.
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/sampling.h"
+#include "os/thread.h"
 #include "tools/layer/recorder.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <ucontext.h>
-#include <unistd.h>
 
-// The system rounds this up to its tick.
 enum { SAMPLE_NS = 1000000 };
-#define SAMPLE_SIGNAL (SIGRTMAX - 3)
 
 typedef struct {
     const void *volatile program;
@@ -24,7 +18,7 @@ typedef struct {
     uint64_t seed;
     struct Totals *totals;
     bool has_timer;
-    timer_t timer;
+
 } Thread;
 
 // The records to which a thread adds its lane counts, by a hash of the entry point.
@@ -39,42 +33,30 @@ static atomic_uint loads;
 
 // This model never allocates, which a signal handler must not do.
 static _Thread_local Thread self __attribute__((tls_model("initial-exec")));
-static pthread_key_t thread_end;
+static OsExitHook thread_end;
 
-static void take_sample(int number, siginfo_t *info, void *context) {
-    (void)number, (void)info;
+static void take_sample(uintptr_t program_counter) {
     Record *record = self.kernel ? recorder_add(self.program, self.kernel, strlen(self.kernel)) : NULL;
     if (!record) return;
-    record->value = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    record->value = program_counter;
     record->kind = RECORD_SAMPLE;
 }
 
-static void end_thread(void *thread) {
-    timer_delete(((Thread *)thread)->timer);
-    free(((Thread *)thread)->totals);
-}
+static void free_totals(void *thread) { free(((Thread *)thread)->totals); }
 
 static void forget_parent(void) { self.has_timer = false, loads++; }
 
-static void install_handler(void) {
-    sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
-              NULL);
-    pthread_key_create(&thread_end, end_thread);
-    pthread_atfork(NULL, NULL, forget_parent);
+static void install_hooks(void) {
+    thread_end = os_new_exit_hook(free_totals);
+    os_on_fork(NULL, NULL, forget_parent);
 }
 
 static void start_timer(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handler);
+    static OsOnce once;
+    os_once(&once, install_hooks);
     self.has_timer = true;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, ._sigev_un._tid = gettid()};
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &self.timer)) return;
-    pthread_setspecific(thread_end, &self);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SAMPLE_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    timer_settime(self.timer, 0, &(struct itimerspec){{0, SAMPLE_NS}, {0, SAMPLE_NS}}, NULL);
+    os_arm_exit_hook(thread_end, &self);
+    os_sample_thread(SAMPLE_NS, take_sample);
 }
 
 static void enter(const void *program, const char *kernel, LaneCounter *counters, uint32_t count) {

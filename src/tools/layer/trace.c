@@ -1,16 +1,16 @@
 // Wraps every function of the API: decodes its arguments, and follows the objects that it creates and releases.
+#include "os/os.h"
+#include "tools/common/layer_settings.h"
 #include "tools/common/text.h"
 #include "tools/layer/layer.h"
-#include "tools/layer/settings.h"
 #include "tools/layer/trace_output.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 static cl_icd_dispatch next;
 static bool only_errors, shows_entries;
-static pid_t traced_process;
+static uint32_t traced_process;
 
 #define EACH_PARAMETER(index, call) for (unsigned index = 0; (call)->function->parameters[index].name; index++)
 
@@ -35,7 +35,7 @@ static void call_begin(Call *call) {
         json_decref(record);
     }
     count_release(call, -1);
-    call->start_ns = monotonic_ns();
+    call->start_ns = os_now_ns();
 }
 
 static void add_object(const Call *call, TracedKind kind, void *handle) {
@@ -86,7 +86,7 @@ static bool find_status(const Call *call, uint64_t result, cl_int *status) {
 }
 
 static void call_end(Call *call, uint64_t result) {
-    double microseconds = (double)(monotonic_ns() - call->start_ns) / 1e3;
+    double microseconds = (double)(os_now_ns() - call->start_ns) / 1e3;
     int saved_errno = errno;
     const Parameter *returned = &call->function->result;
     cl_int status;
@@ -117,7 +117,7 @@ static void call_end(Call *call, uint64_t result) {
 
 // As a destructor, this runs after the program's exit handlers, which may release objects.
 __attribute__((destructor)) static void report_leaks(void) {
-    if (getpid() != traced_process) return;
+    if (os_process_id() != traced_process) return;
     json_t *held = objects_held();
     output_leaks(held);
     json_decref(held);
@@ -127,7 +127,7 @@ void trace_install(cl_icd_dispatch *table, const char *settings) {
     next = *table;
     only_errors = strstr(settings, TRACE_ERRORS);
     shows_entries = strstr(settings, TRACE_ENTRIES);
-    traced_process = getpid();
+    traced_process = os_process_id();
     output_open(settings);
 #define FUNCTION(name) table->name = wrap_##name;
 #include "api_functions.inc"

@@ -1,12 +1,12 @@
 #include "tools/layer/trace_output.h"
 
-#include "tools/layer/settings.h"
+#include "os/file.h"
+#include "os/os.h"
+#include "tools/common/layer_settings.h"
 #include "util/bytes.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_SHOWN_LEAKS = 20 };
 
@@ -24,10 +24,10 @@ void output_open(const char *settings) {
 // One write keeps the lines of threads and processes apart. No descriptor is kept, since the program may close it.
 static void send_line(Bytes *line) {
     bytes_printf(line, "\n");
-    int file = path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : STDERR_FILENO;
-    for (ssize_t done = 0, written; done < (ssize_t)line->size; done += written)
-        if ((written = write(file, line->data + done, line->size - done)) <= 0) break;
-    if (path && file >= 0) close(file);
+    if (path)
+        os_append_to_file(path, bytes_span(line), true);
+    else
+        os_write_all(os_error_output(), line->data, line->size);
     bytes_free(line);
 }
 
@@ -103,11 +103,11 @@ static void append_outcome(Bytes *line, json_t *record) {
 void output_call(const Function *function, json_t *record) {
     Bytes line = {0};
     if (as_json) {
-        json_object_set_new(record, "process", json_integer(getpid()));
-        json_object_set_new(record, "thread", json_integer(gettid()));
+        json_object_set_new(record, "process", json_integer(os_process_id()));
+        json_object_set_new(record, "thread", json_integer(os_thread_id()));
         append_json(&line, record);
     } else {
-        if (gettid() != getpid()) bytes_printf(&line, "[thread %d] ", gettid());
+        if (os_thread_id() != os_process_id()) bytes_printf(&line, "[thread %u] ", os_thread_id());
         bytes_printf(&line, "%s%s%s(", bold, function->name, plain);
         append_arguments(&line, function, json_object_get(record, "arguments"));
         bytes_printf(&line, ")");
@@ -134,7 +134,7 @@ static void append_leaks(Bytes *line, json_t *held) {
 void output_leaks(json_t *held) {
     Bytes line = {0};
     if (as_json) {
-        json_t *record = json_pack("{s:O, s:i}", "never_released", held, "process", getpid());
+        json_t *record = json_pack("{s:O, s:i}", "never_released", held, "process", os_process_id());
         append_json(&line, record);
         json_decref(record);
     } else if (json_array_size(held)) {

@@ -1,5 +1,6 @@
 // weft new
 #include "tools/cli/command.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 
 #include <ctype.h>
@@ -30,9 +31,9 @@ static const struct {
 
 // The folder's name, in a form that CMake takes for a target.
 static const char *project_name(const char *folder) {
-    char path[PATH_MAX];
-    if (!realpath(folder, path)) fail("cannot use %s: %s", folder, strerror(errno));
-    char *name = basename(path);
+    char path[OS_PATH_BYTES];
+    if (!os_resolve_path(folder, path)) fail("cannot use %s: %s", folder, strerror(errno));
+    char *name = TEXT("%s", os_base_name(path));
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c)) *c = '_';
     bool reserved = choice_index("all|clean|help|install|package|run|test|vendors|debug|general|optimized", name) >= 0;
@@ -43,7 +44,7 @@ static int create_project(const Arguments *arguments) {
     const char *folder = arguments->operands[0];
     if (!*folder) usage_error(&new_command, "DIR must be a name");
     for (const char **entry = list_folder(folder, ""); entry && *entry; entry++)
-        if (strcmp(basename(*entry), ".git") != 0) fail("%s is not empty", folder);
+        if (strcmp(os_base_name(*entry), ".git") != 0) fail("%s is not empty", folder);
     make_folders(TEXT("%s/.vscode", folder));
     const char *name = project_name(folder);
     const char *bin = replaced(replaced(replaced(installed_path("bin"), "\\", "\\\\"), "\"", "\\\""), "$", "\\$");

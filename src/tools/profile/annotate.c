@@ -1,23 +1,25 @@
 // Time and lanes by source line. The journal is in order, so an address or a handle means what it was last said to.
 #include "abi/binary.h"
 #include "abi/profiler.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/profile/line_table.h"
 #include "tools/profile/profile.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     const Record *record;
     LineTable lines;
+    bool has_lines;
     const Record *first_lanes;
     LaneCounter *lanes; // of all threads
     const Record *source;
     uint64_t source_hash;
-} Code;
+} LoadedCode;
 
 typedef struct {
     const char *name; // of its kernel
@@ -31,7 +33,7 @@ typedef struct {
 
 typedef struct {
     Profile *profile;
-    LIST(Code *) codes;
+    LIST(LoadedCode *) codes;
     LIST(Line *) lines;
     json_t *programs;       // the record of each one's source
     json_t *source_numbers; // by the identity of a file or of such a record
@@ -44,12 +46,13 @@ static const char *program_key(const Record *record) {
     return TEXT("%" PRIu32 " %" PRIu64, record->process, record->object);
 }
 
-static Code *code_around(Annotator *annotator, const Record *record) {
+static LoadedCode *code_around(Annotator *annotator, const Record *record) {
     for (uint32_t i = annotator->codes.count; i--;) {
-        Code *code = annotator->codes.items[i];
+        LoadedCode *code = annotator->codes.items[i];
         if (code->record->process != record->process || !object_contains(record_span(code->record), record->value))
             continue;
-        if (!code->lines.ranges.count) code->lines = read_line_table(record_span(code->record));
+        if (!code->has_lines) code->lines = read_line_table(record_span(code->record));
+        code->has_lines = true;
         if (!code->source && (code->source = table_get(annotator->programs, program_key(record))))
             code->source_hash = content_hash(record_span(code->source));
         return code;
@@ -58,13 +61,13 @@ static Code *code_around(Annotator *annotator, const Record *record) {
 }
 
 // The program's own text has a name in angle brackets. Any other is a header, which is read from its file.
-static json_int_t source_number(Annotator *annotator, const Code *code, const char *file) {
-    const Record *own = *basename(file) == '<' ? code->source : NULL;
-    struct stat status;
-    bool exists = !own && !stat(file, &status) && S_ISREG(status.st_mode);
+static json_int_t source_number(Annotator *annotator, const LoadedCode *code, const char *file) {
+    const Record *own = *os_base_name(file) == '<' ? code->source : NULL;
+    FileStatus status = os_file_status(file);
+    bool exists = !own && status.is_regular;
     const char *key = own      ? TEXT("%" PRIx64, code->source_hash)
-                      : exists ? TEXT("%lu %lu", status.st_dev, status.st_ino)
-                               : basename(file);
+                      : exists ? TEXT("%" PRIu64 " %" PRIu64, status.device, status.inode)
+                               : os_base_name(file);
     json_t *number = json_object_get(annotator->source_numbers, key), *sources = annotator->profile->sources;
     if (number) return json_integer_value(number);
     Span text = own ? record_span(own) : exists ? try_read_file(file) : (Span){0};
@@ -74,7 +77,7 @@ static json_int_t source_number(Annotator *annotator, const Code *code, const ch
     return (json_int_t)json_array_size(sources) - 1;
 }
 
-static Line *line_at(Annotator *annotator, const Code *code, const char *kernel, Place place) {
+static Line *line_at(Annotator *annotator, const LoadedCode *code, const char *kernel, SourcePlace place) {
     json_int_t source = source_number(annotator, code, place.file);
     const char *key = TEXT("%lld %" PRIu32 " %s", source, place.line, kernel);
     Line *line = table_get(annotator->lines_by_place, key);
@@ -93,8 +96,8 @@ static json_t *kernel_record(Annotator *annotator, const char *name) {
 }
 
 static void add_sample(Annotator *annotator, const Record *record) {
-    const Code *code = code_around(annotator, record);
-    Place place = code ? place_at(&code->lines, record->value) : (Place){0};
+    const LoadedCode *code = code_around(annotator, record);
+    SourcePlace place = code ? place_at(&code->lines, record->value) : (SourcePlace){0};
     json_t *samples = json_object_get(kernel_record(annotator, record->text), "samples");
     json_integer_set(samples, json_integer_value(samples) + 1);
     if (place.file) line_at(annotator, code, record->text, place)->samples++;
@@ -105,7 +108,7 @@ static size_t counter_count(const Record *record) {
 }
 
 static void add_lanes(Annotator *annotator, const Record *record) {
-    Code *code = code_around(annotator, record);
+    LoadedCode *code = code_around(annotator, record);
     if (!code) return;
     if (!code->lanes) code->first_lanes = record, code->lanes = NEW(&tool_arena, LaneCounter, counter_count(record));
     const LaneCounter *counters = (const LaneCounter *)(record->text + padded_text(strlen(record->text)));
@@ -115,13 +118,14 @@ static void add_lanes(Annotator *annotator, const Record *record) {
     }
 }
 
-static void share_lanes_out(Annotator *annotator, const Code *code) {
+static void share_lanes_out(Annotator *annotator, const LoadedCode *code) {
     Span table = object_section(record_span(code->record), LANE_TABLE_SECTION);
-    for (char *rest = code->lanes && table.data ? TEXT("%s", table.data) : NULL, *row; (row = strsep(&rest, "\n"));) {
+    for (char *rest = code->lanes && table.data ? TEXT("%s", table.data) : NULL, *row;
+         (row = next_field(&rest, '\n'));) {
         unsigned long counter = strtoul(row, &row, 10), weight = strtoul(row, &row, 10),
                       number = strtoul(row, &row, 10);
         if (!*row || counter >= counter_count(code->first_lanes) || !code->lanes[counter].offered) continue;
-        Line *line = line_at(annotator, code, code->first_lanes->text, (Place){row + 1, number});
+        Line *line = line_at(annotator, code, code->first_lanes->text, (SourcePlace){row + 1, number});
         line->offered += (double)weight * code->lanes[counter].offered;
         line->idle += (double)weight * code->lanes[counter].idle;
     }
@@ -159,7 +163,8 @@ void annotate(Profile *profile, const Journal *journal) {
     for (const Record *record = NULL; (record = next_record(journal, record));) {
         if (record->kind == RECORD_SOURCE) table_put(annotator.programs, program_key(record), record);
         if (record->kind == RECORD_CODE)
-            PUSH(&tool_arena, annotator.codes, arena_copy(&tool_arena, &(Code){.record = record}, sizeof(Code)));
+            PUSH(&tool_arena, annotator.codes,
+                 arena_copy(&tool_arena, &(LoadedCode){.record = record}, sizeof(LoadedCode)));
         if (record->kind == RECORD_SAMPLE) add_sample(&annotator, record);
         if (record->kind == RECORD_LANES) add_lanes(&annotator, record);
     }

@@ -1,32 +1,30 @@
 // weft profile
+#include "tools/cli/command.h"
+#include "os/os.h"
+#include "os/pages.h"
+#include "os/path.h"
 #include "tools/common/files.h"
+#include "tools/common/layer_settings.h"
 #include "tools/common/process.h"
-#include "tools/layer/layer.h"
-#include "tools/layer/settings.h"
 #include "tools/profile/profile.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { OUTPUT, JSON };
 
 static const Journal *create_journal(void) {
-    int file = memfd_create("weft-profile", MFD_CLOEXEC);
-    void *journal = file < 0 || ftruncate(file, JOURNAL_BYTES)
-                        ? MAP_FAILED
-                        : mmap(NULL, JOURNAL_BYTES, PROT_READ, MAP_SHARED, file, 0);
-    if (journal == MAP_FAILED) fail("cannot make the journal: %s", strerror(errno));
-    setenv(LAYER_PROFILE_VARIABLE, TEXT("/proc/%d/fd/%d", getpid(), file), true);
+    char name[OS_SHARED_NAME_BYTES];
+    const Journal *journal = os_share_memory(JOURNAL_BYTES, name);
+    if (!journal) fail("cannot make the journal: %s", strerror(errno));
+    os_set_variable(LAYER_PROFILE_VARIABLE, name);
     return journal;
 }
 
 // A run may be long, so a bad path is refused before it.
 static void check_writable(const char *path) {
-    if (!path || !strcmp(path, "-") || !access(path, W_OK)) return;
-    if (errno != ENOENT || access(dirname(TEXT("%s", path)), W_OK)) fail("cannot write %s: %s", path, strerror(errno));
+    if (!path || !strcmp(path, "-") || os_may_write(path)) return;
+    if (errno != ENOENT || !os_may_write(folder_of(path))) fail("cannot write %s: %s", path, strerror(errno));
 }
 
 static int profile(const Arguments *arguments) {
@@ -43,9 +41,9 @@ static int profile(const Arguments *arguments) {
 
     const Journal *journal = create_journal();
     enable_layer();
-    profile.start_ns = monotonic_ns();
+    profile.start_ns = os_now_ns();
     int status = run_program(arguments->operands);
-    profile.wall_ns = monotonic_ns() - profile.start_ns;
+    profile.wall_ns = os_now_ns() - profile.start_ns;
     if (!check_layer_was_loaded(arguments->operands[0])) return status;
 
     read_activities(&profile, journal);

@@ -9,21 +9,18 @@
 typedef struct {
     const char *file; // NULL if it is not known
     uint32_t line;
-} Place;
+} SourcePlace;
 
 typedef struct {
     uint64_t begin, end;
-    Place place;
+    SourcePlace place;
 } LineRange;
 
-typedef struct {
-    LIST(LineRange) ranges;
-    LIST(const char *) files;
-} LineTable;
+typedef LIST(LineRange) LineTable;
 
 // `elf` is a relocatable object from Weft's compiler, aligned to 8 bytes, whose section headers hold their addresses.
 bool object_contains(Span elf, uint64_t address);
 // Its data is NULL if there is no such section.
 Span object_section(Span elf, const char *name);
 LineTable read_line_table(Span elf);
-Place place_at(const LineTable *table, uint64_t address);
+SourcePlace place_at(const LineTable *table, uint64_t address);

@@ -3,7 +3,7 @@
 
 #include "tools/common/text.h"
 #include "tools/common/tool.h"
-#include "tools/profile/journal.h"
+#include "tools/layer/journal.h"
 
 // The commands, builds or waits of one name.
 typedef struct {

@@ -1,4 +1,6 @@
 // The totals, as JSON and as a table.
+#include "os/os.h"
+#include "os/path.h"
 #include "tools/common/text.h"
 #include "tools/profile/profile.h"
 
@@ -23,7 +25,7 @@ static void sort_by(json_t *array, const char *key) {
     size_t count = json_array_size(array);
     json_t **items = NEW(&tool_arena, json_t *, count + 1);
     for (size_t i = 0; i < count; i++) items[i] = json_incref(json_array_get(array, i));
-    qsort_r(items, count, sizeof *items, compare_descending, (void *)key);
+    os_sort(items, count, sizeof *items, compare_descending, (void *)key);
     for (size_t i = 0; i < count; i++) json_array_set(array, i, items[i]);
 }
 
@@ -82,7 +84,7 @@ static void print_section(FILE *out, const char *title, const json_t *list, doub
 
 static const char *source_line(const json_t *source, long number) {
     const char *text = json_string_value(json_object_get(source, "text"));
-    while (*text && --number > 0) text = strchrnul(text, '\n'), text += *text != 0;
+    while (*text && --number > 0) text += strcspn(text, "\n"), text += *text != 0;
     text += strspn(text, " \t");
     return TEXT("%.*s", (int)strcspn(text, "\r\n\033"), text);
 }
@@ -101,7 +103,8 @@ static void print_hot_lines(FILE *out, const Profile *profile, const json_t *ker
         long number = (long)number_of(line, "line");
         if (number_of(line, "samples") == 0) break;
         fprintf(out, "%5.1f%% %6s %5ld  %s%.90s\n", 100 * number_of(line, "samples") / samples, lanes, number,
-                *name_of(source) == '<' ? "" : TEXT("%s: ", basename(name_of(source))), source_line(source, number));
+                *name_of(source) == '<' ? "" : TEXT("%s: ", os_base_name(name_of(source))),
+                source_line(source, number));
     }
 }
 

@@ -1,8 +1,10 @@
 // weft record
+#include "tools/cli/command.h"
+#include "os/os.h"
 #include "tools/common/files.h"
+#include "tools/common/layer_settings.h"
 #include "tools/common/process.h"
 #include "tools/common/text.h"
-#include "tools/layer/settings.h"
 #include "tools/record/format.h"
 #include "tools/record/ledger.h"
 
@@ -51,11 +53,11 @@ static int record(const Arguments *arguments) {
     const char *folder = option_value(arguments, OUTPUT) ? option_value(arguments, OUTPUT) : "weft-recordings";
     ledger_create(temporary_folder(), settings_of(arguments));
     make_private_folder(folder);
-    setenv(LAYER_RECORD_VARIABLE, absolute_path(folder), true);
-    setenv(LAYER_LEDGER_VARIABLE, temporary_folder(), true);
+    os_set_variable(LAYER_RECORD_VARIABLE, absolute_path(folder));
+    os_set_variable(LAYER_LEDGER_VARIABLE, temporary_folder());
     if (!option_value(arguments, KEEP_CACHES)) {
-        setenv("PYOPENCL_NO_CACHE", "1", false);
-        setenv("OPENCV_OPENCL_CACHE_ENABLE", "0", false);
+        if (!getenv("PYOPENCL_NO_CACHE")) os_set_variable("PYOPENCL_NO_CACHE", "1");
+        if (!getenv("OPENCV_OPENCL_CACHE_ENABLE")) os_set_variable("OPENCV_OPENCL_CACHE_ENABLE", "0");
     }
     enable_layer();
     int status = run_program(arguments->operands);

@@ -17,15 +17,15 @@ void ledger_create(const char *folder, json_t *settings) {
 }
 
 bool ledger_open(Ledger *ledger, const char *folder) {
-    char path[PATH_MAX];
+    char path[OS_PATH_BYTES];
     snprintf(path, sizeof path, LOCK_NAME, folder);
-    *ledger = (Ledger){.folder = folder, .lock = lock_file(path)};
+    *ledger = (Ledger){.folder = folder, .lock = os_lock_file(path)};
     if (ledger->lock < 0) return false;
     Bytes text = {0};
     snprintf(path, sizeof path, LEDGER_NAME, folder);
     if (os_read_file(path, &text)) ledger->contents = json_loadb(text.data, text.size, 0, NULL);
     bytes_free(&text);
-    if (!ledger->contents) unlock_file(ledger->lock);
+    if (!ledger->contents) os_unlock_file(ledger->lock);
     return ledger->contents;
 }
 
@@ -35,14 +35,14 @@ static int append_text(const char *text, size_t size, void *out) {
 }
 
 void ledger_close(Ledger *ledger) {
-    char path[PATH_MAX];
+    char path[OS_PATH_BYTES];
     Bytes text = {0};
     snprintf(path, sizeof path, LEDGER_NAME, ledger->folder);
     if (!json_dump_callback(ledger->contents, append_text, &text, JSON_COMPACT) && !text.failed)
         replace_private_file(path, (Span[]){bytes_span(&text)}, 1);
     bytes_free(&text);
     json_decref(ledger->contents);
-    unlock_file(ledger->lock);
+    os_unlock_file(ledger->lock);
 }
 
 json_t *member_object(json_t *parent, const char *key) {

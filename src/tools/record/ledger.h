@@ -6,12 +6,14 @@
 //   notes     for each thing that the user should know, the set of kernels that it concerns
 #pragma once
 
+#include "os/file.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 
 typedef struct {
     const char *folder;
-    int lock;
+    OsFile lock;
     json_t *contents;
 } Ledger;
 

@@ -1,4 +1,6 @@
 // weft replay
+#include "tools/cli/command.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/common/process.h"
 #include "tools/replay/elements.h"
@@ -23,12 +25,12 @@ typedef struct {
 static bool is_given(const Session *session, int option) { return option_value(session->arguments, option); }
 
 static void add_files(Strings *files, const char *path) {
-    if (!is_folder(path)) {
+    if (!os_file_status(path).is_folder) {
         PUSH(&tool_arena, *files, path);
         return;
     }
     for (const char **entry = list_folder(path, ""); entry && *entry; entry++)
-        if (is_folder(*entry) || ends_with(*entry, RECORDING_SUFFIX)) add_files(files, *entry);
+        if (os_file_status(*entry).is_folder || ends_with(*entry, RECORDING_SUFFIX)) add_files(files, *entry);
 }
 
 static Strings files_of(const Arguments *arguments) {
@@ -130,7 +132,7 @@ static bool run_launch(Session *session, RecordedLaunch *launch, const char *pat
     Devices devices = {0};
     json_t *answer, *answers = is_given(session, VARIANTS) ? run_variants(&session->isolation, &session->replay)
                                                            : run_on_devices(session, &devices);
-    remove_folder(session->replay.folder);
+    os_remove_folder(session->replay.folder);
     if (!is_given(session, JSON)) print_launch(&session->table, path, devices, answers);
     json_array_append(session->launches,
                       json_pack("{so ss so}", "file", json_text(path), "kernel", launch->kernel, "replays", answers));

@@ -1,7 +1,8 @@
 #include "tools/replay/run.h"
 
+#include "os/os.h"
+#include "os/path.h"
 #include "tools/common/files.h"
-#include "tools/layer/layer.h"
 #include "tools/replay/stage.h"
 
 #include <string.h>
@@ -87,11 +88,11 @@ static int by_value(const void *a, const void *b) {
 
 // The first half of the runs lets caches fill, and drivers find their best code.
 static void time_runs(Stage *stage, double seconds, json_t *answer) {
-    if (!freopen(NULL_FILE, "w", stdout)) STOP(stage, "cannot silence the kernel's printf");
+    if (!freopen(OS_NULL_FILE, "w", stdout)) STOP(stage, "cannot silence the kernel's printf");
     LIST(double) times = {0};
-    uint64_t start = monotonic_ns();
+    uint64_t start = os_now_ns();
     do PUSH(&tool_arena, times, run_once(stage, false));
-    while ((double)(monotonic_ns() - start) < seconds * 1e9);
+    while ((double)(os_now_ns() - start) < seconds * 1e9);
     size_t count = (times.count + 1) / 2;
     double *later = times.items + times.count - count;
     qsort(later, count, sizeof *later, by_value);

@@ -2,7 +2,10 @@
 
 #include "arch/arch.h"
 #include "os/file.h"
+#include "os/os.h"
+#include "os/path.h"
 #include "tools/common/files.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -28,9 +31,12 @@ typedef struct {
 static json_t *run_with_settings(const void *argument) {
     static const char *const variables[] = {"WEFT_GANG", "WEFT_CHOICE", "WEFT_THREADS"};
     const Sweep *sweep = argument;
-    for (unsigned i = 0; i < COUNT_OF(variables); i++) unsetenv(variables[i]);
-    for (char *rest = TEXT("WEFT_LOG=2 %s", sweep->settings); rest;) putenv(strsep(&rest, " "));
-    if (!freopen(NULL_FILE, "w", stdout) || !freopen(sweep->log_path, "w", stderr)) exit(EXIT_FAILURE);
+    for (unsigned i = 0; i < COUNT_OF(variables); i++) os_set_variable(variables[i], NULL);
+    for (char *rest = TEXT("WEFT_LOG=2 %s", sweep->settings); rest;) {
+        const char *name = next_field(&rest, '=');
+        os_set_variable(name, next_field(&rest, ' '));
+    }
+    if (!freopen(OS_NULL_FILE, "w", stdout) || !freopen(sweep->log_path, "w", stderr)) exit(EXIT_FAILURE);
     setvbuf(stderr, NULL, _IONBF, 0);
     return run_replay(&sweep->replay);
 }

@@ -12,6 +12,7 @@
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/ir/unit.h"
+#include "os/os.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -113,7 +114,7 @@ static int by_rank(const void *a, const void *b, void *ranks) {
 static Value build_sum(Rewriter *w, Sum *sum) {
     const Ir *ir = w->ir;
     Value total = NULL;
-    if (sum->terms.count) qsort_r(sum->terms.items, sum->terms.count, sizeof(Term), by_rank, &w->ranks);
+    if (sum->terms.count) os_sort(sum->terms.items, sum->terms.count, sizeof(Term), by_rank, &w->ranks);
     for (unsigned i = 0; i < sum->terms.count; i++) {
         Term term = sum->terms.items[i];
         Value scale = constant_int(sum->type, term.scale);

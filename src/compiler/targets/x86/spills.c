@@ -1,5 +1,6 @@
 // Only the register allocator knows what it spills, and it says so in the comments of the assembly.
 #include "compiler/targets/x86/x86.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,7 @@ void x86_remark_on_spills(Unit *unit, const char *assembly) {
     LIST(Spills *) all = {0};
     Map by_line = {0};
     unsigned long main_file = 0, line = 0, depth = 0;
-    for (char *rest = arena_copy(arena, assembly, strlen(assembly) + 1), *row; (row = strsep(&rest, "\n"));) {
+    for (char *rest = arena_copy(arena, assembly, strlen(assembly) + 1), *row; (row = next_field(&rest, '\n'));) {
         const char *comment = strchr(row, '#'), *loop = comment ? strstr(comment, "Depth=") : NULL;
         if (has_prefix(row, ".LBB") || has_prefix(row, "# %bb")) depth = 0;
         if (loop && !strstr(comment, "Child Loop")) depth = strtoul(loop + strlen("Depth="), NULL, 10);

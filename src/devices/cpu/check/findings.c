@@ -37,7 +37,7 @@ static void record(const char *const fields[FIELD_COUNT]) {
     if (!path) return;
     Bytes text = {0};
     for (int i = 0; i < FIELD_COUNT; i++) bytes_printf(&text, "%s%c", fields[i] ? fields[i] : "", 0);
-    if (!text.failed) os_append_to_file(path, bytes_span(&text));
+    if (!text.failed) os_append_to_file(path, bytes_span(&text), false);
     bytes_free(&text);
 }
 

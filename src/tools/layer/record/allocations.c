@@ -89,7 +89,7 @@ cl_int free_blocking_intel(cl_context context, void *pointer) {
     if (!release) return CL_INVALID_CONTEXT;
     lock_state();
     Allocation *allocation = pointer ? map_get(&by_base, pointer) : NULL;
-    while (allocation && allocation->pins) await_change(NULL);
+    while (allocation && allocation->pins) await_change(OS_FOREVER);
     if (allocation) allocation->is_live = false;
     unlock_state();
     return release(context, pointer);

@@ -10,9 +10,12 @@
 // A gated command waits for its gate alone: Intel's driver crashes if one of its events fails while another ends.
 #include "tools/layer/record/capture.h"
 
+#include "os/fork.h"
+#include "os/lock.h"
+#include "os/os.h"
+#include "os/thread.h"
 #include "tools/layer/record/programs.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,7 +113,7 @@ static bool see_through(Capture *capture) {
 static void *follow(void *argument) {
     Capture *capture = argument;
     lock_state();
-    while (!capture->is_enqueued) await_change(NULL);
+    while (!capture->is_enqueued) await_change(OS_FOREVER);
     unlock_state();
     cl_context context = capture->plan.reach.context;
     bool has_run = see_through(capture);
@@ -134,11 +137,9 @@ static void *follow(void *argument) {
 
 // The driver must not be torn down under a thread that is calling it.
 static void await_threads(void) {
-    struct timespec deadline;
-    timespec_get(&deadline, TIME_UTC);
-    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
+    uint64_t deadline_ns = os_now_ns() + EXIT_PATIENCE_SECONDS * UINT64_C(1000000000);
     lock_state();
-    while (thread_count && await_change(&deadline)) continue;
+    while (thread_count && await_change(deadline_ns)) continue;
     unlock_state();
 }
 
@@ -147,7 +148,7 @@ static void forget_threads(void) { thread_count = 0; }
 // A handler that is registered after the driver's own runs before them.
 static void prepare_for_exit(void) {
     atexit(await_threads);
-    pthread_atfork(NULL, NULL, forget_threads);
+    os_on_fork(NULL, NULL, forget_threads);
 }
 
 static cl_int enqueue_snapshot(Capture *capture, cl_command_queue queue, Snapshot *snapshot, Events waits) {
@@ -196,18 +197,18 @@ static cl_int enqueue_all(Capture *capture, const CapturedLaunch *launch, cl_int
 }
 
 cl_int enqueue_capturing(const CapturedLaunch *launch, CapturePlan *plan) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_exit);
+    static OsOnce once;
+    os_once(&once, prepare_for_exit);
     Capture *capture = calloc(1, sizeof *capture);
-    pthread_t thread;
-    if (!capture || pthread_create(&thread, NULL, follow, capture)) {
+
+    if (!capture || !os_start_thread("weft record", follow, capture)) {
         note(plan->slot.kernel, "skipped, because no thread could be started");
         give_back(&plan->slot);
         free_plan(plan);
         free(capture);
         return enqueue_plainly(launch);
     }
-    pthread_detach(thread);
+
     capture->plan = *plan;
     next.clRetainContext(plan->reach.context);
     cl_int fault, status = enqueue_all(capture, launch, &fault);

@@ -3,6 +3,7 @@
 #include "tools/layer/record/includes.h"
 
 #include "os/file.h"
+#include "os/path.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
 #include "tools/layer/record/macros.h"
@@ -60,7 +61,7 @@ static const char *normalised(Scan *scan, const char *path) {
             if (end > start) end = strrchr(start, '/');
         } else if (length > 1 || *path != '.') {
             *end++ = '/';
-            end = mempcpy(end, path, length);
+            end = (char *)memcpy(end, path, length) + length;
         }
         *end = 0;
     }
@@ -242,8 +243,8 @@ static void relocate(Scan *scan, json_t *program) {
 }
 
 void gather_includes(json_t *program) {
-    char working[PATH_MAX];
-    Scan scan = {.working_folder = working_folder(working, sizeof working) ? working : "/",
+    char working[OS_PATH_BYTES];
+    Scan scan = {.working_folder = os_working_directory(working) ? working : "/",
                  .folders = json_object(),
                  .headers = json_object_get(program, "headers")};
     scan.macros.arena = &scan.arena;

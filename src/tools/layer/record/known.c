@@ -1,8 +1,9 @@
 #include "tools/layer/record/known.h"
 
+#include "os/fork.h"
+#include "os/os.h"
 #include "util/map.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -12,21 +13,30 @@ typedef struct {
 
 cl_icd_dispatch next;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
+static OsLock lock;
+static atomic_uint changes;
 static Arena arena;
 static Map by_handle;
 
-void lock_state(void) { pthread_mutex_lock(&lock); }
-void unlock_state(void) { pthread_mutex_unlock(&lock); }
+void lock_state(void) { os_lock(&lock); }
+void unlock_state(void) { os_unlock(&lock); }
 
-__attribute__((constructor)) static void guard_forks(void) { pthread_atfork(lock_state, unlock_state, unlock_state); }
+__attribute__((constructor)) static void guard_forks(void) { os_on_fork(lock_state, unlock_state, unlock_state); }
 
-bool await_change(const struct timespec *deadline) {
-    return !(deadline ? pthread_cond_timedwait(&change, &lock, deadline) : pthread_cond_wait(&change, &lock));
+bool await_change(uint64_t deadline_ns) {
+    unsigned seen = changes;
+    uint64_t now = os_now_ns();
+    if (now >= deadline_ns) return false;
+    unlock_state();
+    os_sleep_on(&changes, seen, deadline_ns == OS_FOREVER ? OS_FOREVER : deadline_ns - now);
+    lock_state();
+    return true;
 }
 
-void announce_change(void) { pthread_cond_broadcast(&change); }
+void announce_change(void) {
+    changes++;
+    os_wake_all(&changes);
+}
 
 void know(const void *handle, KnownKind kind, json_t *record) {
     lock_state();

@@ -1,10 +1,9 @@
 // What the recorder knows of the application's objects, and the lock over all of its state.
 #pragma once
 
+#include "os/lock.h"
 #include "tools/common/api.h"
 #include "tools/common/text.h"
-
-#include <time.h>
 
 // The functions of the driver, or of the next layer.
 extern cl_icd_dispatch next;
@@ -13,7 +12,7 @@ extern cl_icd_dispatch next;
 void lock_state(void);
 void unlock_state(void);
 // With the lock held. A NULL deadline is none. Returns false once it has passed.
-bool await_change(const struct timespec *deadline);
+bool await_change(uint64_t deadline_ns);
 void announce_change(void);
 
 typedef enum { KNOWN_MEMORY, KNOWN_SAMPLER, KNOWN_QUEUE, KNOWN_PROGRAM, KNOWN_KERNEL, KNOWN_EVENT } KnownKind;

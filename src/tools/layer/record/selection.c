@@ -1,5 +1,6 @@
 #include "tools/layer/record/selection.h"
 
+#include "os/os.h"
 #include "tools/common/files.h"
 #include "tools/record/ledger.h"
 
@@ -29,7 +30,7 @@ bool start_selection(const char *output, const char *shared) {
 bool wants_kernel_named(const char *name) {
     const json_t *patterns = json_object_get(settings, "kernels");
     for (size_t i = 0; i < json_array_size(patterns); i++)
-        if (name_matches(name, json_string_value(json_array_get(patterns, i)))) return true;
+        if (os_name_matches(name, json_string_value(json_array_get(patterns, i)))) return true;
     return !json_array_size(patterns);
 }
 
@@ -94,7 +95,7 @@ static void close_remembering(Ledger *ledger, const Slot *slot) {
 static void name_file(Slot *slot, json_int_t number) {
     int length = snprintf(slot->file, sizeof slot->file, "%04lld-%.80s", number, slot->kernel);
     for (char *c = strchr(slot->file, '-') + 1; *c; c++)
-        if (!isascii(*c) || !isalnum(*c)) *c = '_';
+        if ((unsigned char)*c > 127 || !isalnum(*c)) *c = '_';
     snprintf(slot->file + length, sizeof slot->file - length, RECORDING_SUFFIX);
 }
 
@@ -137,7 +138,7 @@ static bool account(const Slot *slot, size_t size, bool is_finished) {
 }
 
 bool save(const Slot *slot, const RecordingWriter *writer, const json_t *manifest) {
-    char path[PATH_MAX];
+    char path[OS_PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s", folder, slot->file);
     size_t size = recording_write(writer, manifest, path);
     if (!size) note(slot->kernel, "skipped, because the file cannot be written (%s)", strerror(errno));
