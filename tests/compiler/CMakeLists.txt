@@ -5,7 +5,7 @@ foreach(name alone passes waiting)
                 ${WEFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
 endforeach()
 
-foreach(name forms semantics)
+foreach(name calls forms semantics)
   foreach(level avx2 sse4.2)
     weft_add_test(compiler_${name}_${level}_test ${CMAKE_COMMAND} -E env WEFT_CPU=${level}
                   $<TARGET_FILE:compiler_${name}_test>)

@@ -56,7 +56,7 @@ def test_item_inlines_and_gives_barriers_all_memory(dump):
 def test_item_copies_only_the_case_that_a_call_reaches(dump):
     cases = "".join(f"case {c}: p[{c}] = p[{c + 1}] * p[{c + 2}]; break;" for c in range(100))
     prefix = f"void pick(global float *p, int c) {{ switch (c) {{ {cases} }} }} void advance(int *c) {{ ++*c; }}"
-    ir = dump("int c = 6; advance(&c); pick(out, c); advance(&c); pick(out, c);", "simplify", prefix=prefix)
+    ir = dump("int c = 6; advance(&c); pick(out, c); advance(&c); pick(out, c);", "lower_ids", prefix=prefix)
     assert ir.count("fmul") == 2 and "call void @program" not in ir
 
 
@@ -255,3 +255,46 @@ def test_masks_cross_blocks_at_full_width_below_avx512(dump):
 def test_no_shuffle_takes_over_a_masked_load(dump):
     body = "out[i] = (uint)(n - i) < 256 ? in[n - i] : 7;"
     assert re.search(r"fence.*\n.*shufflevector", dump(body, "prepare_for_selection"))
+
+
+KEEP = "__attribute__((noinline))"
+
+
+def functions(ir):
+    return len(re.findall("^define", ir, re.M))
+
+
+def test_noinline_is_honoured_and_the_function_is_vectorised(dump):
+    prefix = f"{KEEP} float f(global const float *p, int at, float x) {{ return p[at] * x; }}"
+    ir = dump("out[i] = f(in, i, 2) + f(in, i + n, 3);", "clean", "--tier", "2", "--global", "64", prefix=prefix)
+    assert ir.count("call void @program.f") == 2 and "fmul <16 x float>" in ir and "gather" not in ir
+
+
+def test_a_function_with_a_barrier_is_inlined(dump):
+    prefix = f"{KEEP} void wait(void) {{ barrier(1); }} {KEEP} void outer(void) {{ wait(); }}"
+    assert functions(dump("out[i] = 1; outer(); out[i + 1] += 1; outer();", "lower_ids", prefix=prefix)) == 1
+
+
+@pytest.mark.parametrize("tier", ["1", "2"])
+def test_code_grows_with_the_source_and_not_with_its_paths(dump, tier):
+    prefix = "float f0(float x) { return sin(x); }"
+    prefix += "".join(f"float f{j + 1}(float x) {{ return f{j}(x) * f{j}(x + 1) - f{j}(-x); }}" for j in range(30))
+    assert dump("out[i] = f30(in[i]);", "lower_ids", "--tier", tier, prefix=prefix).count("\n") < 30000
+
+
+def test_the_second_tier_inlines_more(dump):
+    body = "float x = in[i];" + "x = tan(x) + 1;" * 80 + "out[i] = x;"
+    assert ["@weft._Z3tanf.call" in dump(body, "lower_ids", "--tier", tier) for tier in "12"] == [True, False]
+
+
+def test_a_private_array_stays_interleaved_in_a_subroutine(dump):
+    prefix = f"{KEEP} void fill(float *p, int n, float x) {{ for (int j = 0; j < n; j++) p[j] = x * j; }}"
+    body = "float a[50], b[60]; fill(a, n, in[i]); fill(b + 1, n, a[n / 2]); out[i] = b[n / 3];"
+    assert not re.search(
+        "gather|scatter|shufflevector <16 x float> %\\d+, <16 x float> %", dump(body, "clean", prefix=prefix)
+    )
+
+
+def test_a_long_function_is_cut_into_stretches(dump):
+    body = "float x = in[i];" + "if (x > n) x = x * in[n] + 1; x -= in[i + 1];" * 500 + "out[i] = x;"
+    assert functions(dump(body, "lower_ids")) > 3

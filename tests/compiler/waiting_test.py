@@ -9,6 +9,14 @@ NO, WIDE, ONE_LANE = "does not wait", "waits", "waits in one lane"
 F = "global float *f = (global float *)p;"
 SUM = "as_uint(as_float(old) + x)"
 
+KEEP = "__attribute__((noinline))"
+FUNCTIONS = f"""
+{KEEP} bool try_lock(volatile global uint *p) {{ return !atomic_xchg(p, 1); }}
+{KEEP} void lock(volatile global uint *p) {{ while (atomic_xchg(p, 1)) {{}} }}
+{KEEP} void add(volatile global uint *p, float x) {{
+    uint old; do old = *p; while (atomic_cmpxchg(p, old, {SUM}) != old);
+}}"""
+
 LOOPS = [
     (NO, "if (atomic_cmpxchg(p + i, 0, 1) == 0) atomic_inc(q);"),
     (NO, "if (atomic_xchg(p, 1) == 0) { q[0]++; atomic_xchg(p, 0); }"),
@@ -19,7 +27,8 @@ LOOPS = [
     (NO, f"uint seen = *p, old; do {{ old = seen; seen = atomic_cmpxchg(p, old, {SUM}); }} while (seen != old);"),
     (NO, f"for (int j = 0; j < n; j++) {{ uint old; do old = *p; while (atomic_cmpxchg(p, old, {SUM}) != old); }}"),
     (NO, "uint old = atomic_load(a); while (!atomic_compare_exchange_weak(a, &old, old * 3)) {}"),
-    (NO, "uint old = *p; while (old > i) { uint seen = atomic_cmpxchg(p, old, i); if (seen == old) break; old = seen; }"),
+    (NO, "uint old = *p; while (old > i) { uint seen = atomic_cmpxchg(p, old, i);"
+         " if (seen == old) break; old = seen; }"),
     (NO, f"uint old = 0; for (bool done = false; !done;) {{ uint seen = atomic_cmpxchg(p, old, {SUM});"
          " if (seen == old) done = true; else old = seen; }"),
     (NO, f"{F} union {{ uint u; float f; }} old, new; do {{ old.f = f[i]; new.f = sin(old.f); }}"
@@ -40,6 +49,9 @@ LOOPS = [
     (ONE_LANE, "uint old; do old = *p & ~1; while (atomic_cmpxchg(p, old, old | 1) != old); atomic_dec(p);"),
     (ONE_LANE, "while (atomic_dec(p) != 1) atomic_inc(p); q[0]++; atomic_inc(p);"),
     (ONE_LANE, "if (get_local_id(0) == 1) while (!*p) {} else *p = 1;"),
+    (NO, "for (int j = 0; j < n; j++) add(p + j, x);"),
+    (ONE_LANE, "lock(p); q[0]++; *p = 0;"),
+    (ONE_LANE, "while (!try_lock(p)) {} q[0]++; *p = 0;"),
 ]  # fmt: skip
 
 
@@ -47,7 +59,7 @@ LOOPS = [
 def test_loop(tmp_path, kind, body):
     source = tmp_path / "k.cl"
     source.write_text(
-        "kernel void k(volatile global uint *p, global uint *q, float x, uint n) {"
+        f"{FUNCTIONS} kernel void k(volatile global uint *p, global uint *q, float x, uint n) {{"
         f" uint i = get_global_id(0); global atomic_uint *a = (global atomic_uint *)p; {body} q[i + 9] = q[i] * 3; }}"
     )
     command = [

@@ -85,7 +85,7 @@ static void add_writes(Slice *s, Value pointer) {
             ValueList targets = written_pointers(arena, inst);
             for (unsigned i = 0; i < targets.count; i++) {
                 Value other = origin_of(arena, targets.items[i]);
-                if (!origin || !other || other == origin) add(s, inst);
+                if (may_be_same_origin(origin, other)) add(s, inst);
             }
         }
 }

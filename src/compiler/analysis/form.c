@@ -1,6 +1,7 @@
 #include "compiler/analysis/form.h"
 
 #include "compiler/analysis/cfg.h"
+#include "compiler/ir/subroutines.h"
 
 #include <assert.h>
 
@@ -8,7 +9,8 @@ static void assert_inlined(Value inst) {
     if (!LLVMIsACallInst(inst)) return;
     Value callee = LLVMGetCalledValue(inst);
     assert(LLVMIsAFunction(callee));
-    assert(LLVMIsDeclaration(callee) || has_attribute(callee, LLVMAttributeFunctionIndex, "cold"));
+    assert(LLVMIsDeclaration(callee) || is_subroutine(callee) ||
+           has_attribute(callee, LLVMAttributeFunctionIndex, "cold"));
 }
 
 static void assert_defined(Value inst) {

@@ -1,4 +1,5 @@
 #include "compiler/analysis/pointers.h"
+#include "compiler/ir/subroutines.h"
 
 #include <string.h>
 
@@ -73,19 +74,21 @@ ValueList written_pointers(Arena *arena, Value inst) {
     if (address_operand(inst) >= 0 && !LLVMIsALoadInst(inst))
         PUSH(arena, pointers, operand(inst, address_operand(inst)));
     if (!LLVMIsACallInst(inst) || is_pure_call(inst) || is_barrier(inst)) return pointers;
-    for (unsigned i = 0; i < (LLVMIsAMemIntrinsic(inst) ? 1 : LLVMGetNumArgOperands(inst)); i++)
+    for (unsigned i = is_subroutine_call(inst) ? PARAM_ROOTS : 0;
+         i < (LLVMIsAMemIntrinsic(inst) ? 1 : LLVMGetNumArgOperands(inst)); i++)
         if (is_pointer(LLVMTypeOf(operand(inst, i)))) PUSH(arena, pointers, operand(inst, i));
     return pointers;
 }
 
 bool is_private(Arena *arena, Value pointer) {
     Value origin = is_pointer(LLVMTypeOf(pointer)) ? origin_of(arena, pointer) : NULL;
-    return origin && LLVMIsAAllocaInst(origin);
+    return origin && (LLVMIsAAllocaInst(origin) || (parameter_facts(origin) & POINTS_TO_PRIVATE));
 }
 
 static bool is_unshared_origin(const Unit *unit, Value origin) {
     const Root *root = root_of_param(unit, origin);
     if (root) return root->kind != ROOT_BUFFER;
+    if (parameter_facts(origin) & POINTS_TO_UNSHARED) return true;
     return param_index(origin) == PARAM_PRIVATE || LLVMGetPointerAddressSpace(LLVMTypeOf(origin)) == SPACE_LOCAL;
 }
 
@@ -98,7 +101,7 @@ bool is_unshared(const Unit *unit, Value pointer) {
 
 static bool is_distinct_origin(const Unit *unit, Value origin) {
     const Root *root = root_of_param(unit, origin);
-    return root ? root->distinct : LLVMIsAArgument(origin) || LLVMIsAGlobalVariable(origin);
+    return root ? root->distinct : param_index(origin) >= 0 || LLVMIsAGlobalVariable(origin);
 }
 
 static bool is_read_only_origin(Value origin) {
@@ -109,8 +112,20 @@ bool origins_may_overlap(const Unit *unit, Value a, Value b) {
     if (is_read_only_origin(a) || is_read_only_origin(b)) return false;
     // A pointer that was loaded or computed may be a copy of any other.
     if (!a || !b || a == b || LLVMIsAInstruction(a) || LLVMIsAInstruction(b)) return true;
+    // A subroutine reaches a variable of a caller either through a parameter or as interleaved memory, never both.
+    if (is_own_parameter(a) || is_own_parameter(b))
+        return param_index(a) != PARAM_PRIVATE && param_index(b) != PARAM_PRIVATE;
     if (LLVMIsAGlobalVariable(a) || LLVMIsAGlobalVariable(b)) return LLVMIsAConstantExpr(a) || LLVMIsAConstantExpr(b);
     return !is_distinct_origin(unit, a) && !is_distinct_origin(unit, b);
+}
+
+bool is_small_origin(const Unit *unit, Value origin) {
+    const Root *root = root_of_param(unit, origin);
+    if (root) return root->kind != ROOT_BUFFER || assumes(unit, ASSUME_SMALL_OBJECTS);
+    if (is_own_parameter(origin)) return parameter_facts(origin) & POINTS_TO_SMALL;
+    if (LLVMIsAGlobalVariable(origin)) return size_of(&unit->ir, LLVMGlobalGetValueType(origin)) < SMALL_OBJECT_BYTES;
+    if (image_with_pixels(unit, origin)) return assumes(unit, ASSUME_SMALL_OBJECTS);
+    return LLVMIsAArgument(origin) || LLVMIsAAllocaInst(origin);
 }
 
 bool is_launch_data(Value pointer) {
@@ -155,3 +170,5 @@ Value known_argument(const Unit *unit, Value load) {
     Type bits = integer_for(ir, type);
     return LLVMConstBitCast(LLVMConstIntOfArbitraryPrecision(bits, (unsigned)(size + 7) / 8, words), type);
 }
+
+bool may_be_same_origin(Value a, Value b) { return !a || !b || a == b || (is_own_parameter(a) && is_own_parameter(b)); }

@@ -21,7 +21,8 @@ Value strip_offsets(Value pointer);
 // Takes the constant part off an address that cpu/lower/addresses.c has lowered.
 Value without_constant_offset(Value pointer, int64_t *offset);
 
-// The values that a pointer may be an offset from, looking through phis and selects too.
+// The values that a pointer may be an offset from, looking through phis and selects too. A subroutine's own
+// parameter is one, and may point anywhere in any object that its facts allow.
 ValueList origins_of(Arena *arena, Value pointer);
 // The only origin, or NULL.
 Value origin_of(Arena *arena, Value pointer);
@@ -35,6 +36,8 @@ bool is_private(Arena *arena, Value pointer);
 bool is_unshared(const Unit *unit, Value pointer);
 // Whether memory reached from these two origins, either of which may be NULL, can overlap.
 bool origins_may_overlap(const Unit *unit, Value a, Value b);
+// Whether its object is below SMALL_OBJECT_BYTES.
+bool is_small_origin(const Unit *unit, Value origin);
 // Whether the address is in the launch record or the argument block, which never change and can always be read.
 bool is_launch_data(Value pointer);
 // The image argument whose pixel pointer this value is, or NULL.
@@ -45,3 +48,6 @@ void want_buffer_size(Unit *unit, Value pointer);
 const Root *root_of_pointer(const Unit *unit, Value pointer);
 // The value of a load from the argument block, if the variant knows it.
 Value known_argument(const Unit *unit, Value load);
+
+// Whether two origins, either of which may be NULL, can be the same private variable or the same argument.
+bool may_be_same_origin(Value a, Value b);

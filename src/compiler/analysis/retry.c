@@ -68,7 +68,7 @@ static void forget_written(Solo *r, Value inst) {
         Value origin = origin_of(r->ir->arena, targets.items[t]);
         unsigned kept = 0;
         for (const Cell *cell = r->memory.items; cell && cell < r->memory.items + r->memory.count; cell++)
-            if (origin && cell->origin && origin != cell->origin) r->memory.items[kept++] = *cell;
+            if (!may_be_same_origin(origin, cell->origin)) r->memory.items[kept++] = *cell;
         r->memory.count = kept;
     }
 }

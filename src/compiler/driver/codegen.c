@@ -23,7 +23,8 @@ bool emit_code(Unit *unit) {
     char *error;
     LLVMMemoryBufferRef buffer;
     unit->code->info.stack_bytes = bound_stack(unit);
-    unsigned size = instruction_count(unit->run);
+    uint64_t size = 0;
+    EACH_FUNCTION(function, unit->ir.module) size = larger(size, instruction_count(function));
     set_effort(unit->target, unit->key->tier < 2         ? EFFORT_QUICK
                              : size > HUGE_FUNCTION_SIZE ? EFFORT_LINEAR
                                                          : EFFORT_FULL);

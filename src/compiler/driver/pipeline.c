@@ -6,6 +6,7 @@
 #include "compiler/driver/alone.h"
 #include "compiler/driver/codegen.h"
 #include "compiler/driver/machine.h"
+#include "compiler/ir/subroutines.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -19,6 +20,8 @@ typedef enum {
     ONCE,
     MODULE = ONCE,
     ITEM,
+    BODIES, // the item function and the subroutines, callers first
+    SUBROUTINES,
     EVERY_FUNCTION,
     COLD_FUNCTIONS,
     CUT_REGIONS,
@@ -43,6 +46,8 @@ enum {
     SPLIT_IN_VAIN = 1 << 13,
     UNROLLS_ROWS = 1 << 14,
     IRREDUCIBLE = 1 << 15, // this one is about each function of the scope
+    CALLS = 1 << 16,
+    CALLED = 1 << 17, // there were subroutines, though they may be inlined by now
 };
 
 typedef struct {
@@ -71,6 +76,8 @@ static unsigned conditions_of(const Unit *unit) {
                     (checks   ? SERIAL | CHECKS | INLINES
                      : debugs ? SERIAL | DEBUGS
                               : VECTORISES | INLINES);
+    if (unit->has_subroutines) held |= CALLS;
+    if (unit->had_subroutines) held |= CALLED;
     if (unit->changed) held |= CHANGED;
     if (!unit->gang.lanes) held |= NO_GANG;
     if (unit->unrolls_rows) held |= UNROLLS_ROWS;
@@ -78,17 +85,22 @@ static unsigned conditions_of(const Unit *unit) {
     return held | SPLITS_VECTORS | (unit->has_vectors ? SCALARISES : 0) | (unit->gang.lanes == 1 ? SPLIT_IN_VAIN : 0);
 }
 
+static bool is_in_scope(Value function, Scope scope) {
+    if (scope == COLD_FUNCTIONS) return has_attribute(function, LLVMAttributeFunctionIndex, "cold");
+    return scope == EVERY_FUNCTION || (scope == VECTOR_CODE && has_mark(function, VECTOR_CODE_MARK));
+}
+
 static ValueList functions_in(const Unit *unit, Scope scope) {
-    Arena *arena = unit->ir.arena;
     ValueList functions = {0};
-    if (scope == ITEM) PUSH(arena, functions, unit->item);
-    if (scope == VECTOR_CODE) PUSH(arena, functions, unit->run);
-    if (scope == CUT_REGIONS && unit->regions.count > 1) return unit->regions;
-    if (scope != EVERY_FUNCTION && scope != COLD_FUNCTIONS) return functions;
+    if (scope == CUT_REGIONS) return unit->regions.count > 1 ? unit->regions : functions;
+    if (scope == ITEM || scope == BODIES || scope == SUBROUTINES) {
+        functions = list_bodies(unit);
+        if (scope == SUBROUTINES) functions.items++, functions.count--;
+        if (scope == ITEM) functions.count = 1;
+        return functions;
+    }
     EACH_FUNCTION(function, unit->ir.module)
-        if (!LLVMIsDeclaration(function) &&
-            (scope == EVERY_FUNCTION || has_attribute(function, LLVMAttributeFunctionIndex, "cold")))
-            PUSH(arena, functions, function);
+        if (!LLVMIsDeclaration(function) && is_in_scope(function, scope)) PUSH(unit->ir.arena, functions, function);
     return functions;
 }
 

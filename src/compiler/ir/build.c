@@ -183,3 +183,8 @@ void move_blocks(Value from, Value to) {
         LLVMAppendExistingBasicBlock(to, block);
     }
 }
+
+void start_function(const Ir *ir, Value function) {
+    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, "entry"));
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+}

@@ -133,7 +133,8 @@ Value incoming_from(Value phi, LLVMBasicBlockRef block) {
 static unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }
 
 void add_attribute(const Ir *ir, Value function, LLVMAttributeIndex index, const char *name, uint64_t value) {
-    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(ir->context, attribute_kind(name), value));
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(ir->context, attribute_kind(name), value);
+    (LLVMIsACallInst(function) ? LLVMAddCallSiteAttribute : LLVMAddAttributeAtIndex)(function, index, attribute);
 }
 
 void remove_attribute(Value function, LLVMAttributeIndex index, const char *name) {
@@ -173,4 +174,16 @@ void set_mark(Value function, const char *name) { LLVMAddTargetDependentFunction
 
 bool has_mark(Value function, const char *name) {
     return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, (unsigned)strlen(name));
+}
+
+unsigned position_of(Value param) {
+    unsigned index = 0;
+    while ((param = LLVMGetPreviousParam(param))) index++;
+    return index;
+}
+
+Value first_non_phi(LLVMBasicBlockRef block) {
+    Value inst = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(inst)) inst = LLVMGetNextInstruction(inst);
+    return inst;
 }

@@ -72,8 +72,10 @@ Value *arguments_of(const Ir *ir, Value call);
 bool is_pure_call(Value call);
 // Whether the value has any of these fast-math flags.
 bool allows(Value value, LLVMFastMathFlags flags);
+Value first_non_phi(LLVMBasicBlockRef block);
 Value incoming_from(Value phi, LLVMBasicBlockRef block);
 static inline Value function_of(Value inst) { return LLVMGetBasicBlockParent(LLVMGetInstructionParent(inst)); }
+unsigned position_of(Value param);
 unsigned instruction_count(Value function);
 
 void add_attribute(const Ir *ir, Value function, LLVMAttributeIndex index, const char *name, uint64_t value);
@@ -88,6 +90,8 @@ unsigned metadata_kind(const Ir *ir, const char *name);
 void build_before(const Ir *ir, Value inst);
 void replace(Value inst, Value with);
 LLVMBasicBlockRef new_block(const Ir *ir, const char *name);
+// Gives it an entry block, and puts the builder there.
+void start_function(const Ir *ir, Value function);
 void move_blocks(Value from, Value to);
 // Moves all that precedes `inst` in its block, phis included, into a new block that jumps to the old one.
 LLVMBasicBlockRef split_before(const Ir *ir, Value inst);

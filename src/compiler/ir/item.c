@@ -12,7 +12,7 @@ void set_target_attributes(const Unit *unit, Value function) {
     LLVMAddTargetDependentFunctionAttr(function, "no-builtins", "");
 }
 
-void describe_parameters(const Unit *unit, Value function) {
+void describe_parameters(const Unit *unit, Value function, bool has_roots) {
     const Ir *ir = &unit->ir;
     const uint64_t sizes[] = {[PARAM_LAUNCH] = sizeof(Launch), [PARAM_ARGS] = unit->request->kernel->block_size};
     set_target_attributes(unit, function);
@@ -23,7 +23,7 @@ void describe_parameters(const Unit *unit, Value function) {
         if (sizes[i]) add_attribute(ir, function, i + 1, "dereferenceable", sizes[i]);
     }
     add_attribute(ir, function, PARAM_PRIVATE + 1, "noalias", 0);
-    for (unsigned i = 0; i < unit->roots.count; i++)
+    for (unsigned i = 0; has_roots && i < unit->roots.count; i++)
         if (unit->roots.items[i].distinct) add_attribute(ir, function, PARAM_ROOTS + i + 1, "noalias", 0);
 }
 
@@ -34,7 +34,7 @@ void declare_item(Unit *unit) {
     for (unsigned i = 0; i < count; i++)
         types[i] = i < PARAM_GROUP || i >= PARAM_ROOTS ? ir->pointer : i < PARAM_COORD ? ir->i64 : ir->i32;
     unit->item = LLVMAddFunction(ir->module, ITEM_NAME, LLVMFunctionType(ir->none, types, count, false));
-    describe_parameters(unit, unit->item);
+    describe_parameters(unit, unit->item, true);
 }
 
 void retarget_module(Unit *unit) {

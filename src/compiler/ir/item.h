@@ -6,7 +6,7 @@
 // Sets `unit->item` to a new function with a parameter for each root.
 void declare_item(Unit *unit);
 // Gives such a function what is known of its pointers.
-void describe_parameters(const Unit *unit, Value function);
+void describe_parameters(const Unit *unit, Value function, bool has_roots);
 // Makes any function fit for the unit's target.
 void set_target_attributes(const Unit *unit, Value function);
 

@@ -1,4 +1,5 @@
 #include "compiler/ir/unit.h"
+#include "compiler/ir/subroutines.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -37,10 +38,7 @@ void remark(Unit *unit, Value inst, const char *kind, const char *text) {
 }
 
 int param_index(Value value) {
-    if (!LLVMIsAArgument(value)) return -1;
-    int index = 0;
-    while ((value = LLVMGetPreviousParam(value))) index++;
-    return index;
+    return LLVMIsAArgument(value) && !is_own_parameter(value) ? (int)position_of(value) : -1;
 }
 
 const Root *root_of_param(const Unit *unit, Value value) {

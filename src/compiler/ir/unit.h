@@ -1,7 +1,7 @@
 // The state of one compilation, which each pass of the pipeline advances.
 //
-// The passes work on the *item function*: the code of one work-item, with everything inlined. Its parameters are
-// those below, then one pointer for each root.
+// The passes work on the *item function*: the code of one work-item. Its parameters are the standard ones below, then
+// one pointer for each root. What it calls is inlined, or is a subroutine: see ir/subroutines.h.
 #pragma once
 
 #include "compiler/ir/code.h"
@@ -70,9 +70,9 @@ typedef struct Unit {
     bool verifies; // WEFT_VERIFY is set
     bool changed;  // the last pass of ours has left work for the rows that ask for CHANGED
 
-    Value item; // the kernel, until the item function is built
+    Value item; // the kernel, until the item function is built; or the function that a row of the pipeline is run on
     LIST(Root) roots;
-    bool has_barriers, has_sub_groups, has_local_memory;
+    bool has_barriers, has_sub_groups, has_local_memory, has_subroutines, had_subroutines;
     bool waits_for_lanes; // a work-item may wait for one that lockstep would hold back
     bool one_lane;        // a gang is one work-item, and the code stays as the kernel has it
     bool keeps_vectors;   // the kernel's vector types stay whole, so a part is one work-item
@@ -83,9 +83,10 @@ typedef struct Unit {
     uint64_t extent[3];     // of the coordinates, or 0 where it is unknown
     uint64_t local_bytes;   // of scratch memory, at its start
     uint64_t private_bytes; // for each work-item
+    Map placements;         // see cpu/lower/placement.h
     GangForm gang;
     ValueList regions; // functions like the item function; the first is where the kernel starts
-    Value run;         // the vector code
+    Value run;         // the vector code, while it is emitted
     LIST(Type) slots;  // what regions hand to one another
     struct LaneCounters *lane_counters;
     struct Snapshot *snapshot; // see driver/snapshot.c
@@ -107,7 +108,7 @@ void remark(Unit *unit, Value inst, const char *kind, const char *text);
 
 // Returns its offset in scratch memory.
 uint64_t reserve_local(Unit *unit, uint64_t bytes, uint64_t alignment);
-// The position of a parameter, or -1 for any other value.
+// The position of a standard parameter or a root, or -1 for any other value.
 int param_index(Value value);
 // The root that a parameter stands for, or NULL.
 const Root *root_of_param(const Unit *unit, Value value);

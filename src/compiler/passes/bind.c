@@ -1,6 +1,6 @@
 // Ties the inlined kernel to the item function's parameters: local variables become roots, and barriers take them all.
 //
-// Needs: calls are inlined.
+// Needs: the functions with barriers and local variables are inlined.
 // Guarantees: FORM_INLINED, or a refusal. A barrier reads and writes every root.
 #include "compiler/ir/unit.h"
 
@@ -45,7 +45,7 @@ static void replace_barrier(Unit *unit, Value call) {
     LLVMInstructionEraseFromParent(call);
 }
 
-static bool bind_instruction(Unit *unit, const Map *roots, Value inst) {
+static void bind_instruction(Unit *unit, const Map *roots, Value inst) {
     const Ir *ir = &unit->ir;
     for (int i = 0; roots->count && i < LLVMGetNumOperands(inst); i++) {
         if (!LLVMIsAConstant(operand(inst, i))) continue;
@@ -53,11 +53,6 @@ static bool bind_instruction(Unit *unit, const Map *roots, Value inst) {
         if (LLVMGetInstructionParent(inst) == LLVMGetEntryBasicBlock(unit->item)) build_before(ir, inst);
         LLVMSetOperand(inst, i, without_local_variables(unit, roots, operand(inst, i)));
     }
-    if (!LLVMIsACallInst(inst)) return true;
-    Value callee = LLVMGetCalledValue(inst);
-    if (!LLVMIsAFunction(callee)) return refuse(unit, "calls through pointers and inline assembly are not supported");
-    if (has_attribute(callee, LLVMAttributeFunctionIndex, "alwaysinline") && !LLVMIsDeclaration(callee))
-        return refuse(unit, "'%s' is recursive, or is called with the wrong types", name_of(callee));
     if (is_primitive(inst, PRIMITIVE_LIBRARY_BARRIER)) {
         replace_barrier(unit, inst);
     } else if (is_primitive(inst, PRIMITIVE_GROUP_MEMORY)) {
@@ -65,7 +60,6 @@ static bool bind_instruction(Unit *unit, const Map *roots, Value inst) {
         Value memory = item_param(unit, PARAM_ROOTS + unit->roots.count - 1);
         replace(inst, LLVMBuildPointerCast(ir->builder, memory, LLVMTypeOf(inst), ""));
     }
-    return true;
 }
 
 bool bind_roots(Unit *unit) {
@@ -74,7 +68,18 @@ bool bind_roots(Unit *unit) {
     while (next < unit->roots.count && unit->roots.items[next].kind < ROOT_LOCAL_VARIABLE) next++;
     EACH_GLOBAL(global, unit->ir.module)
         if (is_local_variable(global)) map_put(unit->ir.arena, &roots, global, item_param(unit, PARAM_ROOTS + next++));
-    EACH_INSTRUCTION(inst, unit->item)
-        if (!bind_instruction(unit, &roots, inst)) return false;
+    EACH_INSTRUCTION(inst, unit->item) bind_instruction(unit, &roots, inst);
+    return true;
+}
+
+bool check_calls(Unit *unit) {
+    EACH_INSTRUCTION(inst, unit->item) {
+        if (!LLVMIsACallInst(inst)) continue;
+        Value callee = LLVMGetCalledValue(inst);
+        if (!LLVMIsAFunction(callee))
+            return refuse(unit, "calls through pointers and inline assembly are not supported");
+        if (has_attribute(callee, LLVMAttributeFunctionIndex, "alwaysinline") && !LLVMIsDeclaration(callee))
+            return refuse(unit, "'%s' is called with the wrong types", name_of(callee));
+    }
     return true;
 }

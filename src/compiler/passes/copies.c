@@ -59,7 +59,8 @@ static void copy_in_loop(const Ir *ir, const Copy *copy, Value call) {
 
 // Pieces match the elements of a private array, since they decide how it is interleaved.
 static unsigned piece_size(const Ir *ir, Value pointer) {
-    Type type = is_private(ir->arena, pointer) ? LLVMGetAllocatedType(origin_of(ir->arena, pointer)) : ir->i32;
+    Value origin = is_private(ir->arena, pointer) ? LLVMIsAAllocaInst(origin_of(ir->arena, pointer)) : NULL;
+    Type type = origin ? LLVMGetAllocatedType(origin) : ir->i32;
     while (is_kind(type, LLVMArrayTypeKind) || is_vector(type) ||
            (is_kind(type, LLVMStructTypeKind) && LLVMCountStructElementTypes(type)))
         type = is_kind(type, LLVMStructTypeKind) ? LLVMStructGetTypeAtIndex(type, 0) : LLVMGetElementType(type);

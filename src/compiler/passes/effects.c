@@ -5,6 +5,7 @@
 // Guarantees: a pointer of unknown origin counts as reaching every argument. Changes no code.
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 
 static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
@@ -16,6 +17,8 @@ static void record_pointer(Unit *unit, Value pointer, bool reads, bool writes) {
         const ArgInfo *image = image_with_pixels(unit, origin);
         uint64_t argument = image ? (uint64_t)(image - unit->request->kernel->args) : root ? root->argument : 0;
         if (root) root->read |= reads;
+        if (is_own_parameter(origin))
+            add_parameter_facts(&unit->ir, origin, (reads ? IS_READ_THROUGH : 0) | (writes ? IS_WRITTEN_THROUGH : 0));
         if (writes && (image || (root && root->kind == ROOT_BUFFER)) && argument < 64)
             info->written_args |= UINT64_C(1) << argument;
         if (!image && !LLVMIsAArgument(origin) && !LLVMIsAAllocaInst(origin) && !LLVMIsAGlobalVariable(origin)) {
@@ -34,16 +37,28 @@ static bool publishes(Value inst) {
     return !LLVMIsAtomicSingleThread(inst) && LLVMGetOrdering(inst) > LLVMAtomicOrderingMonotonic;
 }
 
+static void record_call(Unit *unit, Value call) {
+    bool is_known = is_subroutine_call(call);
+    for (unsigned i = is_known ? PARAM_ROOTS : 0; i < LLVMGetNumArgOperands(call); i++) {
+        if (!is_pointer(LLVMTypeOf(operand(call, i)))) continue;
+        unsigned facts = is_known ? parameter_facts(LLVMGetParam(LLVMGetCalledValue(call), i)) : 0;
+        bool reads = !is_known || (facts & IS_READ_THROUGH);
+        bool writes = is_known ? facts & IS_WRITTEN_THROUGH : i == 0 || !LLVMIsAMemIntrinsic(call);
+        if (reads || writes) record_pointer(unit, operand(call, i), reads, writes);
+    }
+}
+
 bool record_effects(Unit *unit) {
-    assert_form(unit, unit->item, FORM_INLINED);
-    EACH_INSTRUCTION(inst, unit->item) {
-        for (unsigned r = 0; publishes(inst) && r < unit->roots.count; r++) unit->roots.items[r].large = false;
-        if (address_operand(inst) >= 0)
-            record_pointer(unit, operand(inst, address_operand(inst)), !LLVMIsAStoreInst(inst), !LLVMIsALoadInst(inst));
-        if (!LLVMIsACallInst(inst) || is_barrier(inst)) continue;
-        for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++)
-            if (is_pointer(LLVMTypeOf(operand(inst, i))))
-                record_pointer(unit, operand(inst, i), true, i == 0 || !LLVMIsAMemIntrinsic(inst));
+    ValueList bodies = list_bodies(unit);
+    for (unsigned b = bodies.count; b-- > 0;) {
+        assert_form(unit, bodies.items[b], FORM_INLINED);
+        EACH_INSTRUCTION(inst, bodies.items[b]) {
+            for (unsigned r = 0; publishes(inst) && r < unit->roots.count; r++) unit->roots.items[r].large = false;
+            if (address_operand(inst) >= 0)
+                record_pointer(unit, operand(inst, address_operand(inst)), !LLVMIsAStoreInst(inst),
+                               !LLVMIsALoadInst(inst));
+            if (LLVMIsACallInst(inst) && !is_barrier(inst)) record_call(unit, inst);
+        }
     }
     return true;
 }

@@ -3,6 +3,7 @@
 // Needs: portable IR whose runtime calls are lowered.
 // Guarantees: the program's functions start with PROGRAM_PREFIX, and `restrict` promises nothing.
 #include "compiler/ir/item.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 #include "compiler/library/library.h"
 
@@ -29,6 +30,9 @@ static void prepare_function(Unit *unit, Value function) {
     EACH_INSTRUCTION(inst, function)
         if (LLVMIsACallInst(inst)) prepare_call(inst);
     if (is_cold_built_in(function)) return;
+    if (has_attribute(function, LLVMAttributeFunctionIndex, "noinline") &&
+        !has_attribute(function, LLVMAttributeFunctionIndex, "optnone"))
+        set_mark(function, NOINLINE_MARK);
     remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(&unit->ir, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);

@@ -77,8 +77,7 @@ static void call_kernel(Unit *unit, Value kernel) {
     const Ir *ir = &unit->ir;
     const KernelInfo *info = unit->request->kernel;
     Value *args = NEW(ir->arena, Value, info->arg_count);
-    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, unit->item, ""));
-    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    start_function(ir, unit->item);
     for (unsigned i = 0, root = PARAM_ROOTS; i < info->arg_count; i++) {
         Type type = LLVMTypeOf(LLVMGetParam(kernel, i));
         args[i] = is_root_argument(&info->args[i])

@@ -1,10 +1,11 @@
 // Finds out what the time of a work-item depends on, so that the runtime knows when an earlier launch predicts it.
 // Only loops and copies count: they have no bound in the size of the code.
 //
-// Needs: FORM_NORMAL. Changes nothing.
+// Needs: FORM_NORMAL, and that the item function is done first. Changes nothing.
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 
 static void note_argument_at(Unit *unit, uint64_t offset) {
@@ -21,8 +22,9 @@ static void note_argument_at(Unit *unit, uint64_t offset) {
 static void note_cause(Unit *unit, Value value) {
     const Root *root = root_of_param(unit, value);
     if (root && root->kind == ROOT_BUFFER) note_argument_at(unit, root->offset);
-    if (LLVMIsACallInst(value) && LLVMGetFirstUse(value) && !is_pure_call(value) && !is_sub_group_call(value))
-        unit->code->info.length = LENGTH_UNKNOWN;
+    bool is_opaque =
+        LLVMIsACallInst(value) && LLVMGetFirstUse(value) && !is_pure_call(value) && !is_sub_group_call(value);
+    if (is_opaque || is_subroutine_call(value)) unit->code->info.length = LENGTH_UNKNOWN;
     if (address_operand(value) < 0 || LLVMIsAStoreInst(value)) return;
     Address from = split_address(&unit->ir, operand(value, 0));
     if (param_index(from.base) == PARAM_ARGS && !from.terms.count)
@@ -43,6 +45,10 @@ bool find_length(Unit *unit) {
             if (LLVMIsATerminatorInst(inst) && is_header(cfg->blocks.items[b])) PUSH(ir->arena, roots, inst);
         }
     if (!roots.count) return true;
+    if (is_subroutine(unit->item)) {
+        unit->code->info.length = LENGTH_UNKNOWN;
+        return true;
+    }
     Dependences dependences = analyse_dependences(ir, cfg);
     ValueList causes = backward_slice(&dependences, NULL, roots);
     unit->code->info.length = LENGTH_OF_LAUNCH;

@@ -2,13 +2,15 @@
 // is no lock-free retry. Also keeps LLVM from moving accesses past the atomics with which work-items talk, as programs
 // for OpenCL 1.x count on that without a fence.
 //
-// Needs: simple loops. Calls are inlined, and nothing of the launch is folded in, so that all variants agree on
-// `waits`. Guarantees: a kernel that waits keeps nothing of global memory in registers across an atomic or volatile
-// access, and has no streaming stores. It has one lane if a work-item might wait for one that precedes it in its gang.
+// Needs: simple loops. Subroutines are as the source alone decides, and nothing of the launch is folded in, so that all
+// variants agree on `waits`. Guarantees: a kernel that waits keeps nothing of global memory in registers across an
+// atomic or volatile access, and has no streaming stores. It has one lane if a work-item might wait for one that
+// precedes it in its gang.
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
 #include "compiler/analysis/retry.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 
 #include <string.h>
@@ -19,14 +21,21 @@ static bool has_atomics(Value function) {
     return false;
 }
 
+#define LISTENS_MARK "weft.listens"
+#define FENCES_MARK "weft.fences"
+
 // Whether its result may tell what other work-items have done meanwhile. Calls that do so are those on pipes.
 static bool listens(Arena *arena, Value inst) {
+    if (is_subroutine_call(inst)) return has_mark(LLVMGetCalledValue(inst), LISTENS_MARK);
     if (!LLVMGetFirstUse(inst)) return false;
     if (LLVMIsACallInst(inst)) return has_atomics(LLVMGetCalledValue(inst));
     return address_operand(inst) >= 0 && !is_plain_access(inst) && !is_private(arena, operand(inst, 0));
 }
 
-static bool is_device_fence(Value inst) { return LLVMIsAFenceInst(inst) && !LLVMIsAtomicSingleThread(inst); }
+static bool is_device_fence(Value inst) {
+    if (is_subroutine_call(inst)) return has_mark(LLVMGetCalledValue(inst), FENCES_MARK);
+    return LLVMIsAFenceInst(inst) && !LLVMIsAtomicSingleThread(inst);
+}
 
 static bool has_device_fence(const Cfg *cfg, const Loop *loop) {
     for (unsigned b = loop->header->index; b <= loop->last; b++)
@@ -44,7 +53,8 @@ static ValueList find_polls(const Dependences *dependences, const Loop *loop) {
         Value inst = slice.items[i];
         bool rereads = is_fenced && LLVMIsALoadInst(inst) && !is_private(ir->arena, operand(inst, 0)) &&
                        !is_launch_data(operand(inst, 0));
-        if (rereads || listens(ir->arena, inst)) PUSH(ir->arena, polls, inst);
+        bool may_reread = is_fenced && is_subroutine_call(inst);
+        if (rereads || may_reread || listens(ir->arena, inst)) PUSH(ir->arena, polls, inst);
     }
     return polls.count && !is_retry(ir, dependences->cfg, loop) ? polls : (ValueList){0};
 }
@@ -74,6 +84,7 @@ static bool is_for_first_item(const Block *block) {
 // others poll.
 static bool is_written_elsewhere(const Unit *unit, Value poll) {
     Arena *arena = unit->ir.arena;
+    if (unit->has_subroutines) return true;
     Value origin = origin_of(arena, operand(poll, 0));
     EACH_INSTRUCTION(inst, unit->item) {
         ValueList targets = written_pointers(arena, inst);
@@ -85,8 +96,8 @@ static bool is_written_elsewhere(const Unit *unit, Value poll) {
     return false;
 }
 
-static void examine_loops(Unit *unit) {
-    const Cfg *cfg = analyse_cfg(unit->ir.arena, unit->item);
+static void examine_loops(Unit *unit, Value function) {
+    const Cfg *cfg = analyse_cfg(unit->ir.arena, function);
     Dependences dependences = analyse_dependences(&unit->ir, cfg);
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const Block *block = cfg->blocks.items[b];
@@ -123,8 +134,8 @@ static void order_relaxed(Value atomic, bool waits) {
     }
 }
 
-static void order_accesses(Unit *unit, bool waits) {
-    EACH_INSTRUCTION(inst, unit->item) {
+static void order_accesses(Unit *unit, Value function, bool waits) {
+    EACH_INSTRUCTION(inst, function) {
         if (address_operand(inst) < 0 || is_plain_access(inst)) continue;
         Value pointer = operand(inst, address_operand(inst));
         if (is_unshared(unit, pointer) || is_private(unit->ir.arena, pointer)) continue;
@@ -133,7 +144,10 @@ static void order_accesses(Unit *unit, bool waits) {
         else if (waits)
             fence_volatile(&unit->ir, inst);
     }
-    for (unsigned r = 0; waits && r < unit->roots.count; r++) {
+}
+
+static void forget_distinctness(Unit *unit) {
+    for (unsigned r = 0; r < unit->roots.count; r++) {
         Root *root = &unit->roots.items[r];
         if (root->kind != ROOT_BUFFER) continue;
         root->distinct = root->large = false;
@@ -142,13 +156,22 @@ static void order_accesses(Unit *unit, bool waits) {
 }
 
 bool find_possible_polls(Unit *unit) {
-    EACH_INSTRUCTION(inst, unit->item) unit->changed |= listens(unit->ir.arena, inst) || is_device_fence(inst);
+    ValueList bodies = list_bodies(unit);
+    for (unsigned b = bodies.count; b-- > 0;)
+        EACH_INSTRUCTION(inst, bodies.items[b]) {
+            bool is_poll = listens(unit->ir.arena, inst), is_fence = is_device_fence(inst);
+            if (is_poll && b) set_mark(bodies.items[b], LISTENS_MARK);
+            if (is_fence && b) set_mark(bodies.items[b], FENCES_MARK);
+            unit->changed |= is_poll || is_fence;
+        }
     return true;
 }
 
 bool find_waiting(Unit *unit) {
     assert_form(unit, unit->item, FORM_INLINED);
-    examine_loops(unit);
-    order_accesses(unit, unit->code->info.waits);
+    ValueList bodies = list_bodies(unit);
+    for (unsigned b = 0; b < bodies.count; b++) examine_loops(unit, bodies.items[b]);
+    for (unsigned b = 0; b < bodies.count; b++) order_accesses(unit, bodies.items[b], unit->code->info.waits);
+    if (unit->code->info.waits) forget_distinctness(unit);
     return true;
 }

@@ -4,6 +4,7 @@
 // Needs: FORM_NORMAL, and blocks in the order of analysis/cfg.h.
 // Guarantees: a shape holds in every lane, idle or not.
 #include "compiler/shapes/plan.h"
+#include "compiler/ir/subroutines.h"
 
 #include <assert.h>
 #include <string.h>
@@ -278,7 +279,8 @@ Plan *make_plan(Unit *unit, Gang *gang, const Cfg *cfg, Shape *slots, const Layo
                    .flows = NEW(gang->arena, Flow, cfg->blocks.count),
                    .speculates = speculates};
     for (unsigned i = 0; i < LLVMCountParams(plan->function); i++)
-        add_facts(plan, LLVMGetParam(plan->function, i))->shape = parameter_shape(unit, gang, i);
+        add_facts(plan, LLVMGetParam(plan->function, i))->shape =
+            i >= PARAM_ROOTS && is_subroutine(plan->function) ? slots[i] : parameter_shape(unit, gang, i);
     Sweep s = {.plan = plan, .arena = gang->arena, .last_chance = speculates ? last_chance(plan) : NULL};
     do {
         s.changed = false;

@@ -61,7 +61,7 @@ typedef struct {
     bool slots_changed;
 } Plan;
 
-// Saves widen the shapes in `slots`, which restores read.
+// Saves widen the shapes in `slots`, which restores read. For a subroutine they are those of its parameters.
 Plan *make_plan(Unit *unit, Gang *gang, const Cfg *cfg, Shape *slots, const Layout *entry_layout, bool speculates);
 
 Shape shape_of(const Plan *plan, Value value);

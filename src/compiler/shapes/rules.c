@@ -1,6 +1,7 @@
 // The shape of an instruction's result. Every rule is exact under wrap-around, for idle lanes too, unless it says so.
 //
 // Needs: FORM_ADDRESSED, for the rule on 32-bit offsets.
+#include "compiler/ir/subroutines.h"
 #include "compiler/shapes/plan.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ bool runs_per_lane(const Plan *plan, Value inst) {
     if (LLVMIsALoadInst(inst)) return LLVMIsAtomic(inst) && !is_uniform(plan, operand(inst, 0));
     if (LLVMIsAStoreInst(inst)) return LLVMIsAtomic(inst);
     if (!LLVMIsACallInst(inst)) return false;
-    if (primitive_kind(inst) == KIND_REGION || is_sub_group_call(inst)) return false;
+    if (primitive_kind(inst) == KIND_REGION || is_sub_group_call(inst) || is_subroutine_call(inst)) return false;
     if (!is_pure_call(inst)) return true;
     if (LLVMIsDeclaration(LLVMGetCalledValue(inst))) return false;
     for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++)
@@ -35,7 +36,7 @@ bool runs_per_lane(const Plan *plan, Value inst) {
 
 bool orders_memory(const Plan *plan, Value inst) {
     return (address_operand(inst) >= 0 && !is_plain_access(inst)) || LLVMIsAFenceInst(inst) ||
-           runs_per_lane(plan, inst) || is_barrier(inst) || is_sub_group_call(inst);
+           runs_per_lane(plan, inst) || is_barrier(inst) || is_sub_group_call(inst) || is_subroutine_call(inst);
 }
 
 static Shape unknown_function_of_operands(const Plan *plan, Value inst) {

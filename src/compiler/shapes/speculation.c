@@ -25,10 +25,7 @@ Value last_chance(const Plan *plan) {
         const Loop *loop = outermost_loop(blocks->items[i]);
         EACH_IN_BLOCK(inst, blocks->items[i]->ref) {
             if (!cannot_be_repeated(plan, inst)) continue;
-            if (!loop) return inst;
-            for (inst = LLVMGetFirstInstruction(loop->header->ref); LLVMIsAPHINode(inst);)
-                inst = LLVMGetNextInstruction(inst);
-            return inst;
+            return loop ? first_non_phi(loop->header->ref) : inst;
         }
         if (loop && loop->last == i && !blocks->items[i]->cold)
             return LLVMGetBasicBlockTerminator(blocks->items[i]->ref);

@@ -1,5 +1,5 @@
 ; Independent work-items have global coordinates.
-; RUN: --passes lower_ids --assume 15 --local 8
+; RUN: --passes choose_coordinates,lower_ids --assume 15 --local 8
 ; CHECK-NOT: call
 ; CHECK: urem i32 %{{.*}}, 8
 declare i64 @__weft_local_id(i32)

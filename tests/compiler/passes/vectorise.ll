@@ -1,5 +1,5 @@
 ; A uniform load stays scalar, neighbours share a vector, and a loaded offset is gathered.
-; RUN: --passes lower_ids,choose_gang,split_regions,vectorise --assume 15 --global 64 --gang 8x1
+; RUN: --passes choose_coordinates,lower_ids,choose_gang,split_regions,vectorise --assume 15 --global 64 --gang 8x1
 ; CHECK: load i32, ptr
 ; CHECK: load <8 x i32>
 ; CHECK: call <8 x i32> @llvm.masked.gather

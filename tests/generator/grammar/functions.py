@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from . import control, indices, private, values
+from . import control, indices, private, records, values
 from .buffers import STREAMING
 from .draft import Jump, Place, Scope, Variable, feature, statement
 from .kinds import UINT, Type
@@ -10,8 +10,10 @@ from .marks import optional
 from .program import inner_text, reachable
 
 CALLS = feature("calls", 0.12)
+SUBROUTINES = feature("subroutines", 0.08)
 HINTS = feature("hints", 0.03)
 ASSUMED_CALLS = 8
+KEEP = "__attribute__((noinline))"
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,16 @@ def new_function(caller: Place) -> Function:
     needed = reachable(body, draft.declarations)
     passed = [d for d in needed if d.parameter]
     parameters += [f"{d.parameter} {d.name}" for d in passed]
-    head = f"{p.pick('static', 'static inline', '', '__attribute__((noinline))')} {result} {name}"
+    linkage = KEEP if SUBROUTINES in draft.enabled else p.pick("static", "static inline", "", KEEP)
+    head = f"{linkage} {result} {name}"
     own = inner_text(d for d in needed if not d.parameter)
     draft.declare(name, f"{head}({', '.join(parameters) or 'void'}) {{\n{own}\n{body}\n}}")
     return Function(name, result, types, target, tuple(d.name for d in passed), is_convergent)
+
+
+@statement(SUBROUTINES, 3, fits=lambda p: control.has_room(p) and p.repeats <= ASSUMED_CALLS)
+def call_subroutine(p: Place) -> str:
+    return call(p)
 
 
 @statement(CALLS, 3, fits=lambda p: control.has_room(p) and p.repeats <= ASSUMED_CALLS)
@@ -87,6 +95,23 @@ def call_large_switch(p: Place) -> str:
     chooser = indices.below(p, 42) if p.chance(0.2) else indices.steady(p, p.dice.randrange(42))
     text = f"{p.draft.once('large switch', declare)}({values.value(p, UINT, 0)}, {values.value(p, UINT, 0)}, {chooser})"
     return values.accumulate(p, text, UINT)
+
+
+@statement(SUBROUTINES, 3, fits=private.is_small)
+def lend_array(p: Place) -> str:
+    """A private array goes down one or two functions, which other arrays of its type share."""
+    array = private.some_array(p)
+    element = array.element
+
+    def declare() -> str:
+        inner, outer = p.draft.name("g_move"), p.draft.name("g_lend")
+        head = f"({element} *to, {element} *from, uint at)"
+        p.draft.declare(inner, f"{KEEP} void {inner}{head} {{ if (from && to + at != from) to[at] = *from; }}")
+        return p.pick(inner, p.draft.declare(outer, f"{KEEP} void {outer}{head} {{ {inner}(to + at, from, 0); }}"))
+
+    other = f"&{records.item(p, p.pick(array, private.sibling(p, array)))}"
+    arguments = [array.name, p.pick(other, other, other, "0"), indices.below(p, array.count)]
+    return f"{p.draft.once(('lender', element), declare)}({', '.join(map(str, arguments))});"
 
 
 @statement(HINTS, 3, fits=lambda p: STREAMING not in p.draft.enabled and p.repeats < 5)

@@ -198,10 +198,18 @@ static GangForm take_choice(const Search *s) {
     return s->choices.items[choice - (contends && choice)];
 }
 
+// The model cannot judge such code, so the runtime times one vector against one lane.
+static GangForm choose_unweighed(Search *s) {
+    if (s->unit->keeps_vectors) return s->best.form;
+    PUSH(s->unit->ir.arena, s->choices, s->best.form);
+    if (!s->unit->has_sub_groups) PUSH(s->unit->ir.arena, s->choices, ONE_LANE);
+    return take_choice(s);
+}
+
 static GangForm search(Unit *unit, unsigned lanes) {
     if (unit->keeps_vectors) lanes = 1;
     Search s = {.unit = unit, .best = {filled_form(unit, lanes, 1, 0, lanes), INFINITY}};
-    if (instruction_count(unit->item) > MAX_WEIGHED_INSTRUCTIONS) return s.best.form;
+    if (unit->has_subroutines || instruction_count(unit->item) > MAX_WEIGHED_INSTRUCTIONS) return choose_unweighed(&s);
     s.cfg = analyse_cfg(unit->ir.arena, unit->item);
     if (unit->keeps_vectors) {
         climb(&s, ONE_LANE);

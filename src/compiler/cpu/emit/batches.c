@@ -58,8 +58,7 @@ static void emit_stretch(Emitter *e, Value first, Value end, unsigned batch) {
 
 void emit_body(Emitter *e) {
     unsigned batch = batch_size(e->plan, e->block), most = e->unit->target->vector_registers / 4;
-    Value inst = LLVMGetFirstInstruction(e->block->ref);
-    while (LLVMIsAPHINode(inst)) inst = LLVMGetNextInstruction(inst);
+    Value inst = first_non_phi(e->block->ref);
     group_accesses(e);
     while (!LLVMIsATerminatorInst(inst)) {
         Value first = inst;

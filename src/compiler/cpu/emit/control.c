@@ -4,6 +4,7 @@
 // Guarantees: a block's mask is the lanes that would run it, and is empty only where `may_be_empty` says so.
 #include "compiler/cpu/emit/emit.h"
 #include "compiler/cpu/emit/lane_counters.h"
+#include "compiler/ir/subroutines.h"
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -214,7 +215,7 @@ static void emit_block(const Control *c, const Block *block) {
 void emit_plan(Emitter *e, const Value *params, const Mask *entry) {
     const BlockList *blocks = &e->plan->cfg->blocks;
     Control c = {e, NEW(e->ir->arena, Emitted, blocks->count), entry, new_block(e->ir, "done")};
-    for (unsigned i = 0; i < LLVMCountParams(e->plan->function); i++)
+    for (unsigned i = 0; i < (is_subroutine(e->plan->function) ? PARAM_ROOTS : LLVMCountParams(e->plan->function)); i++)
         facts_of(e->plan, LLVMGetParam(e->plan->function, i))->leaders = (Value *)&params[i];
     for (unsigned i = 0; i < blocks->count; i++) {
         c.blocks[i].start = new_block(e->ir, "block");

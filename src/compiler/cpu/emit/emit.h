@@ -3,7 +3,7 @@
 
 #include "compiler/cpu/vector/emitter.h"
 
-// control.c. `params` holds the first lane's value of each parameter.
+// control.c. `params` holds the first lane's value of each standard parameter and root.
 void emit_plan(Emitter *e, const Value *params, const Mask *entry);
 
 // batches.c: all of the block but its phis and its branch.
@@ -24,6 +24,11 @@ void check_speculation(Emitter *e);
 
 // lanes.c
 void emit_per_lane(Emitter *e, Value inst);
+
+// calls.c. The first gives each subroutine that the plans reach a vector function, in the map; the last fills those.
+Map declare_subroutines(Unit *unit, Gang *gang, Plan *const *plans, unsigned count);
+void emit_subroutine_call(Emitter *e, Value call);
+void emit_subroutines(Unit *unit, Gang *gang, const Map *subroutines);
 
 // collectives.c
 void emit_sub_group_call(Emitter *e, Value call);

@@ -4,6 +4,7 @@
 #include "compiler/cpu/emit/lane_counters.h"
 
 #include "abi/profiler.h"
+#include "compiler/ir/subroutines.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -101,7 +102,7 @@ static void add_rows(const Emitter *e, unsigned counter, const Block *owner) {
 
 void count_lanes(const Emitter *e) {
     struct LaneCounters *counters = e->unit->lane_counters;
-    if (!counters) return;
+    if (!counters || is_subroutine(e->plan->function)) return;
     const Flow *flow = flow_of(e->plan, e->block);
     const Block *owner = flow->mask_source != MASK_SHARED ? e->block : flow->mask_owner;
     const void *key = owner ? (const void *)owner : counters;

@@ -4,6 +4,7 @@
 // Guarantees: an idle lane never traps and is never poison, whatever it holds: flags that promise anything are dropped.
 #include "compiler/cpu/emit/emit.h"
 #include "compiler/cpu/memory/access.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/targets/target.h"
 
 #include <string.h>
@@ -177,6 +178,8 @@ void emit_instruction(Emitter *e, Value inst) {
         emit_access(e, inst);
     } else if (primitive_kind(inst) == KIND_REGION) {
         emit_region_call(e, inst);
+    } else if (is_subroutine_call(inst)) {
+        emit_subroutine_call(e, inst);
     } else if (is_sub_group_call(inst)) {
         emit_sub_group_call(e, inst);
     } else if (LLVMIsAFenceInst(inst)) {

@@ -9,6 +9,7 @@
 #include "compiler/cpu/emit/emit.h"
 #include "compiler/cpu/emit/lane_counters.h"
 #include "compiler/ir/item.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 #include "compiler/targets/target.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     Gang gang;
     const Cfg **cfgs;
     Plan **plans;
+    Map subroutines;
     Shape *slots;
     uint64_t *slot_offsets, gang_bytes;
     bool ragged[3]; // whether the last gang may reach beyond the end
@@ -126,13 +128,16 @@ static void emit_version(Driver *d, Plan *plan, bool full, LLVMBasicBlockRef bai
                  .bail = bail,
                  .next_region = d->next_region,
                  .slot_offsets = d->slot_offsets,
-                 .spare = d->spare};
+                 .spare = d->spare,
+                 .subroutines = &d->subroutines};
     Mask mask = entry_mask(d, full);
     emit_plan(&e, d->params, &mask);
     d->spare = e.spare;
 }
 
 static bool is_worth_two_versions(const Driver *d, Value region) {
+    EACH_INSTRUCTION(inst, region)
+        if (is_subroutine_call(inst)) return false;
     return d->gang.size > 1 && instruction_count(region) * d->gang.parts <= MAX_TWICE_EMITTED &&
            (d->unit->key->tier > 1 || !target_has(d->unit, FEATURE_MASK_REGISTERS));
 }
@@ -250,11 +255,6 @@ static void emit_groups(Driver *d) {
     for (unsigned dim = 0; dim < 3; dim++) close_loop(ir, loops[dim]);
 }
 
-static void start_function(const Ir *ir, Value function) {
-    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, "entry"));
-    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
-}
-
 // It has the item function's pointers, with what is known of them, and the box.
 static void build_run(Driver *d) {
     Unit *unit = d->unit;
@@ -266,10 +266,12 @@ static void build_run(Driver *d) {
     unit->run = LLVMAddFunction(ir->module, arena_printf(ir->arena, "%s.gangs", unit->request->kernel->name),
                                 LLVMFunctionType(ir->none, types, count, false));
     LLVMSetLinkage(unit->run, LLVMInternalLinkage);
-    describe_parameters(unit, unit->run);
+    describe_parameters(unit, unit->run, true);
+    set_mark(unit->run, VECTOR_CODE_MARK);
     if (LLVMGetSubprogram(unit->item)) LLVMSetSubprogram(unit->run, LLVMGetSubprogram(unit->item));
     d->params = NEW(ir->arena, Value, count);
     LLVMGetParams(unit->run, d->params);
+    d->params[PARAM_BOX] = constant_int(ir->i64, 0);
     d->params[PARAM_LANE] = constant_int(ir->i32, 0);
     d->params[PARAM_GANG_SIZE] = constant_int(ir->i32, d->gang.size);
     start_function(ir, unit->run);
@@ -320,12 +322,15 @@ bool vectorise(Unit *unit) {
     open_gang(&d.gang, unit->ir.arena, unit->gang);
     plan_regions(&d);
     lay_out_memory(&d);
+    d.subroutines = declare_subroutines(unit, &d.gang, d.plans, unit->regions.count);
     build_run(&d);
+    emit_subroutines(unit, &d.gang, &d.subroutines);
     build_entry(&d);
     describe_lane_counters(unit);
     for (unsigned r = 0; r < unit->regions.count; r++)
         if (unit->regions.items[r] != unit->item) LLVMDeleteFunction(unit->regions.items[r]);
-    LLVMDeleteFunction(unit->item);
-    unit->item = NULL;
+    ValueList bodies = list_bodies(unit);
+    for (unsigned b = 0; b < bodies.count; b++) LLVMDeleteFunction(bodies.items[b]);
+    unit->item = unit->run = NULL;
     return true;
 }

@@ -1,16 +1,18 @@
-// Rewrites the address of every access as (base + variable offset) + constant offset, and places private variables.
+// Rewrites the address of every access as (base + variable offset) + constant offset.
 //
 // In an object below SMALL_OBJECT_BYTES, an offset is right if it is right modulo 2^32. So it is computed in 32 bits,
 // whatever the extensions and wrap-arounds of the source, and neighbouring lanes provably get neighbouring addresses.
 // The vectoriser relies on this: it takes a GEP with a 32-bit index not to wrap. Other offsets keep 64 bits,
 // and the one-lane form keeps its addresses as they are.
 //
-// A private variable whose address does not escape is interleaved: the same element of all lanes lies side by side.
-//
-// Needs: every block is reachable. Every access that runs is inside its object, and a private one is as aligned as it
-// says. Guarantees: FORM_ADDRESSED. The alignment that an access states is not to be trusted afterwards.
+
+// Needs: variables are placed, and every block is reachable. Every access that runs is inside its object, and a private
+// one is as aligned as it says. Guarantees: FORM_ADDRESSED. The alignment that an access states is not to be trusted
+// afterwards.
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
+#include "compiler/cpu/lower/placement.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 #include "os/os.h"
 
@@ -18,18 +20,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_EXPANSION_DEPTH = 12, MAX_TERMS = 16, MAX_PEELED_OFFSET = 1 << 27, PRIVATE_ALIGNMENT = 16 };
-
-typedef struct {
-    uint64_t offset, size; // for one work-item
-    uint64_t used;         // of its size
-    unsigned grain;        // the bytes that stay together, or 0 if the variable is not interleaved
-} Placement;
+enum { MAX_EXPANSION_DEPTH = 12, MAX_TERMS = 16, MAX_PEELED_OFFSET = 1 << 27 };
 
 typedef struct {
     Unit *unit;
     const Ir *ir;
-    Map placements;
+
     Map offsets; // of pointer phis and selects, from their origin
     Map ranks;   // the positions of instructions
 } Rewriter;
@@ -176,19 +172,11 @@ static Sum sum_of(Rewriter *w, Value pointer, Value base, Type type) {
     return sum;
 }
 
-static bool is_small_origin(const Rewriter *w, Value origin) {
-    const Root *root = root_of_param(w->unit, origin);
-    if (root) return root->kind != ROOT_BUFFER || assumes(w->unit, ASSUME_SMALL_OBJECTS);
-    if (LLVMIsAGlobalVariable(origin)) return size_of(w->ir, LLVMGlobalGetValueType(origin)) < SMALL_OBJECT_BYTES;
-    if (image_with_pixels(w->unit, origin)) return assumes(w->unit, ASSUME_SMALL_OBJECTS);
-    return LLVMIsAArgument(origin) || LLVMIsAAllocaInst(origin);
-}
-
 static Value plain_address(Rewriter *w, Value access, Value pointer) {
     const Ir *ir = w->ir;
     ValueList origins = origins_of(ir->arena, pointer);
     bool small = true;
-    for (unsigned i = 0; i < origins.count; i++) small &= is_small_origin(w, origins.items[i]);
+    for (unsigned i = 0; i < origins.count; i++) small &= is_small_origin(w->unit, origins.items[i]);
     Value base = small && origins.count == 1 ? origins.items[0] : strip_offsets(pointer);
     Sum sum = sum_of(w, pointer, base, small ? ir->i32 : ir->i64);
     build_before(ir, access);
@@ -236,21 +224,45 @@ static void access_in_pieces(const Rewriter *w, Value access, Value offset, unsi
     LLVMInstructionEraseFromParent(access);
 }
 
+// From the start of private memory, as the work-item sees it. A parameter holds such an offset in its low bits.
+static Value private_offset(Rewriter *w, Value pointer, Value origin, Value position) {
+    const Ir *ir = w->ir;
+    const Placement *placement = map_get(&w->unit->placements, origin);
+    Value offset = offset_at(w, pointer, origin, position);
+    Value start = LLVMIsAArgument(origin) ? LLVMBuildPtrToInt(ir->builder, origin, ir->i32, "")
+                                          : constant_int(ir->i32, (int64_t)placement->offset);
+    return LLVMBuildAdd(ir->builder, offset, start, "");
+}
+
+// A high bit keeps the offset from looking like a null pointer. A parameter, which may be null, is passed on as it is.
+static void lower_arguments(Rewriter *w, Value call) {
+    const Ir *ir = w->ir;
+    for (unsigned i = PARAM_ROOTS; i < LLVMGetNumArgOperands(call); i++) {
+        Value pointer = operand(call, i),
+              origin = is_pointer(LLVMTypeOf(pointer)) ? origin_of(ir->arena, pointer) : NULL;
+        const Placement *placement = origin ? map_get(&w->unit->placements, origin) : NULL;
+        if (!placement || !placement->grain || LLVMIsAArgument(origin)) continue;
+        Value offset = private_offset(w, pointer, origin, call);
+        offset = LLVMBuildAdd(ir->builder, LLVMBuildZExt(ir->builder, offset, ir->i64, ""),
+                              constant_int(ir->i64, INT64_C(1) << 32), "");
+        LLVMSetOperand(call, i, LLVMBuildIntToPtr(ir->builder, offset, LLVMTypeOf(pointer), ""));
+    }
+}
+
 static void lower_access(Rewriter *w, Value access) {
     const Ir *ir = w->ir;
     int index = address_operand(access);
     Value pointer = operand(access, index), origin = origin_of(ir->arena, pointer);
-    const Placement *placement = origin ? map_get(&w->placements, origin) : NULL;
+    const Placement *placement = origin ? map_get(&w->unit->placements, origin) : NULL;
     if (!placement || !placement->grain) {
         LLVMSetOperand(access, index, plain_address(w, access, pointer));
         return;
     }
-    Value offset = offset_at(w, pointer, origin, access);
-    offset = LLVMBuildAdd(ir->builder, offset, constant_int(ir->i32, (int64_t)placement->offset), "");
+    Value offset = private_offset(w, pointer, origin, access);
     unsigned size = (unsigned)size_of(ir, accessed_type(access));
     LLVMMetadataRef rows[] = {LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)placement->offset)),
                               LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)(placement->used / size)))};
-    if (size == placement->grain)
+    if (size == placement->grain && placement->used)
         LLVMSetMetadata(access, metadata_kind(ir, ROWS_METADATA),
                         LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, rows, COUNT_OF(rows))));
     assert(size > placement->grain || LLVMGetAlignment(access) >= size);
@@ -258,58 +270,6 @@ static void lower_access(Rewriter *w, Value access) {
         access_in_pieces(w, access, offset, placement->grain);
     else
         LLVMSetOperand(access, index, interleaved_address(w, offset, placement->grain, size));
-}
-
-// Lists the loads and stores of a variable; false if its address is used in another way.
-static bool list_accesses(const Ir *ir, Value variable, ValueList *accesses) {
-    ValueList work = {0};
-    Map seen = {0};
-    PUSH(ir->arena, work, variable);
-    while (work.count) {
-        Value pointer = work.items[--work.count];
-        EACH_USE(use, pointer) {
-            Value user = LLVMGetUser(use);
-            if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && operand(user, 0) != pointer)) {
-                PUSH(ir->arena, *accesses, user);
-            } else if (!LLVMIsAICmpInst(user) && !map_get(&seen, user)) {
-                if (!is_pointer(LLVMTypeOf(user)) || origin_of(ir->arena, user) != variable) return false;
-                map_put(ir->arena, &seen, user, user);
-                PUSH(ir->arena, work, user);
-            }
-        }
-    }
-    return true;
-}
-
-// The commonest size of access that every access is aligned for, or 0.
-static unsigned choose_grain(const Ir *ir, Value variable) {
-    ValueList accesses = {0};
-    if (!list_accesses(ir, variable, &accesses)) return 0;
-    unsigned votes[9] = {0}, limit = 8, grain = 1;
-    for (unsigned i = 0; i < accesses.count; i++) {
-        Type type = accessed_type(accesses.items[i]);
-        uint64_t size = size_of(ir, type), alignment = LLVMGetAlignment(accesses.items[i]);
-        if (!is_element(type) || (size > 1 && LLVMSizeOfTypeInBits(ir->data_layout, type) != 8 * size)) return 0;
-        uint64_t kept = (size | alignment) & -(size | alignment);
-        if (kept < size && kept < limit) limit = (unsigned)kept;
-        if (size <= 8) votes[size] += size == 4 ? 4 : 1;
-    }
-    for (unsigned size = 2; size <= limit; size *= 2)
-        if (votes[size] >= votes[grain]) grain = size;
-    return grain;
-}
-
-static void place_variable(Rewriter *w, Value variable, uint64_t count) {
-    Unit *unit = w->unit;
-    Placement *placement = NEW(w->ir->arena, Placement, 1);
-    uint64_t alignment =
-        LLVMGetAlignment(variable) > PRIVATE_ALIGNMENT ? LLVMGetAlignment(variable) : PRIVATE_ALIGNMENT;
-    placement->grain = unit->keeps_vectors ? 0 : choose_grain(w->ir, variable);
-    placement->used = count * LLVMABISizeOfType(w->ir->data_layout, LLVMGetAllocatedType(variable));
-    placement->size = round_up(placement->used, alignment);
-    placement->offset = round_up(unit->private_bytes, alignment);
-    unit->private_bytes = placement->offset + placement->size;
-    map_put(w->ir->arena, &w->placements, variable, placement);
 }
 
 // Interleaved variables get this address too, for comparisons.
@@ -341,22 +301,18 @@ bool lower_addresses(Unit *unit) {
     assert_form(unit, unit->item, FORM_INLINED);
     const Ir *ir = &unit->ir;
     Rewriter w = {.unit = unit, .ir = ir};
-    ValueList accesses = {0}, geps = {0};
+    ValueList accesses = {0}, geps = {0}, calls = {0};
     uintptr_t rank = 0;
 
     for (unsigned i = PARAM_ROOTS; i-- > 0;) map_put(ir->arena, &w.ranks, item_param(unit, i), (void *)++rank);
     EACH_INSTRUCTION(inst, unit->item) {
-        int64_t count;
         map_put(ir->arena, &w.ranks, inst, (void *)++rank);
         if (address_operand(inst) >= 0 && !unit->one_lane) PUSH(ir->arena, accesses, inst);
         if (LLVMIsAGetElementPtrInst(inst) && is_pointer(LLVMTypeOf(inst)) && !unit->one_lane)
             PUSH(ir->arena, geps, inst);
-        if (!LLVMIsAAllocaInst(inst)) continue;
-        if (!is_constant_int(operand(inst, 0), &count)) return refuse(unit, "an array has a variable length");
-        place_variable(&w, inst, (uint64_t)count);
+        if (is_subroutine_call(inst)) PUSH(ir->arena, calls, inst);
     }
-    if (unit->private_bytes > MAX_PRIVATE_BYTES)
-        return refuse(unit, "it needs more than %d MiB of private memory for each work-item", MAX_PRIVATE_BYTES >> 20);
+    for (unsigned i = 0; i < calls.count; i++) lower_arguments(&w, calls.items[i]);
     for (unsigned i = 0; i < accesses.count; i++) lower_access(&w, accesses.items[i]);
     for (unsigned i = geps.count; i-- > 0;)
         if (LLVMGetFirstUse(geps.items[i]))
@@ -365,7 +321,7 @@ bool lower_addresses(Unit *unit) {
             LLVMInstructionEraseFromParent(geps.items[i]);
     EACH_INSTRUCTION(inst, unit->item) {
         if (LLVMIsAAllocaInst(inst)) {
-            replace_variable(&w, inst, map_get(&w.placements, inst));
+            replace_variable(&w, inst, map_get(&unit->placements, inst));
         } else if (is_primitive(inst, PRIMITIVE_PRIVATE_BYTES)) {
             build_before(ir, inst);
             Value lanes = LLVMBuildZExt(ir->builder, item_param(unit, PARAM_GANG_SIZE), ir->i64, "");

@@ -4,9 +4,11 @@
 // coordinates are global, so a gang need not lie in one group. With sub-groups, the one coordinate is the linear local
 // id. Otherwise the coordinates are the local ids.
 //
-// Needs: FORM_INLINED, `waits` is known, and each launch meets the variant's key, as the ranges given to LLVM say.
-// Guarantees: no query of an id or size is left, and `extent` is set.
+// Needs: FORM_INLINED, no unused function is left, `waits` is known, and each launch meets the variant's key, as the
+// ranges given to LLVM say. Guarantees: no query of an id or size is left, and `extent` is set.
 #include "compiler/analysis/form.h"
+#include "compiler/ir/item.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
 
 #include <assert.h>
@@ -19,11 +21,7 @@ static uint64_t called_primitives(const Unit *unit) {
     static_assert(PRIMITIVE_COUNT <= 64, "one word holds the set");
     uint64_t called = 0;
     EACH_FUNCTION(function, unit->ir.module)
-        EACH_USE(use, function)
-            if (LLVMIsACallInst(LLVMGetUser(use)) && function_of(LLVMGetUser(use)) == unit->item) {
-                called |= UINT64_C(1) << primitive_of(function);
-                break;
-            }
+        if (LLVMGetFirstUse(function)) called |= UINT64_C(1) << primitive_of(function);
     return called;
 }
 
@@ -42,7 +40,7 @@ static bool knows_groups(const Unit *unit) {
            known_local_size(unit, 2);
 }
 
-static void classify(Unit *unit) {
+bool choose_coordinates(Unit *unit) {
     CodeInfo *info = &unit->code->info;
     uint64_t called = called_primitives(unit);
     unit->has_barriers = called & ONE(BARRIER);
@@ -59,9 +57,10 @@ static void classify(Unit *unit) {
         !cooperates && assumes(unit, ASSUME_SMALL_IDS) && (!info->observes_groups || knows_groups(unit));
     for (unsigned d = 0; d < 3; d++)
         unit->extent[d] = info->merges_groups ? known_global_size(unit, d) : known_local_size(unit, d);
-    if (!info->linear) return;
+    if (!info->linear) return true;
     unit->extent[0] *= unit->extent[1] * unit->extent[2];
     unit->extent[1] = unit->extent[2] = 1;
+    return true;
 }
 
 static void limit_param(const Unit *unit, unsigned index, uint64_t end) {
@@ -234,7 +233,7 @@ static Value lower_call(const Unit *unit, Value call) {
 
 bool lower_ids(Unit *unit) {
     assert_form(unit, unit->item, FORM_INLINED);
-    classify(unit);
+    if (is_subroutine(unit->item)) describe_parameters(unit, unit->item, false);
     limit_params(unit);
     EACH_INSTRUCTION(inst, unit->item) {
         if (primitive_kind(inst) != KIND_QUERY) continue;

@@ -1,7 +1,17 @@
 // Decides, before the code is shaped for vectors, whether the kernel must or had better run one work-item at a time.
 //
 // Needs: `extent` and `waits_for_lanes` are known. Changes no code.
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/unit.h"
+
+// Vector code takes three times as long to compile, and most of so much code never runs.
+static bool is_too_large_for_first_tier(const Unit *unit) {
+    enum { MAX_WIDENED_SIZE = 20000 };
+    ValueList bodies = list_bodies(unit);
+    unsigned size = 0;
+    for (unsigned b = 0; b < bodies.count; b++) size += instruction_count(bodies.items[b]);
+    return unit->key->tier < 2 && unit->has_subroutines && size > MAX_WIDENED_SIZE;
+}
 
 static bool runs_in_one_lane(const Unit *unit) {
     enum { MAX_WIDENED_PRIVATE_BYTES = 1 << 20 };
@@ -10,7 +20,7 @@ static bool runs_in_one_lane(const Unit *unit) {
     if (unit->key->lanes) return unit->key->lanes == 1;
     bool known = unit->extent[0] && unit->extent[1] && unit->extent[2];
     return (known && unit->extent[0] * unit->extent[1] * unit->extent[2] <= 2) ||
-           unit->request->kernel->private_bytes > MAX_WIDENED_PRIVATE_BYTES;
+           unit->request->kernel->private_bytes > MAX_WIDENED_PRIVATE_BYTES || is_too_large_for_first_tier(unit);
 }
 
 bool decide_one_lane(Unit *unit) {

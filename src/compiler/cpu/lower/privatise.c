@@ -8,6 +8,7 @@
 #include "compiler/analysis/cfg.h"
 #include "compiler/analysis/form.h"
 #include "compiler/analysis/pointers.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/ir/vectors.h"
 #include "compiler/targets/target.h"
 
@@ -61,7 +62,7 @@ bool privatise_atomics(Unit *unit) {
     for (unsigned r = 0; r < unit->roots.count; r++) uses[r].first_update = UINT_MAX;
     for (unsigned b = 0; b < cfg->blocks.count; b++)
         EACH_IN_BLOCK(inst, cfg->blocks.items[b]->ref) {
-            communicates |= listens(unit, inst);
+            communicates |= listens(unit, inst) || is_subroutine_call(inst);
             bool calls = LLVMIsACallInst(inst) && !is_barrier(inst);
             for (int i = 0; i < LLVMGetNumOperands(inst); i++)
                 if (i == address_operand(inst) || (calls && is_pointer(LLVMTypeOf(operand(inst, i)))))

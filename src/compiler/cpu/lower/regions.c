@@ -245,7 +245,7 @@ static Value build_region(Cutter *c, unsigned index) {
     Value item = c->unit->item;
     Region region = {.function = LLVMAddFunction(ir->module, "weft.region", LLVMGlobalGetValueType(item))};
     Map written = {0};
-    describe_parameters(c->unit, region.function);
+    describe_parameters(c->unit, region.function, true);
     for (unsigned i = 0; i < LLVMCountParams(item); i++)
         map_put(ir->arena, &region.copies, LLVMGetParam(item, i), LLVMGetParam(region.function, i));
     LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(ir->context, region.function, "");

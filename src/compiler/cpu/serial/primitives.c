@@ -4,6 +4,7 @@
 // Guarantees: the only primitives left are host calls and conversions of vectors.
 #include "compiler/cpu/serial/serial.h"
 #include "compiler/ir/item.h"
+#include "compiler/ir/subroutines.h"
 #include "compiler/targets/target.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -134,8 +135,7 @@ bool build_serial_entry(Unit *unit) {
     Value entry = LLVMAddFunction(ir->module, KERNEL_ENTRY_SYMBOL, LLVMFunctionType(ir->none, &pointer, 1, false));
     Value item = LLVMGetParam(entry, 0), *args = NEW(ir->arena, Value, LLVMCountParams(unit->item));
     set_target_attributes(unit, entry);
-    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
-    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    start_function(ir, entry);
     for (unsigned i = 0; i < LLVMCountParams(unit->item); i++) {
         Value param = item_param(unit, i);
         const Root *root = root_of_param(unit, param);
@@ -153,7 +153,7 @@ bool build_serial_entry(Unit *unit) {
     remove_attribute(unit->item, PARAM_WORK_ITEM + 1, "noalias");
     EACH_INSTRUCTION(inst, unit->item)
         if (strcmp(callee_name(inst), "__weft_host_item") == 0) replace(inst, item_param(unit, PARAM_WORK_ITEM));
-    unit->run = unit->item;
+    set_mark(unit->item, VECTOR_CODE_MARK);
 
     CodeInfo *info = &unit->code->info;
     info->lanes = info->parts = info->tile[0] = info->tile[1] = info->tile[2] = 1;

@@ -30,6 +30,7 @@ typedef struct {
     Value spare;                  // memory that stands in for what idle lanes would access
     Value lane_memory[2];         // vectors that a loop over lanes reads
     Map groups;                   // of the loads and stores of this block
+    const Map *subroutines;       // see cpu/emit/calls.c
 } Emitter;
 
 static inline bool in_batch(const Emitter *e, unsigned part) { return e->first_part <= part && part < e->end_part; }

@@ -49,6 +49,7 @@ static Value widened(Widening *w, Value mask) {
     bool is_logic = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
     Value in[2] = {is_logic ? widened(w, operand(mask, 0)) : NULL, is_logic ? widened(w, operand(mask, 1)) : NULL};
     if (opcode) build_before(ir, LLVMGetNextInstruction(mask));
+    if (LLVMIsAArgument(mask)) build_before(ir, first_instruction(LLVMGetParamParent(mask)));
     wide = is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
     map_put(ir->arena, &w->wide, mask, wide);
     return wide;
@@ -72,9 +73,10 @@ static void widen_masks(const Unit *unit, Value function) {
     EACH_INSTRUCTION(inst, function) {
         for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++) {
             Value mask = operand(inst, i);
-            if (!LLVMIsAInstruction(mask) || !is_mask(ir, mask)) continue;
-            if (LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(inst) && !LLVMIsAPHINode(mask) &&
-                !LLVMIsABinaryOperator(mask))
+            if (LLVMIsAConstant(mask) || !is_mask(ir, mask)) continue;
+            if (LLVMIsAArgument(mask) && LLVMIsASExtInst(inst)) continue;
+            if (LLVMIsAInstruction(mask) && LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(inst) &&
+                !LLVMIsAPHINode(mask) && !LLVMIsABinaryOperator(mask))
                 continue;
             Value wide = widened(&w, mask);
             build_before(ir, inst);
