@@ -1,7 +1,7 @@
 // The processors that the compiler makes code for. Outside the compiler an id is only a name: its order means nothing.
 #pragma once
 
-#include <string.h>
+#include "util/text.h"
 
 typedef enum { TARGET_SSE42, TARGET_AVX2, TARGET_AVX512, TARGET_COUNT } TargetId;
 
@@ -11,9 +11,9 @@ static inline const char *target_name(TargetId id) {
     return names[id];
 }
 
-// TARGET_COUNT if there is none of that name.
+// TARGET_COUNT if there is none of that name, in either case.
 static inline TargetId target_named(const char *name) {
     TargetId id = 0;
-    while (id < TARGET_COUNT && strcmp(name, target_name(id)) != 0) id++;
+    while (id < TARGET_COUNT && !same_but_for_case(name, target_name(id))) id++;
     return id;
 }

@@ -12,7 +12,7 @@ static cl_int check_property(const cl_properties *entry) {
         return entry[1] == (uintptr_t)&weft_platform ? CL_SUCCESS : invalid_object(__func__, OBJECT_PLATFORM);
     case CL_CONTEXT_INTEROP_USER_SYNC:
         return entry[1] <= CL_TRUE ? CL_SUCCESS : FAIL(CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is no bool");
-    default: return FAIL(CL_INVALID_PROPERTY, "there is no context property %#lx", (unsigned long)entry[0]);
+    default: return FAIL(CL_INVALID_PROPERTY, "there is no context property %#" PRIx64, entry[0]);
     }
 }
 

@@ -45,7 +45,7 @@ typedef struct {
 static bool can_split(cl_device_id device) { return device->ops->partition && device->unit_count > 1; }
 
 static cl_int plan_equally(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, Property size) {
-    if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %ld compute units", (long)size);
+    if (size <= 0) return FAIL(CL_INVALID_VALUE, "a part cannot have %" PRIdPTR " compute units", size);
     if (size > device->unit_count)
         return FAIL(dialect->invalid_count, "there are only %u compute units", device->unit_count);
     if (size == device->unit_count) return FAIL(dialect->failed, "an equal part of that size is the whole device");
@@ -87,7 +87,7 @@ static cl_int plan_by_domain(PartitionPlan *plan, cl_device_id device, const Dia
         plan->style = plan->domain_style;
         return CL_SUCCESS;
     }
-    return FAIL(CL_INVALID_VALUE, "the affinity domain %#lx does not divide this device", (long)wanted);
+    return FAIL(CL_INVALID_VALUE, "the affinity domain %#" PRIx64 " does not divide this device", (uint64_t)wanted);
 }
 
 static cl_int make_plan(PartitionPlan *plan, cl_device_id device, const Dialect *dialect, const Property *properties) {
@@ -102,7 +102,7 @@ static cl_int make_plan(PartitionPlan *plan, cl_device_id device, const Dialect 
     else if (properties[0] == dialect->by_domain)
         status = plan_by_domain(plan, device, dialect, properties[1]);
     else
-        return FAIL(CL_INVALID_VALUE, "the partition type %#lx is not offered", (long)properties[0]);
+        return FAIL(CL_INVALID_VALUE, "the partition type %#" PRIx64 " is not offered", (uint64_t)properties[0]);
     if (!status && properties[plan->style_length - 1]) return FAIL(CL_INVALID_VALUE, "the properties do not end in 0");
     return status;
 }

@@ -58,7 +58,7 @@ cl_int find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices
     const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                  CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     *count = 0;
-    if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#lx is not a type of device", (unsigned long)type);
+    if (!(type & known)) return FAIL(CL_INVALID_DEVICE_TYPE, "%#" PRIx64 " is not a type of device", type);
     if (type & CL_DEVICE_TYPE_DEFAULT) type |= drivers[0]->type;
     for (const DeviceDriver *const *driver = drivers; *driver; driver++) {
         if (!(type & (*driver)->type)) continue;

@@ -23,7 +23,7 @@ static cl_int check_owners(cl_context context, cl_device_id device) {
 static cl_int check_settings(const QueueSettings *settings) {
     cl_command_queue_properties bits = settings->properties;
     if (bits & ~(cl_bitfield)(QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT))
-        return FAIL(CL_INVALID_VALUE, "the properties %#lx have unknown bits", (unsigned long)bits);
+        return FAIL(CL_INVALID_VALUE, "the properties %#" PRIx64 " have unknown bits", bits);
     if (!(bits & CL_QUEUE_ON_DEVICE) && (bits & CL_QUEUE_ON_DEVICE_DEFAULT || settings->has_size))
         return FAIL(CL_INVALID_VALUE, "only an on-device queue has a size or can be the default");
     if (bits & CL_QUEUE_ON_DEVICE && !(bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
@@ -37,7 +37,7 @@ static cl_int read_settings(const cl_queue_properties *list, QueueSettings *sett
     *settings = (QueueSettings){.size = DEVICE_QUEUE_PREFERRED_BYTES};
     for (const cl_queue_properties *entry = list; entry && *entry; entry += 2) {
         if ((*entry != CL_QUEUE_PROPERTIES && *entry != CL_QUEUE_SIZE) || property_is_repeated(list, entry))
-            return FAIL(CL_INVALID_VALUE, "the queue property %#lx is unknown or repeated", (unsigned long)*entry);
+            return FAIL(CL_INVALID_VALUE, "the queue property %#" PRIx64 " is unknown or repeated", *entry);
         settings->has_size |= *entry == CL_QUEUE_SIZE;
         *(*entry == CL_QUEUE_SIZE ? &settings->size : &settings->properties) = entry[1];
     }
@@ -70,7 +70,7 @@ cl_command_queue clCreateCommandQueueWithPropertiesKHR(cl_context context, cl_de
 
 static cl_int check_modes(cl_command_queue_properties modes) {
     if (!(modes & ~(cl_bitfield)QUEUE_MODES)) return CL_SUCCESS;
-    return FAIL(CL_INVALID_VALUE, "the properties %#lx are not those of a host queue", (unsigned long)modes);
+    return FAIL(CL_INVALID_VALUE, "the properties %#" PRIx64 " are not those of a host queue", modes);
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties modes,

@@ -168,7 +168,7 @@ static void end_pair(CodeVariant *primary, float rate) {
     conclude(primary, outcome);
 }
 
-static void add_timing(CodeVariant *primary, const Timing *timing) {
+static void add_timing(CodeVariant *primary, const RunTiming *timing) {
     Autotuner *autotuner = &primary->autotuner;
     Comparison *comparison = &autotuner->comparison;
     if (timing->variant != autotuner->serving || !timing->clock_ns) return;
@@ -186,7 +186,7 @@ static void add_timing(CodeVariant *primary, const Timing *timing) {
     }
 }
 
-static void advance(CodeVariant *primary, const Timing *timing) {
+static void advance(CodeVariant *primary, const RunTiming *timing) {
     Autotuner *autotuner = &primary->autotuner;
     if (!load(&autotuner->due_ns)) {
         if (!primary->is_from_index) autotuner->patience_ms = pause_after(primary) / NS_PER_MS;
@@ -216,7 +216,7 @@ static void advance(CodeVariant *primary, const Timing *timing) {
 
 bool autotuner_is_searching(const Autotuner *autotuner) { return !autotuner->is_over; }
 
-void autotuner_report(CodeVariant *primary, const Timing *timing) {
+void autotuner_report(CodeVariant *primary, const RunTiming *timing) {
     Autotuner *autotuner = &primary->autotuner;
     // A lost count does no harm, so this avoids a locked instruction. Taking `is_busy` pairs with its release below.
     uint64_t spent_ns = load(&autotuner->spent_ns) + timing->core_ns;

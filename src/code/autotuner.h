@@ -46,7 +46,7 @@ typedef struct {
     const CodeVariant *variant;
     float items;
     uint64_t core_ns, clock_ns;
-} Timing;
+} RunTiming;
 
 // `search` is from an earlier process, or zeroed.
 void autotuner_begin(CodeVariant *primary, CodeVariant *tier1, SearchState search);
@@ -56,4 +56,4 @@ SearchState autotuner_state(const Autotuner *autotuner);
 bool autotuner_is_searching(const Autotuner *autotuner);
 
 // It never waits.
-void autotuner_report(CodeVariant *primary, const Timing *timing);
+void autotuner_report(CodeVariant *primary, const RunTiming *timing);

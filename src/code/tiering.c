@@ -27,7 +27,7 @@ enum {
 typedef struct {
     uint64_t hash, ns;
     unsigned launches;
-} Signature;
+} LaunchSignature;
 
 typedef struct Tiering {
     atomic_bool is_busy; // guards all that is not atomic
@@ -35,7 +35,7 @@ typedef struct Tiering {
     _Atomic(CodeVariant *) latest;
     unsigned exact_compiles, common_compiles, signatures_seen;
     uint64_t tier1_ns; // since the last compile
-    Signature signatures[MAX_SIGNATURES];
+    LaunchSignature signatures[MAX_SIGNATURES];
     Assumptions current, common;
     uint8_t arrays[];
 } Tiering;
@@ -57,18 +57,19 @@ bool tiering_is_compiling(const KernelCode *code) {
     return latest && latest->state != VARIANT_READY && latest->state != VARIANT_LOST;
 }
 
-static Signature *note_signature(Tiering *tiering, const KernelCode *code, const LaunchFacts *facts,
-                                 const CodeVariant *variant) {
+static LaunchSignature *note_signature(Tiering *tiering, const KernelCode *code, const LaunchFacts *facts,
+                                       const CodeVariant *variant) {
     size_t size = argument_block_bytes(code->info);
     assume_all(&tiering->current, variant, facts);
     if (!tiering->signatures_seen) assume_all(&tiering->common, variant, facts);
     assume_common(&tiering->common, &tiering->current, code, facts);
     uint64_t hash = content_hash((Span){(const char *)&tiering->current.key, sizeof(VariantKey)}) ^
                     content_hash((Span){(const char *)tiering->current.values, size});
-    for (Signature *signature = tiering->signatures; signature < tiering->signatures + MAX_SIGNATURES; signature++)
+    for (LaunchSignature *signature = tiering->signatures; signature < tiering->signatures + MAX_SIGNATURES;
+         signature++)
         if (signature->launches && signature->hash == hash) return signature;
-    Signature *oldest = &tiering->signatures[tiering->signatures_seen++ % MAX_SIGNATURES];
-    *oldest = (Signature){.hash = hash};
+    LaunchSignature *oldest = &tiering->signatures[tiering->signatures_seen++ % MAX_SIGNATURES];
+    *oldest = (LaunchSignature){.hash = hash};
     return oldest;
 }
 
@@ -88,7 +89,7 @@ static void consider(Tiering *tiering, const LaunchFacts *facts, CodeVariant *va
     bool is_tier1 = variant->assumed.key.tier == 1;
     if (is_tier1 ? tiering->common_compiles >= MAX_COMMON_COMPILES : tiering->exact_compiles >= MAX_EXACT_COMPILES)
         return;
-    Signature *signature = note_signature(tiering, variant->code, facts, variant);
+    LaunchSignature *signature = note_signature(tiering, variant->code, facts, variant);
     signature->ns += ns;
     signature->launches++;
     if (tiering_is_compiling(variant->code)) {

@@ -4,6 +4,8 @@
 #include "core/opencl.h"
 #include "util/log.h"
 
+#include <inttypes.h>
+
 // Logs the reason and gives `code`, as in `return FAIL(CL_INVALID_VALUE, "the size is %zu", size);`.
 #define FAIL(code, ...)                                                                                                \
     __extension__({                                                                                                    \

@@ -130,7 +130,7 @@ def wrapper(result: str, name: str, parameters: list[Parameter]) -> Iterator[str
     rows = [describe(i, parameters) for i in range(len(parameters))]
     returned = {"cl_int": ".kind = KIND_STATUS", "void": ".kind = KIND_NOTHING", "void *": ".kind = KIND_ADDRESS"}
     yield f"static {result} wrap_{name}({', '.join(p.declaration for p in parameters) or 'void'}) {{"
-    yield f'    static const Function function = {{"{name}", {{{returned.get(result) or element(result, "")}}}, {{'
+    yield f'    static const ApiFunction function = {{"{name}", {{{returned.get(result) or element(result, "")}}}, {{'
     yield from (f'        {{.name = "{parameter}", {row}}},' for parameter, row in zip(names, rows, strict=True))
     yield f"        {{0}}}}, {landmarks(parameters)}}};"
     # The trace needs a status or a count even where the caller wants none.
@@ -140,7 +140,8 @@ def wrapper(result: str, name: str, parameters: list[Parameter]) -> Iterator[str
             needed = f" && {names[i - 1]}" if counts_output else ""
             yield f"    {parameter.base} own_{parameter.name} = 0;"
             yield f"    if (!{parameter.name}{needed}) {parameter.name} = &own_{parameter.name};"
-    yield f"    Call call = {{.function = &function, .values = {{{', '.join(f'(uint64_t){n}' for n in names) or 0}}}}};"
+    values = ", ".join(f"(uint64_t){n}" for n in names) or "0"
+    yield f"    ApiCall call = {{.function = &function, .values = {{{values}}}}};"
     yield "    call_begin(&call);"
     passed = ", ".join(f"(__typeof__({n}))call.values[{i}]" for i, n in enumerate(names))
     yield f"    {'' if result == 'void' else f'{result} result = '}next.{name}({passed});"

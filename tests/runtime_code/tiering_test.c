@@ -117,7 +117,7 @@ static const CodeVariant *launch_taking(uint64_t tier1_ns, uint64_t tier2_ns) {
         if (assumed->known[i]) assert_int_equal(assumed->values[i], (uint8_t)facts.block[i]);
     uint64_t ns = assumed->key.tier == 1 ? tier1_ns : tier2_ns * percent_of_choice[assumed->key.choice] / 100;
     choice.variant->ns_per_item = (float)ns / ITEMS;
-    if (choice.primary) autotuner_report(choice.primary, &(Timing){choice.variant, ITEMS, ns, ns});
+    if (choice.primary) autotuner_report(choice.primary, &(RunTiming){choice.variant, ITEMS, ns, ns});
     tiering_observe(&code, &facts, &choice, ns);
     return choice.variant;
 }

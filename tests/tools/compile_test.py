@@ -40,7 +40,7 @@ def test_the_report_shows_spills_and_places_a_header_at_its_call(run):
         + "".join(f"s{i} = s{i} * s{(i + 1) % len(sums)} + x;" for i in sums)
         + f"}}\nv[get_global_id(0)] = {' + '.join(f's{i}' for i in sums)};\n}}"
     )
-    report = run("weft", "compile", "--cpu=avx2", "spill.cl").stdout
+    report = run("weft", "compile", "--cpu=AVX2", "spill.cl").stdout
     assert "spill.cl:3: gather" in report and "spill.cl:5: spill" in report
 
 

@@ -14,9 +14,9 @@ static cl_int check_creation(cl_uint queue_count, const cl_command_queue *queues
     for (const cl_command_buffer_properties_khr *entry = properties; entry && *entry; entry += 2)
         if (*entry != CL_COMMAND_BUFFER_FLAGS_KHR || property_is_repeated(properties, entry) ||
             (entry[1] & ~defined_flags))
-            return FAIL(CL_INVALID_VALUE, "property %#lx is unknown, repeated or has a wrong value", *entry);
+            return FAIL(CL_INVALID_VALUE, "property %#" PRIx64 " is unknown, repeated or has a wrong value", *entry);
     if (properties && properties[0] && properties[1])
-        return FAIL(CL_INVALID_PROPERTY, "the flags %#lx are not supported", properties[1]);
+        return FAIL(CL_INVALID_PROPERTY, "the flags %#" PRIx64 " are not supported", properties[1]);
     return CHECK_HOST_QUEUE(queues[0]);
 }
 

@@ -23,10 +23,10 @@ static bool has_several(cl_bitfield bits) { return bits & (bits - 1); }
 
 cl_int check_memory_flags(cl_mem_flags flags) {
     if (flags & ~(cl_mem_flags)(MEMORY_KERNEL_ACCESS | MEMORY_HOST_ACCESS | MEMORY_HOST_POINTER))
-        return FAIL(CL_INVALID_VALUE, "the flags %#lx have unknown bits", flags);
+        return FAIL(CL_INVALID_VALUE, "the flags %#" PRIx64 " have unknown bits", flags);
     if (has_several(flags & MEMORY_KERNEL_ACCESS) || has_several(flags & MEMORY_HOST_ACCESS) ||
         ((flags & CL_MEM_USE_HOST_PTR) && has_several(flags & MEMORY_HOST_POINTER)))
-        return FAIL(CL_INVALID_VALUE, "the flags %#lx exclude each other", flags);
+        return FAIL(CL_INVALID_VALUE, "the flags %#" PRIx64 " exclude each other", flags);
     return CL_SUCCESS;
 }
 
@@ -48,7 +48,7 @@ cl_int check_new_memory(cl_context context, const cl_mem_properties *properties,
     cl_int status = FIRST_ERROR(CHECK_OBJECT(context, OBJECT_CONTEXT), check_memory_flags(*flags));
     if (!status && parent) status = inherit_flags(flags, parent->flags);
     if (status) return status;
-    if (properties && *properties) return FAIL(CL_INVALID_PROPERTY, "there is no property %#lx", *properties);
+    if (properties && *properties) return FAIL(CL_INVALID_PROPERTY, "there is no property %#" PRIx64, *properties);
     if (wants_pointer != (host_ptr != NULL))
         return FAIL(CL_INVALID_HOST_PTR,
                     "a host pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, always and only");
@@ -83,12 +83,13 @@ cl_int check_host_access(cl_mem memory, bool reads, bool writes) {
 cl_int check_map_flags(cl_map_flags flags) {
     if (flags == CL_MAP_WRITE_INVALIDATE_REGION || !(flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
         return CL_SUCCESS;
-    return FAIL(CL_INVALID_VALUE, "the map flags %#lx are unknown or exclude each other", flags);
+    return FAIL(CL_INVALID_VALUE, "the map flags %#" PRIx64 " are unknown or exclude each other", flags);
 }
 
 cl_int check_migration_flags(cl_mem_migration_flags flags) {
     const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    return flags & ~known ? FAIL(CL_INVALID_VALUE, "the migration flags %#lx have unknown bits", flags) : CL_SUCCESS;
+    return flags & ~known ? FAIL(CL_INVALID_VALUE, "the migration flags %#" PRIx64 " have unknown bits", flags)
+                          : CL_SUCCESS;
 }
 
 cl_int clRetainMemObject(cl_mem memory) { return api_retain(memory, OBJECT_MEMORY); }

@@ -24,20 +24,21 @@ static void destroy_sampler(void *object) {
 static cl_int check_settings(SamplerSettings settings) {
     if (settings.normalized > CL_TRUE) return FAIL(CL_INVALID_VALUE, "normalized coordinates are CL_TRUE or CL_FALSE");
     if (settings.addressing < CL_ADDRESS_NONE || settings.addressing > CL_ADDRESS_MIRRORED_REPEAT)
-        return FAIL(CL_INVALID_VALUE, "there is no addressing mode %#lx", settings.addressing);
+        return FAIL(CL_INVALID_VALUE, "there is no addressing mode %#" PRIx64, settings.addressing);
     if (settings.filter != CL_FILTER_NEAREST && settings.filter != CL_FILTER_LINEAR)
-        return FAIL(CL_INVALID_VALUE, "there is no filter mode %#lx", settings.filter);
+        return FAIL(CL_INVALID_VALUE, "there is no filter mode %#" PRIx64, settings.filter);
     return CL_SUCCESS;
 }
 
 static cl_int read_properties(SamplerSettings *settings, const cl_sampler_properties *properties) {
     for (const cl_sampler_properties *entry = properties; entry && *entry; entry += 2) {
-        if (property_is_repeated(properties, entry)) return FAIL(CL_INVALID_VALUE, "property %#lx is repeated", *entry);
+        if (property_is_repeated(properties, entry))
+            return FAIL(CL_INVALID_VALUE, "property %#" PRIx64 " is repeated", *entry);
         switch (*entry) {
         case CL_SAMPLER_NORMALIZED_COORDS: settings->normalized = entry[1]; break;
         case CL_SAMPLER_ADDRESSING_MODE: settings->addressing = entry[1]; break;
         case CL_SAMPLER_FILTER_MODE: settings->filter = entry[1]; break;
-        default: return FAIL(CL_INVALID_VALUE, "there is no property %#lx", *entry);
+        default: return FAIL(CL_INVALID_VALUE, "there is no property %#" PRIx64, *entry);
         }
     }
     return CL_SUCCESS;

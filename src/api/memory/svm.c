@@ -8,7 +8,7 @@
 static cl_int check_svm_request(cl_svm_mem_flags flags, cl_uint alignment) {
     const cl_svm_mem_flags sharing = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
     if ((flags & ~(sharing | MEMORY_KERNEL_ACCESS)) || (flags & sharing) == CL_MEM_SVM_ATOMICS)
-        return FAIL(CL_INVALID_VALUE, "the flags %#lx are not valid for shared virtual memory", flags);
+        return FAIL(CL_INVALID_VALUE, "the flags %#" PRIx64 " are not valid for shared virtual memory", flags);
     return FIRST_ERROR(check_shared_alignment(alignment), check_memory_flags(flags & MEMORY_KERNEL_ACCESS));
 }
 

@@ -11,11 +11,12 @@ static cl_int read_properties(SharedAllocation *request, const cl_mem_properties
         CL_MEM_ALLOC_WRITE_COMBINED_INTEL | (request->type == CL_MEM_TYPE_SHARED_INTEL ? placement : 0);
     for (const cl_mem_properties_intel *entry = properties; entry && *entry; entry += 2) {
         if (*entry != CL_MEM_ALLOC_FLAGS_INTEL || property_is_repeated(properties, entry))
-            return FAIL(CL_INVALID_PROPERTY, "property %#lx is unknown or repeated", *entry);
+            return FAIL(CL_INVALID_PROPERTY, "property %#" PRIx64 " is unknown or repeated", *entry);
         request->flags = entry[1];
     }
     if ((request->flags & ~allowed) || (request->flags & placement) == placement)
-        return FAIL(CL_INVALID_PROPERTY, "the flags %#lx are not valid for this kind of allocation", request->flags);
+        return FAIL(CL_INVALID_PROPERTY, "the flags %#" PRIx64 " are not valid for this kind of allocation",
+                    request->flags);
     return CL_SUCCESS;
 }
 

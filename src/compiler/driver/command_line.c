@@ -46,7 +46,7 @@ typedef struct {
     bool distinct, large;
     Request code;
     Span output;
-} Command;
+} CommandLine;
 
 static unsigned parse_numbers(const char *text, char separator, uint32_t *numbers, unsigned limit) {
     for (unsigned count = 0; count < limit;) {
@@ -84,7 +84,7 @@ static TargetId parse_target(const char *name) {
     QUIT(EXIT_USAGE, "unknown instruction level '%s'", name);
 }
 
-static void parse_valued(Command *c, const char *name, const char *value) {
+static void parse_valued(CommandLine *c, const char *name, const char *value) {
     VariantKey *key = &c->code.key;
     if (!value) QUIT(EXIT_USAGE, "a value must follow %s", name);
     if (!strcmp(name, "-o"))
@@ -125,7 +125,7 @@ static void add_build_option(Bytes *options, const char *word) {
     bytes_printf(options, "\"");
 }
 
-static void parse_command(Command *c, char **words) {
+static void parse_command(CommandLine *c, char **words) {
     for (; *words; words++) {
         const char *word = *words;
         if (!strcmp(word, "--distinct"))
@@ -140,7 +140,7 @@ static void parse_command(Command *c, char **words) {
 }
 
 static void keep_output(Reply *reply, void *command) {
-    Command *c = command;
+    CommandLine *c = command;
     if (reply->log.size) fputs(reply->log.data, stderr);
     if (reply->remarks.size) fputs(reply->remarks.data, stderr);
     if (reply->status != REPLY_OK) _Exit(EXIT_FAILURE);
@@ -150,7 +150,7 @@ static void keep_output(Reply *reply, void *command) {
     c->output = (Span){arena_copy(&c->arena, reply->output.data, reply->output.size), reply->output.size};
 }
 
-static Span read_input(Command *c) {
+static Span read_input(CommandLine *c) {
     FILE *file = fopen(c->path, "rb");
     if (!file || fseek(file, 0, SEEK_END)) QUIT(EXIT_FAILURE, "%s: %s", c->path, strerror(errno));
     size_t size = ftell(file);
@@ -167,12 +167,12 @@ static bool has_extension(const char *path, const char *extension) {
     return dot && !strcmp(dot, extension);
 }
 
-static void load_request(Command *c) {
+static void load_request(CommandLine *c) {
     if (!request_decode(read_input(c), &c->code)) QUIT(EXIT_FAILURE, "%s is no request of this release", c->path);
     c->output = c->code.input;
 }
 
-static void build_program(Command *c) {
+static void build_program(CommandLine *c) {
     Span input = c->output = read_input(c);
     if (!strncmp(input.data, BINARY_MAGIC, strlen(BINARY_MAGIC))) return;
     char path[OS_PATH_BYTES], *directory = os_working_directory(path);
@@ -223,7 +223,7 @@ static void know_arg(const KernelInfo *kernel, const char *text, char *known, ch
     memset(known + arg->offset, 0xff, arg->size);
 }
 
-static void describe_variant(Command *c, const KernelInfo *kernel) {
+static void describe_variant(CommandLine *c, const KernelInfo *kernel) {
     char *known = NEW(&c->arena, char, kernel->block_size), *values = NEW(&c->arena, char, kernel->block_size);
     for (uint32_t i = 0; i < c->known_args.count; i++) know_arg(kernel, c->known_args.items[i], known, values);
     for (uint32_t i = 0; i < c->known_images.count; i++) know_image(kernel, c->known_images.items[i], known, values);
@@ -237,7 +237,7 @@ static void describe_variant(Command *c, const KernelInfo *kernel) {
     }
 }
 
-static void choose_kernel(Command *c) {
+static void choose_kernel(CommandLine *c) {
     ProgramBinary binary;
     const char *fault = binary_read(c->output, &binary);
     if (fault) QUIT(EXIT_FAILURE, "%s: %s", c->path, fault);
@@ -249,7 +249,7 @@ static void choose_kernel(Command *c) {
     binary_free(&binary);
 }
 
-static void emit(Command *c) {
+static void emit(CommandLine *c) {
     static const struct {
         const char *name;
         RequestKind kind;
@@ -269,7 +269,7 @@ static void emit(Command *c) {
     answer_request(&c->code, keep_output, c);
 }
 
-static void run_passes_alone(Command *c) {
+static void run_passes_alone(CommandLine *c) {
     Span text = read_input(c);
     char *message;
     LLVMModuleRef module;
@@ -293,7 +293,7 @@ int run_command_line(int argc, char **argv) {
         fputs(usage, stderr);
         return EXIT_USAGE;
     }
-    Command c = {
+    CommandLine c = {
         .path = argv[1], .emit = "asm", .code = {.key = {.target = TARGET_AVX512, .tier = 1}, .dump_after = ""}};
     bool is_request = has_extension(c.path, REQUEST_EXTENSION);
     guard_process(OS_NO_FILE);

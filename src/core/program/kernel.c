@@ -7,7 +7,6 @@
 #include "os/lock.h"
 #include "util/numbers.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 

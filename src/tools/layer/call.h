@@ -50,16 +50,16 @@ typedef struct {
     const char *name;
     Parameter result, parameters[MAX_PARAMETERS + 1];
     Landmarks at;
-} Function;
+} ApiFunction;
 
 typedef struct {
-    const Function *function;
+    const ApiFunction *function;
     uint64_t values[MAX_PARAMETERS];
     uint64_t start_ns;
     void *kept; // from call_begin to call_end
-} Call;
+} ApiCall;
 
-static inline bool is_named(const Call *call, const char *start) {
+static inline bool is_named(const ApiCall *call, const char *start) {
     return !strncmp(call->function->name, start, strlen(start));
 }
 

@@ -103,7 +103,7 @@ static json_t *decode_bytes(const char *data, size_t size, bool may_be_text) {
     return json_sprintf("%#" PRIx64 " (%g)", value.bits, size == 4 ? value.single : value.wide);
 }
 
-size_t argument_length(const Call *call, unsigned index) {
+size_t argument_length(const ApiCall *call, unsigned index) {
     const Parameter *parameter = &call->function->parameters[index];
     size_t count = call->values[parameter->count];
     if (!call->values[index]) return 0;
@@ -116,7 +116,7 @@ size_t argument_length(const Call *call, unsigned index) {
     return filled < count ? filled : count;
 }
 
-json_t *decode_argument(const Call *call, unsigned index) {
+json_t *decode_argument(const ApiCall *call, unsigned index) {
     const Parameter *parameter = &call->function->parameters[index];
     const char *data = as_pointer(call->values[index]);
     if (parameter->kind == KIND_VALUE && data)

@@ -14,7 +14,7 @@ enum { SLOW_ENQUEUE_NS = 100000 };
 
 static cl_icd_dispatch next;
 
-static void finish_record(Record *record, RecordKind kind, const Call *call, uint64_t end_ns) {
+static void finish_record(Record *record, RecordKind kind, const ApiCall *call, uint64_t end_ns) {
     if (!record) return;
     record->start_ns = call->start_ns;
     record->end_ns = end_ns;
@@ -24,7 +24,7 @@ static void finish_record(Record *record, RecordKind kind, const Call *call, uin
 
 static Record *add_named(const void *object, const char *name) { return recorder_add(object, name, strlen(name)); }
 
-static uint64_t transfer_bytes(const Call *call) {
+static uint64_t transfer_bytes(const ApiCall *call) {
     const Landmarks *at = &call->function->at;
     const size_t *region = as_pointer(call->values[at->region]);
     size_t element = 1;
@@ -41,7 +41,7 @@ static Record *add_kernel(cl_command_queue queue, cl_kernel kernel) {
     return record;
 }
 
-static void record_command(const Call *call, uint64_t end_ns) {
+static void record_command(const ApiCall *call, uint64_t end_ns) {
     const Landmarks *at = &call->function->at;
     cl_command_queue queue = as_pointer(call->values[0]);
     cl_event *event = as_pointer(call->values[at->event]);
@@ -59,7 +59,7 @@ static void record_command(const Call *call, uint64_t end_ns) {
     if (at->blocking && call->values[at->blocking]) pending_collect();
 }
 
-static void record_program_text(cl_program program, cl_program_info name, RecordKind kind, const Call *call,
+static void record_program_text(cl_program program, cl_program_info name, RecordKind kind, const ApiCall *call,
                                 uint64_t end_ns) {
     Bytes text = {0};
     if (program) QUERY_TEXT(text, next.clGetProgramInfo, program, name);
@@ -68,7 +68,7 @@ static void record_program_text(cl_program program, cl_program_info name, Record
 }
 
 // On Weft, kernels are sampled, and so are built with line tables.
-static void prepare_build(const Call *call) {
+static void prepare_build(const ApiCall *call) {
     enum { MAX_DEVICES = 256 };
     cl_device_id devices[MAX_DEVICES];
     cl_platform_id platform;
@@ -82,16 +82,16 @@ static void prepare_build(const Call *call) {
     if (set_profiler) set_profiler(&sampler);
 }
 
-static void call_begin(Call *call) {
+static void call_begin(ApiCall *call) {
     const Landmarks *at = &call->function->at;
     if (at->event && !call->values[at->event]) call->values[at->event] = (uintptr_t)&call->kept;
     if (at->options && !is_named(call, "clLinkProgram")) prepare_build(call);
     call->start_ns = os_now_ns();
 }
 
-static void call_end(Call *call, uint64_t result) {
+static void call_end(ApiCall *call, uint64_t result) {
     uint64_t end_ns = os_now_ns();
-    const Function *function = call->function;
+    const ApiFunction *function = call->function;
     if (function->at.event) {
         // The functions that map have their status just after the event.
         cl_int status = function->result.kind == KIND_STATUS

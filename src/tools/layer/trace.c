@@ -15,14 +15,14 @@ static uint32_t traced_process;
 #define EACH_PARAMETER(index, call) for (unsigned index = 0; (call)->function->parameters[index].name; index++)
 
 // A release counts before the call: afterwards, another thread may already have been given the same address.
-static void count_release(const Call *call, int change) {
+static void count_release(const ApiCall *call, int change) {
     if (is_named(call, "clRelease")) object_retain(as_pointer(call->values[0]), change);
     if (is_named(call, "clSVMFree")) object_retain(as_pointer(call->values[1]), change);
     if (is_named(call, "clEnqueueSVMFree") && call->values[2] && !call->values[3])
         for (uint64_t i = 0; i < call->values[1]; i++) object_retain(((void **)as_pointer(call->values[2]))[i], change);
 }
 
-static void call_begin(Call *call) {
+static void call_begin(ApiCall *call) {
     call->kept = json_object();
     EACH_PARAMETER(i, call) {
         const Parameter *parameter = &call->function->parameters[i];
@@ -38,14 +38,14 @@ static void call_begin(Call *call) {
     call->start_ns = os_now_ns();
 }
 
-static void add_object(const Call *call, TracedKind kind, void *handle) {
+static void add_object(const ApiCall *call, TracedKind kind, void *handle) {
     Bytes label = {0};
     if (kind == OBJECT_KERNEL && handle) QUERY_TEXT(label, next.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
     object_add(handle, kind, is_named(call, "clGet") ? NULL : call->function->name, label.data);
     bytes_free(&label);
 }
 
-static void add_outputs(Call *call) {
+static void add_outputs(ApiCall *call) {
     EACH_PARAMETER(i, call) {
         const Parameter *parameter = &call->function->parameters[i];
         if (!parameter->output) continue;
@@ -75,7 +75,7 @@ static json_t *build_logs(cl_program program) {
 }
 
 // Returns false if the function reports no status.
-static bool find_status(const Call *call, uint64_t result, cl_int *status) {
+static bool find_status(const ApiCall *call, uint64_t result, cl_int *status) {
     *status = call->function->result.kind == KIND_STATUS ? (cl_int)result : CL_SUCCESS;
     EACH_PARAMETER(i, call) {
         if (call->function->parameters[i].kind != KIND_STATUS) continue;
@@ -85,7 +85,7 @@ static bool find_status(const Call *call, uint64_t result, cl_int *status) {
     return call->function->result.kind == KIND_STATUS;
 }
 
-static void call_end(Call *call, uint64_t result) {
+static void call_end(ApiCall *call, uint64_t result) {
     double microseconds = (double)(os_now_ns() - call->start_ns) / 1e3;
     int saved_errno = errno;
     const Parameter *returned = &call->function->result;

@@ -65,7 +65,7 @@ static void append_value(Bytes *line, json_t *value) {
     }
 }
 
-static void append_arguments(Bytes *line, const Function *function, json_t *arguments) {
+static void append_arguments(Bytes *line, const ApiFunction *function, json_t *arguments) {
     const char *separator = "";
     for (const Parameter *parameter = function->parameters; parameter->name; parameter++) {
         json_t *value = json_object_get(arguments, parameter->name);
@@ -100,7 +100,7 @@ static void append_outcome(Bytes *line, json_t *record) {
     }
 }
 
-void output_call(const Function *function, json_t *record) {
+void output_call(const ApiFunction *function, json_t *record) {
     Bytes line = {0};
     if (as_json) {
         json_object_set_new(record, "process", json_integer(os_process_id()));

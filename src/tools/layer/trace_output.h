@@ -6,5 +6,5 @@
 void output_open(const char *settings);
 // A record has "call" and "arguments"; once the call has returned, also "status", "result", "microseconds", and
 // perhaps "build_log".
-void output_call(const Function *function, json_t *record);
+void output_call(const ApiFunction *function, json_t *record);
 void output_leaks(json_t *held);

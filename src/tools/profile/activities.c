@@ -11,7 +11,7 @@ typedef struct {
     Profile *profile;
     json_t *activities, *tracks;
     unsigned queue_count;
-} Reader;
+} ActivityReader;
 
 const Record *next_record(const Journal *journal, const Record *record) {
     uint64_t offset = record ? (const char *)record - journal->records + record_bytes(record->text_size) : 0;
@@ -27,7 +27,7 @@ static const char *activity_name(const Record *record) {
                     ", ");
 }
 
-static Activity *activity_of(Reader *reader, const Record *record) {
+static Activity *activity_of(ActivityReader *reader, const Record *record) {
     json_t *table = json_array_get(reader->activities, record->kind);
     Activity *activity = table_get(table, record->text);
     if (activity) return activity;
@@ -41,7 +41,7 @@ static Activity *activity_of(Reader *reader, const Record *record) {
     return activity;
 }
 
-static Track *track_of(Reader *reader, const Record *record, bool is_queue) {
+static Track *track_of(ActivityReader *reader, const Record *record, bool is_queue) {
     char key[64];
     snprintf(key, sizeof key, "%" PRIu32 " %" PRIu64, record->process, is_queue ? record->object : record->thread);
     Track *track = table_get(reader->tracks, key);
@@ -55,7 +55,7 @@ static Track *track_of(Reader *reader, const Record *record, bool is_queue) {
     return track;
 }
 
-static void add_record(Reader *reader, const Record *record) {
+static void add_record(ActivityReader *reader, const Record *record) {
     bool is_command = record->kind == RECORD_KERNEL || record->kind == RECORD_TRANSFER;
     if (is_command && !record->ended) {
         reader->profile->unfinished++;
@@ -104,7 +104,7 @@ static void lay_out(Profile *profile) {
 }
 
 void read_activities(Profile *profile, const Journal *journal) {
-    Reader reader = {.profile = profile, .activities = json_array(), .tracks = json_object()};
+    ActivityReader reader = {.profile = profile, .activities = json_array(), .tracks = json_object()};
     for (int kind = 0; kind <= RECORD_BUILD; kind++) json_array_append(reader.activities, json_object());
     for (const Record *record = NULL; (record = next_record(journal, record));)
         if (record->kind >= RECORD_KERNEL && record->kind <= RECORD_BUILD) add_record(&reader, record);

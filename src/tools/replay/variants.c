@@ -26,11 +26,11 @@ typedef struct {
     Replay replay;
     const char *log_path, *settings;
     json_t *answers;
-} Sweep;
+} VariantSweep;
 
 static json_t *run_with_settings(const void *argument) {
     static const char *const variables[] = {"WEFT_GANG", "WEFT_CHOICE", "WEFT_THREADS"};
-    const Sweep *sweep = argument;
+    const VariantSweep *sweep = argument;
     for (unsigned i = 0; i < COUNT_OF(variables); i++) os_set_variable(variables[i], NULL);
     for (char *rest = TEXT("WEFT_LOG=2 %s", sweep->settings); rest;) {
         const char *name = next_field(&rest, '=');
@@ -41,7 +41,7 @@ static json_t *run_with_settings(const void *argument) {
     return run_replay(&sweep->replay);
 }
 
-static bool run_variant(Sweep *sweep, const char *level, const char *settings) {
+static bool run_variant(VariantSweep *sweep, const char *level, const char *settings) {
     sweep->settings = TEXT("WEFT_CPU=%s %s", level, settings);
     json_t *answer = answer_of(run_isolated(sweep->isolation, run_with_settings, sweep));
     json_object_set(answer, "on", json_string(sweep->settings));
@@ -49,7 +49,7 @@ static bool run_variant(Sweep *sweep, const char *level, const char *settings) {
     return !is_trouble(answer);
 }
 
-static long logged_choices(const Sweep *sweep) {
+static long logged_choices(const VariantSweep *sweep) {
     long most = 0;
     for (const char *log = read_file(sweep->log_path).data; (log = strstr(log, CHOICES_NOTE));) {
         long count = strtol(log += strlen(CHOICES_NOTE), NULL, 10);
@@ -67,7 +67,7 @@ static bool adopt_reference(RecordedLaunch *launch, const char *path, Bytes *res
     return offset == result->size;
 }
 
-static void sweep_level(Sweep *sweep, const char *level) {
+static void sweep_level(VariantSweep *sweep, const char *level) {
     const char *path = sweep->replay.result_path = TEXT("%s/reference", temporary_folder());
     if (!run_variant(sweep, level, REFERENCE)) return;
     Bytes result = {0};
@@ -82,7 +82,7 @@ static void sweep_level(Sweep *sweep, const char *level) {
 }
 
 json_t *run_variants(const Isolation *isolation, const Replay *replay) {
-    Sweep sweep = {isolation, *replay, TEXT("%s/log", temporary_folder()), NULL, json_array()};
+    VariantSweep sweep = {isolation, *replay, TEXT("%s/log", temporary_folder()), NULL, json_array()};
     InstructionSets sets = arch_instruction_sets();
     if (!sets.usable_count) fail("Weft does not run on this CPU");
     for (unsigned i = 0; i < sets.usable_count; i++) sweep_level(&sweep, sets.items[i].name);

@@ -95,7 +95,7 @@ static cl_int run_slab(Progress *progress) {
     progress->spent_ns += spent_ns;
     progress->spent_items += items;
     launch_note_rate(progress->run.launch, variant, (progress->spent_ns + 1) / progress->spent_items);
-    if (primary) autotuner_report(primary, &(Timing){variant, items, spent_ns, clock_ns});
+    if (primary) autotuner_report(primary, &(RunTiming){variant, items, spent_ns, clock_ns});
     return CL_SUCCESS;
 }
 
@@ -222,7 +222,7 @@ static cl_int run_routine(const KernelLaunch *launch, const Execution *execution
     note_streak(variant, spent_ns);
     if (!spent_ns) return status;
     launch_note_rate(launch, variant, spent_ns / items);
-    autotuner_report(launch->choice.primary, &(Timing){variant, items, spent_ns * TIMING_PERIOD, 0});
+    autotuner_report(launch->choice.primary, &(RunTiming){variant, items, spent_ns * TIMING_PERIOD, 0});
     return status;
 }
 

@@ -152,7 +152,7 @@ static void prepare_for_exit(void) {
 }
 
 static cl_int enqueue_snapshot(Capture *capture, cl_command_queue queue, Snapshot *snapshot, Events waits) {
-    Reach *reach = &capture->plan.reach;
+    ReachedMemory *reach = &capture->plan.reach;
     snapshot->contents = NEW(&reach->arena, char *, reach->regions.count);
     for (uint32_t i = 0; i < reach->regions.count; i++)
         if (!(snapshot->contents[i] = malloc(reach->regions.items[i].size))) return CL_OUT_OF_HOST_MEMORY;

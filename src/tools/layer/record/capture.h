@@ -18,7 +18,7 @@ typedef struct {
 // All that is known of a launch before it is enqueued.
 typedef struct {
     Slot slot;
-    Reach reach;
+    ReachedMemory reach;
     json_t *manifest; // without "program"
     json_t *program;  // as describe_program gives it
 } CapturePlan;

@@ -43,16 +43,16 @@ typedef struct {
     json_t *folders, *headers;
     Map roots;           // the slashes with which absolute paths begin, in any of the texts
     Directive directive; // being resolved
-} Scan;
+} IncludeScan;
 
 static Span raw(const json_t *string) { return (Span){json_string_value(string), json_string_length(string)}; }
 
-static const char *joined(Scan *scan, const char *folder, const char *name) {
+static const char *joined(IncludeScan *scan, const char *folder, const char *name) {
     return *name == '/' ? name : arena_printf(&scan->arena, "%s/%s", folder, name);
 }
 
 // Removes "." and "..". The copy needs each folder that a ".." leaves, so those are noted.
-static const char *normalised(Scan *scan, const char *path) {
+static const char *normalised(IncludeScan *scan, const char *path) {
     char *start = arena_alloc(&scan->arena, strlen(path) + 2), *end = start;
     for (size_t length; *(path += strspn(path, "/")); path += length) {
         length = strcspn(path, "/");
@@ -87,7 +87,7 @@ static Span take_line(Span *text) {
     return (Span){start, (comment ? comment : end) - start};
 }
 
-static void read_directives(Scan *scan, const char *folder, Span text) {
+static void read_directives(IncludeScan *scan, const char *folder, Span text) {
     skip_word(&text, "\xef\xbb\xbf");
     while (text.size) {
         Span line = take_line(&text);
@@ -99,7 +99,7 @@ static void read_directives(Scan *scan, const char *folder, Span text) {
     }
 }
 
-static bool add_file(Scan *scan, const char *path) {
+static bool add_file(IncludeScan *scan, const char *path) {
     Bytes text = {0};
     bool exists = os_read_file(path, &text), is_new = exists;
     if (exists) path = normalised(scan, path);
@@ -113,14 +113,14 @@ static bool add_file(Scan *scan, const char *path) {
     return exists;
 }
 
-static bool is_embedded(const Scan *scan, const char *name) {
+static bool is_embedded(const IncludeScan *scan, const char *name) {
     for (size_t i = 0; i < json_array_size(scan->headers); i++)
         if (!strcmp(text_of(json_array_get(scan->headers, i), "name"), name)) return true;
     return false;
 }
 
 // Drivers search in different orders, so each file of that name is kept.
-static bool find_file(Scan *scan, const char *folder, const char *name) {
+static bool find_file(IncludeScan *scan, const char *folder, const char *name) {
     bool found = add_file(scan, joined(scan, folder, name));
     if (*name == '/') return found;
     for (uint32_t i = 0; i < scan->options.count; i++) {
@@ -130,7 +130,7 @@ static bool find_file(Scan *scan, const char *folder, const char *name) {
     return add_file(scan, joined(scan, scan->working_folder, name)) || found || is_embedded(scan, name);
 }
 
-static void mark_root(Scan *scan, Span text) {
+static void mark_root(IncludeScan *scan, Span text) {
     for (const char *c = text.data; c < text.data + text.size; c++) {
         if (*c != '/') continue;
         if (c == text.data || strchr("\"'<(=, \t", c[-1])) map_put(&scan->arena, &scan->roots, c, c);
@@ -139,7 +139,7 @@ static void mark_root(Scan *scan, Span text) {
 }
 
 static void try_name(void *context, const char *name, const MacroUse *used) {
-    Scan *scan = context;
+    IncludeScan *scan = context;
     if (!find_file(scan, scan->directive.folder, name)) return;
     scan->directive.is_resolved = true;
     if (*name != '/') return;
@@ -150,7 +150,7 @@ static void try_name(void *context, const char *name, const MacroUse *used) {
 static bool is_literal(Span operand) { return operand.size && strchr("\"<", *operand.data); }
 
 // A new file may define a macro anew, so directives with macros are tried again until none is found.
-static void resolve_directives(Scan *scan) {
+static void resolve_directives(IncludeScan *scan) {
     uint32_t seen = 0, file_count;
     do {
         file_count = scan->files.count;
@@ -164,7 +164,7 @@ static void resolve_directives(Scan *scan) {
     } while (file_count < scan->files.count);
 }
 
-static void read_options(Scan *scan, const char *text) {
+static void read_options(IncludeScan *scan, const char *text) {
     static const char *const flags[] = {"-D", "-I", "-include"};
     char *out = NEW(&scan->arena, char, strlen(text) + 1);
     for (const char *end; *(text = skip_spaces(text)); text = end) {
@@ -186,7 +186,7 @@ static void read_options(Scan *scan, const char *text) {
     }
 }
 
-static void append_relocated(Bytes *out, const Scan *scan, Span text) {
+static void append_relocated(Bytes *out, const IncludeScan *scan, Span text) {
     const char *end = text.data + text.size, *start = text.data;
     for (const char *c = start; c < end; c++) {
         if (*c != '/' || !map_get(&scan->roots, c)) continue;
@@ -197,7 +197,7 @@ static void append_relocated(Bytes *out, const Scan *scan, Span text) {
     bytes_append(out, start, end - start);
 }
 
-static json_t *relocated(const Scan *scan, Span text) {
+static json_t *relocated(const IncludeScan *scan, Span text) {
     Bytes out = {0};
     append_relocated(&out, scan, text);
     json_t *string = json_stringn_nocheck(out.data, out.size);
@@ -205,7 +205,7 @@ static json_t *relocated(const Scan *scan, Span text) {
     return string;
 }
 
-static json_t *relocated_options(Scan *scan) {
+static json_t *relocated_options(IncludeScan *scan) {
     Bytes out = {0};
     PUSH(&scan->arena, scan->options, (BuildOption){.flag = "-I", .path = scan->working_folder});
     for (const BuildOption *option = scan->options.items; option < scan->options.items + scan->options.count;
@@ -224,7 +224,7 @@ static json_t *relocated_options(Scan *scan) {
     return string;
 }
 
-static void relocate(Scan *scan, json_t *program) {
+static void relocate(IncludeScan *scan, json_t *program) {
     json_t *files = json_array(), *folders = json_array(), *value;
     const char *folder;
     size_t i;
@@ -244,9 +244,9 @@ static void relocate(Scan *scan, json_t *program) {
 
 void gather_includes(json_t *program) {
     char working[OS_PATH_BYTES];
-    Scan scan = {.working_folder = os_working_directory(working) ? working : "/",
-                 .folders = json_object(),
-                 .headers = json_object_get(program, "headers")};
+    IncludeScan scan = {.working_folder = os_working_directory(working) ? working : "/",
+                        .folders = json_object(),
+                        .headers = json_object_get(program, "headers")};
     scan.macros.arena = &scan.arena;
     // The scan points into the texts that `relocate` replaces.
     json_t *originals = json_pack("[OO]", json_object_get(program, "source"), json_object_get(program, "options"));

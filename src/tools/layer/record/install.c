@@ -26,10 +26,10 @@ static json_t *describe_sampler(cl_sampler sampler) {
                      QUERY(cl_filter_mode, clGetSamplerInfo, sampler, CL_SAMPLER_FILTER_MODE));
 }
 
-static void call_begin(Call *call) { (void)call; }
+static void call_begin(ApiCall *call) { (void)call; }
 
-static void call_end(Call *call, uint64_t result) {
-    const Function *function = call->function;
+static void call_end(ApiCall *call, uint64_t result) {
+    const ApiFunction *function = call->function;
     void *handle = as_pointer(result);
     if (function->result.object == OBJECT_MEM) know_memory(handle);
     if (function->result.object == OBJECT_QUEUE) know(handle, KNOWN_QUEUE, json_true());

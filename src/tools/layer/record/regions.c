@@ -60,7 +60,7 @@ static View view_of(cl_mem object) {
     return view;
 }
 
-static const char *add_object(Reach *reach, json_t *argument) {
+static const char *add_object(ReachedMemory *reach, json_t *argument) {
     cl_mem object = pointer_in(json_object_get(argument, "handle"));
     if (!is_known(object, KNOWN_MEMORY)) return "skipped, because an argument has been released";
     if (MEMORY_INFO(cl_mem_object_type, object, CL_MEM_TYPE) == CL_MEM_OBJECT_PIPE)
@@ -75,7 +75,7 @@ static const char *add_object(Reach *reach, json_t *argument) {
 }
 
 // SYCL, for one, passes pointers within structs.
-static void pin_within_value(Reach *reach, const json_t *argument) {
+static void pin_within_value(ReachedMemory *reach, const json_t *argument) {
     Bytes value = {0};
     append_unhexed(&value, json_object_get(argument, "value"));
     for (size_t i = 0; i < value.size / sizeof(void *); i++) {
@@ -85,7 +85,7 @@ static void pin_within_value(Reach *reach, const json_t *argument) {
     bytes_free(&value);
 }
 
-static const char *add_argument(Reach *reach, json_t *argument) {
+static const char *add_argument(ReachedMemory *reach, json_t *argument) {
     const char *kind = text_of(argument, "kind");
     if (!kind) return "skipped, because an argument was not set, or not through the loader";
     if (!strcmp(kind, "object")) return add_object(reach, argument);
@@ -113,13 +113,13 @@ static json_t *describe_region(const View *first) {
     return json_pack("{ss so}", "kind", "image", "image", describe_image(first->object, false));
 }
 
-static void merge_views(Reach *reach) {
+static void merge_views(ReachedMemory *reach) {
     if (reach->views.count) qsort(reach->views.items, reach->views.count, sizeof(View), by_place);
-    Region *region = NULL;
+    MemoryRegion *region = NULL;
     for (uint32_t i = 0; i < reach->views.count; i++) {
         View *view = &reach->views.items[i];
         if (!region || view->space != view[-1].space || (view->size && view->start >= region->start + region->size)) {
-            PUSH(&reach->arena, reach->regions, (Region){view->start, 0});
+            PUSH(&reach->arena, reach->regions, (MemoryRegion){view->start, 0});
             region = &reach->regions.items[reach->regions.count - 1];
             json_array_append_new(reach->memory, describe_region(view));
         }
@@ -140,7 +140,7 @@ static void merge_views(Reach *reach) {
     }
 }
 
-const char *find_reach(Reach *reach, json_t *arguments, const json_t *other_pointers) {
+const char *find_reach(ReachedMemory *reach, json_t *arguments, const json_t *other_pointers) {
     size_t i;
     json_t *value;
     reach->memory = json_array();
@@ -161,14 +161,14 @@ const char *find_reach(Reach *reach, json_t *arguments, const json_t *other_poin
     return NULL;
 }
 
-void free_reach(Reach *reach) {
+void free_reach(ReachedMemory *reach) {
     unpin_allocations(&reach->pinned);
     json_decref(reach->memory);
     arena_free(&reach->arena);
 }
 
 // The host may not read some objects, but the device may copy them.
-static cl_int read_by_copy(Reach *reach, cl_command_queue queue, const View *view, char *to, Events waits,
+static cl_int read_by_copy(ReachedMemory *reach, cl_command_queue queue, const View *view, char *to, Events waits,
                            cl_event *read) {
     static const size_t origin[3];
     cl_int status;
@@ -192,7 +192,7 @@ static cl_int read_by_copy(Reach *reach, cl_command_queue queue, const View *vie
     return status;
 }
 
-static cl_int read_view(Reach *reach, cl_command_queue queue, const View *view, char *to, Events waits,
+static cl_int read_view(ReachedMemory *reach, cl_command_queue queue, const View *view, char *to, Events waits,
                         cl_event *read) {
     const Allocation *allocation = view->allocation;
     if (allocation) {
@@ -206,7 +206,7 @@ static cl_int read_view(Reach *reach, cl_command_queue queue, const View *view, 
     return next.clEnqueueReadBuffer(queue, view->object, CL_FALSE, 0, view->size, to, waits.count, waits.items, read);
 }
 
-cl_int enqueue_reads(Reach *reach, cl_command_queue queue, char *const *contents, Events waits, Events *reads) {
+cl_int enqueue_reads(ReachedMemory *reach, cl_command_queue queue, char *const *contents, Events waits, Events *reads) {
     const View *last = NULL;
     for (uint32_t i = 0; i < reach->views.count; i++) {
         const View *view = &reach->views.items[i];

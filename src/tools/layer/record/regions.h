@@ -15,26 +15,26 @@ typedef struct {
 
 typedef struct {
     uint64_t start, size;
-} Region;
+} MemoryRegion;
 
 typedef struct {
     Arena arena;
     cl_context context;
     Allocations pinned;
     LIST(View) views;
-    LIST(Region) regions;
+    LIST(MemoryRegion) regions;
     json_t *memory; // the manifest's, without contents
     uint64_t bytes;
-} Reach;
+} ReachedMemory;
 
 typedef LIST(cl_event) Events;
 
 static inline Events just(cl_event *event) { return (Events){event, 1, 1}; }
 
 // Also gives `arguments` their form in the manifest. Returns NULL, or why the launch cannot be recorded.
-const char *find_reach(Reach *reach, json_t *arguments, const json_t *other_pointers);
-void free_reach(Reach *reach);
+const char *find_reach(ReachedMemory *reach, json_t *arguments, const json_t *other_pointers);
+void free_reach(ReachedMemory *reach);
 
 // Enqueues a chain of commands that read each region into `contents`, after `waits`. Adds them to `reads`, even if one
 // fails.
-cl_int enqueue_reads(Reach *reach, cl_command_queue queue, char *const *contents, Events waits, Events *reads);
+cl_int enqueue_reads(ReachedMemory *reach, cl_command_queue queue, char *const *contents, Events waits, Events *reads);
