@@ -89,13 +89,15 @@ BUILTIN real tan(real x) {
     return result;
 }
 
-// |x| less the nearest even integer, which is exact.
-HELPER real reduce_half_turns(real x) { return muladd(nearest(R(0.5) * magnitude(x)), -2, magnitude(x)); }
+// x less the nearest even integer, which is exact.
+HELPER real reduce_half_turns(real x) { return muladd(nearest(R(0.5) * x), -2, x); }
 
 // Adding 0 makes every zero positive.
 HELPER real sinpi_reduced(real r) {
-    real z = r * r;
-    return within(muladd(r, R(M_PI), muladd(r, muladd(z, POLYNOMIAL(SINPI, z), PI_REST), 0)), 1);
+    real z = r * r, series = POLYNOMIAL(SINPI, z);
+    // The polynomial for double is so close that it can spare a second part of pi.
+    return within(
+        BY_TYPE(muladd(r, M_PI_F, muladd(r, muladd(z, series, PI_REST), 0)), muladd(r, muladd(z, series, M_PI), 0)), 1);
 }
 
 BUILTIN real sinpi(real x) {
@@ -107,7 +109,7 @@ BUILTIN real sinpi(real x) {
 BUILTIN real cospi(real x) { return sinpi_reduced(R(0.5) - magnitude(reduce_half_turns(x))); }
 
 BUILTIN real tanpi(real x) {
-    real h = reduce_half_turns(x), quarters = nearest(h + h);
+    real h = reduce_half_turns(magnitude(x)), quarters = nearest(h + h);
     real r = muladd(quarters, R(-0.5), h);
     // The sign of a zero here gives the specified signs of the zeros and poles.
     r = (h == R(0.5)) || (magnitude(h) == 1) ? R(-0.0) : r;
