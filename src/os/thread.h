@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 // Starts a detached thread that takes only the signals of its own faults, free to run on the CPUs of any compute unit.
+// `name` must outlast the call.
 bool os_start_thread(const char *name, void *(*function)(void *), void *argument);
 
 // The same, on the CPUs of one compute unit.

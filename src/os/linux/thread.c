@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,32 +21,48 @@ typedef struct {
     uintptr_t low, high;
 } StackBounds;
 
-static int create_thread(pthread_t *thread, const unsigned *unit, void *(*function)(void *), void *argument) {
+typedef struct {
+    const char *name;
+    void *(*function)(void *);
+    void *argument;
+} ThreadStart;
+
+// A thread starts detached and names itself, since it may end before its creator could do either.
+static void *begin_thread(void *data) {
+    ThreadStart start = *(ThreadStart *)data;
+    free(data);
+    pthread_setname_np(pthread_self(), start.name);
+    return start.function(start.argument);
+}
+
+static int create_thread(const unsigned *unit, ThreadStart *start) {
     // A thread raises these by what it does, and the system ends the process if that thread has blocked them.
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    pthread_t thread;
     pthread_attr_t attributes;
     sigset_t blocked, own;
     sigfillset(&blocked);
     for (size_t i = 0; i < COUNT_OF(synchronous); i++) sigdelset(&blocked, synchronous[i]);
     pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     if (unit) os_place_thread(&attributes, *unit);
     // The mask is inherited, because sanitizers in the host override one that is given as an attribute.
     pthread_sigmask(SIG_SETMASK, &blocked, &own);
-    int error = pthread_create(thread, &attributes, function, argument);
+    int error = pthread_create(&thread, &attributes, begin_thread, start);
     pthread_sigmask(SIG_SETMASK, &own, NULL);
     pthread_attr_destroy(&attributes);
     return error;
 }
 
 bool os_start_thread_on(unsigned unit, const char *name, void *(*function)(void *), void *argument) {
-    pthread_t thread;
-    int error = create_thread(&thread, &unit, function, argument);
+    ThreadStart *start = malloc(sizeof *start);
+    if (!start) return false;
+    *start = (ThreadStart){name, function, argument};
+    int error = create_thread(&unit, start);
     // The CPUs may have been taken from the process since it started.
-    if (error && error != EAGAIN) error = create_thread(&thread, NULL, function, argument);
-    if (error) return false;
-    pthread_setname_np(thread, name);
-    pthread_detach(thread);
-    return true;
+    if (error && error != EAGAIN) error = create_thread(NULL, start);
+    if (error) free(start);
+    return !error;
 }
 
 bool os_start_thread(const char *name, void *(*function)(void *), void *argument) {
