@@ -125,9 +125,14 @@ static Value build_for_part(Emitter *e, Value inst, unsigned part) {
     return result ? result : build_wide_intrinsic(e, inst, in);
 }
 
+// An idle lane may still stand in for an active one of its class, in any part.
 static bool is_idle_part(const Emitter *e, const Layout *layout, unsigned part) {
-    for (unsigned other = part; other < e->gang->parts; other++)
-        if (layout->twin[other] == part && !LLVMIsNull(e->mask.part[other])) return false;
+    if (!LLVMIsNull(e->mask.part[part])) return false;
+    unsigned lanes = e->gang->lanes;
+    bool is_here[MAX_GANG_SIZE] = {0};
+    for (unsigned lane = part * lanes; lane < (part + 1) * lanes; lane++) is_here[layout->class_of[lane]] = true;
+    for (unsigned lane = 0; lane < e->gang->size; lane++)
+        if (is_here[layout->class_of[lane]] && !LLVMIsNull(e->mask.part[lane / lanes])) return false;
     return true;
 }
 

@@ -86,7 +86,7 @@ static void fill_gaps(const Chunking *c, Chunk *chunk) {
     bool flat = c->access->layout->flat;
     if (after < all + c->wants.count && after->class == chunk->first->class &&
         (flat || LLVMIsAConstant(mask_of(c, after))))
-        high = after->position;
+        high += (after->position - high) / size * size; // it need not be a whole number of elements away
     if (first > all && first[-1].class == first->class && (flat || LLVMIsAConstant(mask_of(c, first - 1))))
         low = first[-1].position;
     if (high - chunk->start < length && high - low >= length) chunk->start = high - length;
@@ -171,7 +171,9 @@ static Value chunk_mask(const Chunking *c, const Chunk *chunk) {
 static Value chunk_address(const Chunking *c, const Chunk *chunk) {
     Emitter *e = c->e;
     const Layout *layout = c->access->layout;
-    Value address = address_of_lane(e, c->access, layout->leader[chunk->first->class]);
+    // Only the parts that take part in the access are listed, and the first lane of a class may lie in another.
+    unsigned lane = c->lists_offsets ? chunk->first->lane : layout->leader[chunk->first->class];
+    Value address = address_of_lane(e, c->access, lane);
     address = build_offset(e->ir, address, constant_int(e->ir->i64, chunk->start));
     return chunk->dynamic && layout->flat
                ? address_or_spare(e, any_in_class(e, &c->access->mask, layout, chunk->first->class), address,
