@@ -8,11 +8,13 @@
 
 enum { LARGEST_STRIDE = 16 };
 
-// The front ends fold 1 / 0 and its kin to poison.
+// The front ends fold 1 / 0 and its kin to poison. They also start each vector from it, and fill in every element.
 static void replace_poison(Value inst) {
-    for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++) {
+    bool builds_vector = LLVMIsAInsertElementInst(inst) || LLVMIsAShuffleVectorInst(inst);
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
         Type type = LLVMTypeOf(operand(inst, i));
-        if (LLVMIsPoison(operand(inst, i)) && is_element(type)) LLVMSetOperand(inst, i, LLVMConstNull(type));
+        if (LLVMIsPoison(operand(inst, i)) && is_element(builds_vector ? type : element_type(type)))
+            LLVMSetOperand(inst, i, LLVMConstNull(type));
     }
 }
 
