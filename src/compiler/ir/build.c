@@ -2,6 +2,7 @@
 #include "compiler/ir/ir.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <math.h>
 #include <string.h>
 
 void build_before(const Ir *ir, Value inst) {
@@ -97,6 +98,11 @@ Value build_shift_count(const Ir *ir, Value count) {
     unsigned bits = LLVMGetIntTypeWidth(element_type(type));
     return bits & (bits - 1) ? LLVMBuildURem(ir->builder, count, constant_int(type, bits), "")
                              : LLVMBuildAnd(ir->builder, count, constant_int(type, bits - 1), "");
+}
+
+Value build_canonical_nan(const Ir *ir, Value x) {
+    Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, x, LLVMConstNull(LLVMTypeOf(x)), "");
+    return LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, "");
 }
 
 Value build_real_extremum(const Ir *ir, bool minimum, Value a, Value b) {

@@ -110,6 +110,8 @@ Value build_simple_intrinsic(const Ir *ir, const char *name, Value first, Value 
 Value build_total_division(const Ir *ir, LLVMOpcode opcode, Value dividend, Value divisor);
 // The count modulo the width of its type.
 Value build_shift_count(const Ir *ir, Value count);
+// `x`, or the positive quiet NaN if it is any NaN.
+Value build_canonical_nan(const Ir *ir, Value x);
 // As fmin or fmax; of two equal operands it gives `b`.
 Value build_real_extremum(const Ir *ir, bool minimum, Value a, Value b);
 

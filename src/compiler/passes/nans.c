@@ -207,10 +207,8 @@ bool lower_nans(Unit *unit) {
     sink_markers(ir, unit->item);
     EACH_INSTRUCTION(inst, unit->item) {
         if (!is_primitive(inst, PRIMITIVE_CANONICAL_NAN)) continue;
-        Value x = operand(inst, 0);
         build_before(ir, inst);
-        Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, x, LLVMConstNull(LLVMTypeOf(x)), "");
-        replace(inst, LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, ""));
+        replace(inst, build_canonical_nan(ir, operand(inst, 0)));
     }
     return true;
 }

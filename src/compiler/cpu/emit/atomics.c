@@ -10,11 +10,17 @@
 
 #include <assert.h>
 
+static bool is_real_sum(Value inst) {
+    Fold fold;
+    return find_fold(inst, &fold) && fold == FOLD_ADD && !is_integer(LLVMTypeOf(inst));
+}
+
 // What memory holds after an update that found `old`.
 static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value change) {
     LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(inst);
     if (op == LLVMAtomicRMWBinOpSub) return LLVMBuildSub(ir->builder, old, change, "");
-    if (op == LLVMAtomicRMWBinOpFSub) return LLVMBuildFSub(ir->builder, old, change, "");
+    if (op == LLVMAtomicRMWBinOpFSub) change = LLVMBuildFNeg(ir->builder, change, "");
+    if (is_real_sum(inst)) return build_canonical_nan(ir, LLVMBuildFAdd(ir->builder, old, change, ""));
     return build_fold(ir, fold, old, change);
 }
 
@@ -32,7 +38,39 @@ static Value build_plain(Emitter *e, Value inst, Value address, const Value *in)
                                 "");
 }
 
+// A loop that tries to replace a float, until nobody else has changed it meanwhile.
+typedef struct {
+    Value inst, address, bits, old;
+    LLVMBasicBlockRef again;
+} Retry;
+
+static Retry open_retry(const Ir *ir, Value inst, Value address) {
+    Retry retry = {inst, address, .again = new_block(ir, "summing")};
+    LLVMBuildBr(ir->builder, retry.again);
+    LLVMPositionBuilderAtEnd(ir->builder, retry.again);
+    retry.bits = LLVMBuildLoad2(ir->builder, integer_for(ir, LLVMTypeOf(inst)), address, "");
+    LLVMSetOrdering(retry.bits, LLVMAtomicOrderingMonotonic);
+    retry.old = LLVMBuildBitCast(ir->builder, retry.bits, LLVMTypeOf(inst), "");
+    return retry;
+}
+
+static void close_retry(const Ir *ir, Retry retry, Value new) {
+    LLVMBuilderRef b = ir->builder;
+    LLVMBasicBlockRef after = new_block(ir, "summed");
+    new = LLVMBuildBitCast(b, new, LLVMTypeOf(retry.bits), "");
+    Value exchange = LLVMBuildAtomicCmpXchg(b, retry.address, retry.bits, new, LLVMGetOrdering(retry.inst),
+                                            LLVMAtomicOrderingMonotonic, false);
+    LLVMBuildCondBr(b, LLVMBuildExtractValue(b, exchange, 1, ""), after, retry.again);
+    LLVMPositionBuilderAtEnd(b, after);
+}
+
 static Value build_locked(Emitter *e, Value inst, const Value *in) {
+    // LLVM's own loop would store any NaN.
+    if (is_real_sum(inst)) {
+        Retry retry = open_retry(e->ir, inst, in[0]);
+        close_retry(e->ir, retry, updated(e->ir, inst, FOLD_ADD, retry.old, in[1]));
+        return retry.old;
+    }
     Value copy = LLVMInstructionClone(inst);
     for (int i = 0; i < LLVMGetNumOperands(inst); i++) LLVMSetOperand(copy, i, in[i]);
     LLVMInsertIntoBuilder(e->builder, copy);
@@ -92,28 +130,18 @@ static Value add_in_order(Emitter *e, Value inst, Value sum) {
         terms = LLVMBuildSelect(e->builder, e->mask.part[part], terms, constant_real(type, -0.0), "");
         sum = build_intrinsic(e->ir, "llvm.vector.reduce.fadd", &type, 1, (Value[]){sum, terms}, 2);
     }
-    return sum;
+    return build_canonical_nan(e->ir, sum);
 }
 
 static void emit_real_sum(Emitter *e, Value inst) {
-    const Ir *ir = e->ir;
-    LLVMBuilderRef b = e->builder;
-    Type type = LLVMTypeOf(inst), bits = integer_for(ir, type);
     Value address = lane_value(e, operand(inst, 0), 0);
     if (is_plain_atomic(e->unit, inst)) {
-        LLVMBuildStore(b, add_in_order(e, inst, LLVMBuildLoad2(b, type, address, "")), address);
+        Value old = LLVMBuildLoad2(e->builder, LLVMTypeOf(inst), address, "");
+        LLVMBuildStore(e->builder, add_in_order(e, inst, old), address);
         return;
     }
-    LLVMBasicBlockRef again = new_block(ir, "summing"), after = new_block(ir, "summed");
-    LLVMBuildBr(b, again);
-    LLVMPositionBuilderAtEnd(b, again);
-    Value old = LLVMBuildLoad2(b, bits, address, "");
-    LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
-    Value sum = LLVMBuildBitCast(b, add_in_order(e, inst, LLVMBuildBitCast(b, old, type, "")), bits, "");
-    Value exchange =
-        LLVMBuildAtomicCmpXchg(b, address, old, sum, LLVMGetOrdering(inst), LLVMAtomicOrderingMonotonic, false);
-    LLVMBuildCondBr(b, LLVMBuildExtractValue(b, exchange, 1, ""), after, again);
-    LLVMPositionBuilderAtEnd(b, after);
+    Retry retry = open_retry(e->ir, inst, address);
+    close_retry(e->ir, retry, add_in_order(e, inst, retry.old));
 }
 
 bool emit_combined_atomic(Emitter *e, Value inst) {
