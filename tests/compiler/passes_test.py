@@ -254,7 +254,7 @@ def test_masks_cross_blocks_at_full_width_below_avx512(dump):
 
 def test_no_shuffle_takes_over_a_masked_load(dump):
     body = "out[i] = (uint)(n - i) < 256 ? in[n - i] : 7;"
-    assert re.search(r"fence.*\n.*shufflevector", dump(body, "prepare_for_selection"))
+    assert re.search(r"fence.*\n.*shufflevector", dump(body, "drop_dead_code"))
 
 
 KEEP = "__attribute__((noinline))"

@@ -4,6 +4,9 @@
 // Guarantees: no result changes. docs/semantics.md lists the faults of LLVM that this works around.
 #include "compiler/targets/x86/x86.h"
 
+#include "compiler/ir/subroutines.h"
+#include "compiler/ir/vectors.h"
+
 // LLVM hoists constant offsets out of loops, and only for plain loads and stores does it fold them back in.
 static void sink_offset(const Ir *ir, Value inst) {
     const char *callee = callee_name(inst);
@@ -136,6 +139,36 @@ static void fence_masked_load(const Ir *ir, Value inst) {
         }
 }
 
+// LLVM 22 takes the high half of a 16-bit product, and then shifts in zeros where a wide product has its sign.
+static void fence_wide_product(const Ir *ir, Value inst) {
+    if (!LLVMIsATruncInst(inst) || !is_vector(LLVMTypeOf(inst)) || element_type(LLVMTypeOf(inst)) == ir->i32) return;
+    Value shift = operand(inst, 0);
+    bool is_wide = element_type(LLVMTypeOf(shift)) == ir->i64;
+    if (!is_wide || !is_shift(opcode_of(shift)) || opcode_of(operand(shift, 0)) != LLVMMul) return;
+    build_before(ir, shift);
+    LLVMSetOperand(shift, 0, x86_build_fence(ir, operand(shift, 0)));
+}
+
+// LLVM 22 shifts a piece of a mask by shifting the whole, so the next piece comes in where zeros should.
+static void clear_shifted_mask(const Ir *ir, Value inst) {
+    if (!LLVMIsAShuffleVectorInst(inst) || !is_mask(ir, inst) || !LLVMIsAConstant(operand(inst, 1))) return;
+    int sources = (int)LLVMGetVectorSize(LLVMTypeOf(operand(inst, 0))), picks[MAX_GANG_SIZE];
+    unsigned count = LLVMGetNumMaskElements(inst);
+    Value kept[MAX_GANG_SIZE];
+    bool ends_in_zero = false;
+    for (unsigned i = 0; i < count; i++) {
+        int pick = LLVMGetMaskValue(inst, i);
+        bool is_zero = pick >= sources && LLVMIsNull(LLVMGetAggregateElement(operand(inst, 1), pick - sources));
+        if (pick >= 0) ends_in_zero = is_zero;
+        picks[i] = is_zero ? -1 : pick;
+        kept[i] = constant_int(ir->i1, !is_zero);
+    }
+    if (!ends_in_zero) return;
+    build_before(ir, inst);
+    Value moved = LLVMBuildFreeze(ir->builder, shuffle(ir, operand(inst, 0), operand(inst, 1), picks, count), "");
+    replace(inst, LLVMBuildAnd(ir->builder, moved, LLVMConstVector(kept, count), ""));
+}
+
 void x86_prepare(Unit *unit, Value function) {
     bool has_masks = target_has(unit, FEATURE_MASK_REGISTERS);
     EACH_INSTRUCTION(inst, function) x86_expose_conversion(&unit->ir, inst);
@@ -143,9 +176,12 @@ void x86_prepare(Unit *unit, Value function) {
         if (has_masks) fence_stored_value(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) round_halves_as_floats(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) fence_widened_halves(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function) fence_wide_product(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function)
+        if (has_masks) clear_shifted_mask(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) uncover_masked_load(inst);
     EACH_INSTRUCTION(inst, function)
         if (has_masks) fence_masked_load(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) sink_offset(&unit->ir, inst);
-    if (!has_masks && !unit->keeps_vectors) widen_masks(unit, function);
+    if (!has_masks && !unit->keeps_vectors && has_mark(function, VECTOR_CODE_MARK)) widen_masks(unit, function);
 }
