@@ -23,6 +23,7 @@ add_custom_target(generator_builtins ALL DEPENDS reference.pch)
 # its own.
 function(weft_add_probe name)
   add_executable(generator_${name} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/compiler/main.c probe/simulator.c ${ARGN})
+  target_include_directories(generator_${name} PRIVATE ..)
   target_link_libraries(generator_${name} PRIVATE weft_compiler)
   target_link_options(generator_${name} PRIVATE -Wl,--build-id=fast
     -Wl,--wrap=compile_kernel,--wrap=emit_code,--wrap=find_target)
@@ -40,12 +41,20 @@ set_target_properties(generator_simulator PROPERTIES EXCLUDE_FROM_ALL OFF)
 set(folders analysis shapes passes cpu/lower cpu/cost cpu/vector cpu/memory cpu/emit targets)
 list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/src/compiler/)
 weft_sources(measured ${folders})
-set(counting -fprofile-instr-generate -fprofile-continuous -fcoverage-mapping)
+# These hold only assertions, or serve only the tools.
+list(FILTER measured EXCLUDE REGEX "/(form|lane_counters|spills)\\.c$")
+set(counting -fprofile-instr-generate -fprofile-continuous -fprofile-update=atomic -fcoverage-mapping)
 weft_add_probe(coverage ${measured})
 target_compile_options(generator_coverage PRIVATE ${counting} -DNDEBUG -w)
 target_link_options(generator_coverage PRIVATE ${counting})
 
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_library(generator_planted OBJECT EXCLUDE_FROM_ALL ${measured})
+target_link_libraries(generator_planted PRIVATE weft_compiler)
+target_compile_options(generator_planted PRIVATE -DNDEBUG -w)
+set_target_properties(generator_planted PROPERTIES C_COMPILER_LAUNCHER "${WEFT_TEST_PYTHON};${CMAKE_CURRENT_SOURCE_DIR}/plant.py")
+weft_add_probe(mutants probe/mutants.c $<TARGET_OBJECTS:generator_planted>)
+
 set(run ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
     --build ${PROJECT_BINARY_DIR})
 weft_add_test(generator_test ${run} --count 300 --step 4)

@@ -13,8 +13,10 @@ from collections import Counter
 from pathlib import Path
 
 import run
+from variants import TUNED
 
 SOURCES = run.ROOT / "src/compiler"
+FOLDERS = ("analysis", "shapes", "passes", "cpu", "targets")  # CMakeLists.txt chooses among their C files
 Branch = tuple[str, int, int, int, int, bool]  # its file, where its condition starts and ends, and the outcome
 
 
@@ -27,7 +29,7 @@ def read_branches(folder: Path) -> dict[Branch, bool]:
     for function in json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["data"][0]["functions"]:
         for *span, if_true, if_false, file, _, _ in function["branches"]:
             path = Path(function["filenames"][file])
-            if file == 0 and path.parent.name in ("passes", "vectoriser"):
+            if file == 0 and any(path.is_relative_to(SOURCES / folder) for folder in FOLDERS):
                 for outcome, count in ((True, if_true), (False, if_false)):
                     branch = (str(path.relative_to(SOURCES)), *span, outcome)
                     taken[branch] = taken.get(branch, False) or count > 0
@@ -60,7 +62,8 @@ def main() -> int:
     for old in [] if args.add else folder.glob("*.profraw"):
         old.unlink()
     os.environ["LLVM_PROFILE_FILE"] = f"{folder}/counts%c%m.profraw"
-    status = run.main(["--build", str(args.build), "--library", str(folder / "libweft.so"), *words])
+    # A compiler that is ended in mid-build leaves counts that do not add up, and those would pass for branches taken.
+    status = run.main(["--build", str(args.build), "--library", str(folder / "libweft.so"), "--without", TUNED, *words])
     print_report(read_branches(folder))
     return status
 

@@ -46,29 +46,43 @@ def report(bench: Bench, program: Program, failure: Failure, seconds: float) -> 
     return "".join(f"// {line}\n" for line in notes.strip().splitlines()) + program.text()
 
 
-def check_batch(bench: Bench, selection: Selection, seconds: float, seeds: list[int]) -> tuple[int, dict[int, str]]:
+@dataclass(frozen=True)
+class Result:
+    last_seed: int
+    count: int
+    reports: dict[int, str]  # by seed
+
+
+def check_batch(bench: Bench, selection: Selection, seconds: float, deadline: float, seeds: list[int]) -> Result | None:
+    """Batches start in order, so those that start in time leave no gap."""
+    if time.monotonic() > deadline:
+        return None
     programs = selection.programs(seeds)
     programs = programs if bench.oracle else [with_one_lane(program) for program in programs]
     failures = zip(programs, bench.check([Case(program.text()) for program in programs]), strict=True)
-    return len(programs), {p.seed: report(bench, p, failure, seconds) for p, failure in failures if failure}
+    return Result(seeds[-1], len(programs), {p.seed: report(bench, p, f, seconds) for p, f in failures if f})
 
 
 def check_seeds(args: argparse.Namespace, bench: Bench, selection: Selection, seeds: range | list[int]) -> int:
-    count, failed, start = 0, 0, time.monotonic()
+    count, failed, last, start = 0, 0, seeds[0], time.monotonic()
+
+    def print_progress() -> None:
+        rate = count / (time.monotonic() - start)
+        print(f"seeds {seeds[0]} to {last}: {count - failed} passed, {failed} failed, {rate:.1f} a second", flush=True)
+
     with multiprocessing.Pool(args.jobs) as pool:
-        results = pool.imap(partial(check_batch, bench, selection, args.shrink), batches(seeds))
-        for batch, (checked, reports) in zip(batches(seeds), results, strict=False):
-            count, failed, seconds = count + checked, failed + len(reports), time.monotonic() - start
-            for seed, text in reports.items():
+        check = partial(check_batch, bench, selection, args.shrink, start + args.seconds)
+        for number, result in enumerate(filter(None, pool.imap_unordered(check, batches(seeds))), 1):
+            count, failed, last = count + result.count, failed + len(result.reports), max(last, result.last_seed)
+            for seed, text in result.reports.items():
                 print(f"seed {seed}: {text.splitlines()[0][3:]}" if args.findings else text, flush=True)
                 if args.findings:
                     (args.findings / f"{seed}.cl").write_text(text)
-            is_last = batch[-1] == seeds[-1] or failed >= args.stop_after or seconds > args.seconds
-            if is_last or batch[-1] // BATCH % 64 == 63:
-                rate = f"{count / seconds:.1f} a second"
-                print(f"seeds {seeds[0]} to {batch[-1]}: {count - failed} passed, {failed} failed, {rate}", flush=True)
-            if is_last:
+            if failed >= args.stop_after:
                 break
+            if number % (16 * args.jobs) == 0:
+                print_progress()
+    print_progress()
     return int(failed > 0 or count == 0)
 
 
@@ -82,25 +96,40 @@ def check_files(bench: Bench, paths: list[Path]) -> int:
     return int(failed > 0)
 
 
-def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
-    def features(text: str) -> frozenset[str]:
-        if unknown := set(text.split(",")) - set(FEATURES):
-            parser.error(f"no feature is named {unknown.pop()}; there are{' '.join(sorted(FEATURES))}")
-        return frozenset(text.split(","))
+def numbers(text: str) -> list[int]:
+    return [int(word) for word in text.split(",")]
 
-    parser = argparse.ArgumentParser(description=__doc__)
+
+def features(text: str) -> frozenset[str]:
+    if unknown := set(text.split(",")) - set(FEATURES):
+        raise argparse.ArgumentTypeError(f"no feature is named {unknown.pop()}; there are{' '.join(sorted(FEATURES))}")
+    return frozenset(text.split(","))
+
+
+def add_seed_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("cases", nargs="*", type=Path, help="files to run instead of seeds")
     add("--build", type=Path, default=ROOT / "build", help="the build with the test programs")
-    add("--library", type=Path, help="test this libweft.so, not that of the build")
     add("--first", type=int, default=0, help="the first seed")
     add("--count", type=int, default=1000, help="of seeds")
     add("--step", type=int, default=1, help="between seeds; neighbours share their process and its settings")
-    add("--seeds", type=lambda text: [int(word) for word in text.split(",")], help="these seeds only")
+    add("--seeds", type=numbers, help="these seeds only")
     add("--with", dest="wanted", type=features, default=frozenset(), help="only seeds that have all these features")
     add("--without", dest="unwanted", type=features, default=frozenset(), help="only seeds that have none of these")
     add("--jobs", type=int, default=1)
-    add("--seconds", type=float, default=float("inf"), help="stop after this time")
+
+
+def chosen_seeds(args: argparse.Namespace) -> tuple[Selection, range | list[int]]:
+    seeds = args.seeds or range(args.first, args.first + args.count * args.step, args.step)
+    return Selection(args.wanted, args.unwanted), seeds
+
+
+def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_seed_arguments(parser)
+    add = parser.add_argument
+    add("cases", nargs="*", type=Path, help="files to run instead of seeds")
+    add("--library", type=Path, help="test this libweft.so, not that of the build")
+    add("--seconds", type=float, default=float("inf"), help="start no batch after this time")
     add("--stop-after", type=int, default=3, help="failures")
     add("--shrink", type=float, default=120, metavar="SECONDS", help="the most time to spend on each failure")
     add("--findings", type=Path, help="write failing cases to this folder")
@@ -118,8 +147,7 @@ def main(words: list[str] | None = None) -> int:
     library = args.library or (tools / "simulator" if args.simulate else args.build / "lib/weft") / "libweft.so"
     oracle = None if args.no_reference else Reference(tools)
     bench = Bench(tools, library.resolve(), oracle, {"WEFT_CPU": args.cpu} if args.cpu else {}, args.compile_for)
-    selection = Selection(args.wanted, args.unwanted)
-    seeds = args.seeds or range(args.first, args.first + args.count * args.step, args.step)
+    selection, seeds = chosen_seeds(args)
     if args.print:
         print("\n".join(program.text() for program in selection.programs(seeds)))
         return 0

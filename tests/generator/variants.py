@@ -6,12 +6,17 @@ from dataclasses import replace
 
 from grammar.control import LOOSE
 from grammar.dice import Dice
+from grammar.draft import feature
 from grammar.kernel import generate
 from grammar.program import Program
 
 BATCH = 64
 # Of a kernel's weight times the size of a gang that is forced on it.
 MOST_WORK = 100
+# These features take longer to compile than a kernel's weight shows.
+COSTLY = {"private-arrays": 2, "copies": 2, "changing": 2, "chosen-pointers": 1.5, "narrow": 1.3, "long-chains": 4}
+# The runtime chooses the variants as it would for an application, so they depend on time.
+TUNED = feature("tuned", 0)
 ONE_LANE = {"WEFT_TIER": 1, "WEFT_GANG": "1x1"}
 LEVELS = ["avx512"] * 6 + ["avx2"] * 3 + ["sse4.2"]
 
@@ -47,14 +52,21 @@ def some_gang(dice: Dice, most: float) -> dict[str, object]:
 
 def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[str, object]]:
     """Each seed has a few. The second tier needs the code of the first, so running that too costs almost nothing."""
-    most = MOST_WORK * dice.paretovariate(2) / (program.weight + 1)
+    most = (
+        MOST_WORK
+        * dice.paretovariate(2)
+        / (program.weight + 1)
+        / math.prod(COSTLY.get(f, 1) for f in sorted(program.features))
+    )
     gang = some_gang(dice, most)
     if "changing" in program.features and dice.chance(0.05):
         return [{"milliseconds": 150}]
     # A tile knows nothing of sub-groups, on which the functions of groups are built too.
     suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
+    if "long-chains" in program.features and dice.chance(0.5):
+        return [{"WEFT_TIER": tier} for tier in (1, 2)]
     # Heavy kernels reach the second tier less often.
-    if "streaming" not in program.features and dice.chance(0.8 if most < 8 else 0.25):
+    if "streaming" not in program.features and dice.chance(0.8 if most < 7 else 0.25):
         return [{"WEFT_TIER": 1, **(gang if most < 16 or dice.chance(0.5) else {})}]
     if not suits_tile if tile_size else dice.chance(0.4 if most < 8 else 0.1):
         return [{"WEFT_TIER": tier, **gang} for tier in (1, 2)]
@@ -73,5 +85,6 @@ def program_for(seed: int) -> Program:
     tile_size = math.prod(map(int, process.get("WEFT_TILE", "0,0").split(",")[1:4]))
     variants = choose_variants(program, Dice(f"variants {seed}"), tile_size)
     options = program.options + " -gline-tables-only" * ("GENERATOR_PROFILE" in process)
-    program = replace(program, process=process, variants=variants, options=options)
+    features = program.features | ({TUNED} if "milliseconds" in variants[0] else set())
+    program = replace(program, process=process, variants=variants, options=options, features=features)
     return with_one_lane(program) if LOOSE in program.features and len(variants) == 1 else program

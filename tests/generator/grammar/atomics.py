@@ -100,6 +100,8 @@ def count(p: Place) -> str:
         return telescoping(p, operation, new_counters(p, type).address(p, operation), type)
     counters = p.draft.some(("counters", type), lambda: new_counters(p, type))
     address = counters.address(p, operation)
+    if p.chance(0.1):
+        address = f"({indices.condition(p)} ? {address} : {new_counters(p, type).address(p, operation)})"
     plain = values.accumulate(p, f"*{counters.address(p, 'none')}", type) if p.chance(0.15) else ""
     lines = [plain, update(p, operation, address, operand_for(p, operation, type), type) + ";"]
     return " ".join(p.dice.sample(lines, 2))
@@ -214,7 +216,7 @@ def exchange_own(p: Place) -> str:
 
 def may_lock(p: Place) -> bool:
     """Sub-groups run in lockstep, so their work-items cannot wait for each other."""
-    return is_small(p) and p.repeats < 5 and "sub-groups" not in p.draft.enabled
+    return is_small(p) and p.repeats < 5 and {"sub-groups", "group-functions"}.isdisjoint(p.draft.enabled)
 
 
 def critical_section(p: Place, i: Index) -> tuple[str, str]:
@@ -249,6 +251,16 @@ def spin_lock(p: Place) -> str:
     return f"{{ {before}\n{loop} }}"
 
 
+def first_of_group(p: Place) -> str:
+    """Or another, but only one."""
+    tests = [f"{p.pick('', '(uint)', '(ulong)(uint)')}get_local_id({d}) == 0" for d in range(p.range.dimensions)]
+    return p.pick(
+        f"{ids.local_number(p)} == {p.dice.choice([0, 0, 1])}",
+        " && ".join(p.dice.sample(tests, len(tests))),
+        p.draft.needs_version_2 and "get_local_linear_id() == 0",
+    )
+
+
 @statement(LOCKS, 2, fits=lambda p: may_lock(p) and math.prod(p.range.group_counts) <= 32)
 def ticket_lock(p: Place) -> str:
     """Only a running group holds a ticket, so the next in line is running too."""
@@ -258,7 +270,7 @@ def ticket_lock(p: Place) -> str:
     )
     serving = p.pick(f"atomic_add({tickets} + 1, 0u)", f"((volatile global uint *){tickets})[1]")
     return (
-        f"if ({ids.local_number(p)} == 0) {{ {before}\nconst uint ticket = atomic_inc({tickets});\n"
+        f"if ({first_of_group(p)}) {{ {before}\nconst uint ticket = atomic_inc({tickets});\n"
         f"while ({serving} != ticket) {{}}\n"
         f"mem_fence(CLK_GLOBAL_MEM_FENCE); {work} mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_inc({tickets} + 1); }}"
     )

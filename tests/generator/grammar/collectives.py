@@ -95,6 +95,14 @@ def shuffle_in_branch(p: Place) -> str:
     return f"{{ const {type} {name} = {values.value(p, type)}; if ({test}) {values.accumulate(p, moved, type)} }}"
 
 
+@statement(SUB_GROUPS, 0.5, fits=control.may_loop)
+def loop_while_any(p: Place) -> str:
+    p.draft.needs_version_2 = True
+    type, name = values.some_type(p), p.draft.name("i")
+    head = f"int {name} = 0; sub_group_any({name} < {indices.below(p.start(), 4)}); {name}++"
+    return f"for ({head}) {values.accumulate(p, values.value(p, type, 1), type)} {SYNCHRONISE}"
+
+
 @statement(GROUP_FUNCTIONS, 3, fits=lambda p: p.repeats < 20)
 def across_group(p: Place) -> str:
     p.draft.needs_version_2 = True

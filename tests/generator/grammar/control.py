@@ -153,6 +153,30 @@ def geometric_head(p: Place, name: str, most: int, is_convergent: bool = True) -
     return head, Index(name, type, 1, top.high, 2, is_convergent), trips
 
 
+@statement(LOOPS, 0.25, fits=lambda p: may_loop(p) and p.repeats == 1, loose=True)
+def loop_with_odd_steps(p: Place) -> str:
+    """Geometric counters that are negative, or go on for long, or have a test that is hard to follow."""
+    name, top = p.draft.name("i"), 1 << p.dice.randint(2, 7)
+    scrambled = f"(((({name} * 5 ^ 9) * 7 ^ 3) * 11 ^ 6) * 13 ^ 1)"
+    head = p.pick(
+        f"int {name} = -{top}; {name} < -1; {name} >>= 1",
+        f"int {name} = -{top}; {name}; {name} /= {p.dice.choice([2, 3, -2])}",
+        f"ulong {name} = 1; {name}; {name} <<= 1",
+        f"uint {name} = 1; {name} < {1 << 28} && {scrambled} != 4; {name} *= 3",
+        f"uint {name} = 1; (float){name} * 0.3f < {top}; {name} *= 2",
+    )
+    term = f"((uint){name} * {values.value(p.nested(), UINT, 0)})"
+    return f"for ({head}) {values.accumulate(p, term, UINT)}"
+
+
+@statement(LOOPS, 0.4, fits=lambda p: may_loop(p) and p.repeats < 5, loose=True)
+def nest(p: Place) -> str:
+    """Only the numbers of trips may make the result differ between work-items."""
+    type, together = values.some_type(p), stays_together(p)
+    heads = [counted_head(p, p.draft.name("i"), together and p.chance(0.5), 5)[0] for _ in range(2)]
+    return f"for ({heads[0]}) for ({heads[1]}) {values.accumulate(p, values.literal(p, type), type)}"
+
+
 @statement(LOOPS, 3, fits=may_loop, loose=True)
 def loop(p: Place) -> str:
     name, label, together, most = p.draft.name("i"), p.draft.name("after"), stays_together(p), MOST_REPEATS // p.repeats

@@ -10,7 +10,9 @@ from . import (  # noqa: F401 - each lists its productions
     functions,
     ids,
     images,
+    limits,
     loose,
+    polls,
     sharing,
     stores,
     values,
@@ -97,7 +99,7 @@ def light_statement(p: Place, most: float) -> str:
     while True:
         budget, used, scope = p.draft.budget, set(p.draft.used), p.scope.copy()
         text = control.some_statement(p)
-        if weigh(p.draft, text) <= most:
+        if weigh(p.draft, text) <= most or limits.HEAVY & (p.draft.used - used):
             return text
         p.draft.budget, p.draft.used, most = budget, used, most * 1.4
         vars(p.scope).update(vars(scope))
@@ -167,8 +169,10 @@ def options(draft: Draft) -> str:
 def launches(draft: Draft) -> list[dict[str, object]]:
     """The second tier assumes what the first launch shows, so it is compiled once if that one is the least aligned."""
     sides = ("start", "skewed") if STREAMING in draft.enabled else ("skewed", "end", "start", "end")
-    is_slow = not draft.used.isdisjoint((STREAMING, LARGE, MEDIUM, atomics.LOCKS, atomics.EXCHANGES))
-    common = {"sub-group": draft.sub_group_size, "grain": draft.dice.choice([1, 8]), "seconds": 30 if is_slow else 2}
+    is_slow = not draft.used.isdisjoint(
+        (STREAMING, LARGE, MEDIUM, atomics.LOCKS, atomics.EXCHANGES, limits.HUGE_ARRAYS)
+    )
+    common = {"sub-group": draft.sub_group_size, "grain": draft.dice.choice([1, 8]), "seconds": 10 if is_slow else 2}
     first = draft.dice.randrange(1 << 20)
     return [
         {"number": n, **launch.settings(), **common, "data": first + n, "side": side}
@@ -181,8 +185,8 @@ def dice_for(seed: int) -> Dice:
 
 
 def may_have(seed: int, features: frozenset[str]) -> bool:
-    """Much quicker than making the kernel. Other features lead to loose code too."""
-    return features <= {control.LOOSE, *choose_features(dice_for(seed))}
+    """Much quicker than making the kernel. Some features follow from others."""
+    return features <= {control.LOOSE, "tuned", *choose_features(dice_for(seed))}
 
 
 def generate(seed: int) -> Program:

@@ -39,7 +39,8 @@ def operand(p: Place, type: Type) -> str:
 def loose_block(p: Place) -> str:
     inner = p.inside(is_loose=True, jumps=())
     body = control.block(inner)
-    return control.loosely(p, body.replace("{", "{\n#pragma OPENCL FP_CONTRACT ON\n", 1))
+    pragma = p.dice.choice(["OPENCL FP_CONTRACT ON", "clang fp contract(fast)"])
+    return control.loosely(p, body.replace("{", f"{{\n#pragma {pragma}\n", 1))
 
 
 for name in OPEN:
@@ -63,6 +64,7 @@ def math(p: Place, type: Type) -> str:
         lambda: f"{p.pick('pown', 'rootn', 'ldexp')}({a}, {operand(p, whole)})",
         lambda: f"({real})({p.pick('dot', 'distance')}({a}, {b}))",
         f"normalize({a})",
+        lambda: values.chosen(indices.condition(p.nested()), f"({a} + {b})", f"({real})(NAN)", real),
     )
     return values.convert(p, text, real, type)
 
@@ -98,6 +100,8 @@ def from_quotient(p: Place, type: Type) -> str:
 def from_conversion(p: Place, type: Type) -> str:
     real, whole = real_like(p, type), type.signed if type.is_real else type
     text = f"convert_{whole}{p.pick('', '_rte', '_rtn')}({operand(p, real)})"
+    if whole.is_vector and p.chance(0.3):
+        text = f"__builtin_convertvector({operand(p, real)}, {whole})"
     return values.convert(p, text if whole.is_vector or p.chance(0.3) else f"({whole}){operand(p, real)}", whole, type)
 
 

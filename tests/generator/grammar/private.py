@@ -1,6 +1,6 @@
 """Private arrays and structs, and pointers into them and into buffers."""
 
-from . import control, indices, loads, records, stores, values
+from . import control, ids, indices, loads, records, stores, values
 from .buffers import STREAMING, new_buffer
 from .draft import Array, Place, feature, source, statement
 from .intervals import literal
@@ -8,6 +8,7 @@ from .kinds import UINT, Record, Type, leaves
 
 ARRAYS = feature("private-arrays", 0.2)
 POINTERS = feature("chosen-pointers", 0.1)
+VARIABLES = feature("program-variables", 0.02)
 COPIES = feature("copies", 0.06)
 
 
@@ -117,6 +118,36 @@ def through_global_pointer(p: Place) -> str:
     )
 
 
+@statement(POINTERS, 0.7, fits=is_small)
+def through_kept_pointer(p: Place) -> str:
+    """The pointers lie in private memory, perhaps unaligned, and lead to variables or buffers."""
+    type, q = stores.stored_type(p), p.draft.name("q")
+    if p.chance(0.3):
+        space, targets = "volatile", [f"&{q}_a", f"&{q}_b"]
+        before = f"volatile {type} {q}_a = {values.value(p, type, 0)}, {q}_b = {values.literal(p, type)};"
+    else:
+        space, before = "global", ""
+        targets = [new_buffer(p, "out", type).address(stores.owner(p), 1) for _ in range(2)]
+    link = f"struct {'__attribute__((packed))' * p.chance(0.6)} {{ ushort tag; {space} {type} *at; }}"
+    first, second = (f"*{q}[{indices.below(p, 2)}].at" for _ in range(2))
+    return (
+        f"{{ {before} {link} {q}[2] = {{{{1, {targets[0]}}}, {{2, {targets[1]}}}}};\n"
+        f"{first} = {values.value(p, type, 1)}; {values.accumulate(p, second, type)} }}"
+    )
+
+
+@statement(VARIABLES, 3, fits=is_small)
+def through_program_variable(p: Place) -> str:
+    """It keeps its contents between launches, so each work-item reads only what it has just written."""
+    p.draft.needs_version_2 = True
+    type, name, count = stores.stored_type(p), p.draft.name("g_scratch"), p.pick(1, 2, 3)
+    p.draft.declare(name, f"{'__attribute__((used))' * p.chance(0.3)} global {type} {name}[{p.range.items * count}];")
+    row = ids.item_number(p) * count
+    lines = [f"{name}[{row + k}] = {values.value(p, type, int(count == 1))};" for k in range(count)]
+    lines += [stores.store(p), values.accumulate(p, f"{name}[{row + indices.below(p, count)}]", type)]
+    return "\n".join(lines)
+
+
 @statement(POINTERS, 1, fits=is_small)
 def through_stored_pointer(p: Place) -> str:
     """The kernel finds a pointer into shared memory in a struct."""
@@ -144,7 +175,8 @@ def through_generic_pointer(p: Place) -> str:
     use = values.accumulate(p, f"*{q}", type) if p.shared or p.chance(0.5) else f"*{q} = {values.value(p, type, 1)};"
     space = p.pick("global", "local", "private")
     # On the host, all address spaces are one.
-    asks = values.accumulate(p.but(is_loose=True), f"(uint)(to_{space}({q}) != 0)", UINT) if p.scope.is_kernel else ""
+    question = f"(uint)(to_{space}({p.pick(q, q, a, f'{b} + {indices.below(p, 2)}')}) != 0)"
+    asks = values.accumulate(p.but(is_loose=True), question, UINT) if p.scope.is_kernel else ""
     return f"{{ {type} *{q} = {indices.condition(p)} ? {a} : {b}; {use}\n{control.loosely(p, asks) * p.chance(0.5)}}}"
 
 

@@ -6,7 +6,7 @@ from . import atomics, control, ids, indices, records, stores, values
 from .buffers import new_buffer
 from .draft import Array, Place, feature, source, statement
 from .intervals import Index, literal
-from .kinds import INT, UINT, Record, Type, leaves
+from .kinds import INT, UCHAR, UINT, Record, Type, leaves
 from .marks import optional
 
 SHARING = feature("local-memory", 0.15, cooperative=True)
@@ -190,6 +190,29 @@ def alternate(p: Place) -> str:
         f"int k = 0; for (; k < {turns}; k++) {{ {step} {barrier(p)} }}\n"
         f"{values.accumulate(p, f'(k & 1 ? {b} : {a})[0]', type)} {barrier(p)} }}"
     )
+
+
+@statement(SHARING, 0.7, fits=lambda p: has_room(p) and p.range.group_items <= 256)
+def share_rows(p: Place) -> str:
+    """Each work-item has a row of a table, of which it writes some columns and others read them."""
+    type, lid, items = stores.stored_type(p).scalar, ids.local_number(p), ids.group_items(p)
+    width = p.pick(2, 3, 4, 5, 17, 20)
+    fields = [(UCHAR, 0)] * p.chance(0.2) + [(type, width)] + [(UCHAR, 0)] * p.chance(0.2)
+    record = records.declared(p, fields, is_packed=p.chance(0.5))
+    array, row = new_local(p, record, p.range.group_items), f"f{fields.index((type, width))}"
+    columns, other = p.dice.sample(range(width), 2), indices.index(p, 1).unsigned() % items
+    table = p.pick(array.name, array.name, f"((local {record} *)((size_t){array.name} + {record.size}) - 1)")
+    writes = " ".join(f"{array.name}[{lid}].{row}[{k}] = {values.value(p, type, 0)};" for k in columns)
+    read = values.accumulate(p, values.mixed([f"{table}[{other}].{row}[{k}]" for k in columns], type), type)
+    return f"{writes} {barrier(p)}\n{read} {barrier(p)}"
+
+
+@statement(SHARING, 0.3, fits=lambda p: has_room(p) and p.scope.is_kernel)
+def ask_for_space(p: Place) -> str:
+    p.draft.needs_version_2 = True
+    array = new_local(p, UINT, 4)
+    question = f"(uint)(to_{p.pick('global', 'local', 'private')}((uint *){array.name} + {indices.below(p, 4)}) != 0)"
+    return control.loosely(p, values.accumulate(p.but(is_loose=True), question, UINT))
 
 
 @statement(BARRIERS, 3)

@@ -12,6 +12,7 @@ from .marks import replaceable
 BUILT_INS = feature("built-ins", 0.25)
 RELAXED = feature("relaxed-math", 0.02)
 VOLATILE = feature("volatile", 0.05)
+DIMENSIONS = feature("any-dimension", 0.02)
 COMPONENTS = "0123456789abcdef"
 
 
@@ -232,6 +233,13 @@ def test(p: Place) -> str:
 def from_index(p: Place, type: Type) -> str:
     i = indices.index(p, p.dice.randint(0, 3 - min(p.nesting, 2)))
     return convert(p, i.text, i.type, type)
+
+
+@source(DIMENSIONS, 2, fits=lambda p: p.nesting < 2)
+def from_any_dimension(p: Place, type: Type) -> str:
+    """It may be computed, and lie beyond those of the range."""
+    query = p.pick("global_id", "global_size", "global_offset", "local_id", "local_size", "group_id", "num_groups")
+    return convert(p, f"get_{query}({indices.below(p.nested(), 5)})", ULONG, type)
 
 
 @source(ALWAYS, 2, fits=lambda p: not p.is_start)

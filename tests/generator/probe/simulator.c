@@ -2,26 +2,26 @@
 // turns masks and scatters into other instructions. It tests the passes at that level, but not LLVM's back end.
 //
 // The linker puts each __wrap_ function between the function of that name and its callers in other files.
-#include "compiler/driver/codegen.h"
 #include "compiler/driver/machine.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/targets/x86/x86.h"
+#include "generator/probe/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __typeof__(compile_kernel) __real_compile_kernel;
-__typeof__(emit_code) __real_emit_code;
 __typeof__(find_target) __real_find_target;
 
-// Another source of a probe may define these.
 __attribute__((weak)) bool emit_in_probe(Unit *unit) { return __real_emit_code(unit); }
+__attribute__((weak)) void start_watching(void) {}
 __attribute__((weak)) void watch_code(const Code *code) { (void)code; }
 
 static Target simulated;
 
 bool __wrap_compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
+    start_watching();
     bool done = __real_compile_kernel(module, request, code, log);
     watch_code(code);
     return done;
@@ -40,7 +40,6 @@ static Value build_operation(Unit *unit, Value call, Value *in) {
 
 // Like the instructions, it ignores the high bits of an index.
 static Value build_permutation(Unit *unit, Value *pieces, unsigned count, Value indices) {
-
     const Ir *ir = &unit->ir;
     Type piece = LLVMTypeOf(pieces[0]), type = LLVMTypeOf(indices);
     unsigned room = 2;
