@@ -26,7 +26,7 @@ VERDICTS = {
     "dormant": "no kernel makes it change a value in the compiler",
 }
 # Of kernels that run before a look at their results.
-HANDFUL = 8
+HANDFUL = 16
 
 
 @dataclass(frozen=True)

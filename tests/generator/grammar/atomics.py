@@ -243,7 +243,8 @@ def spin_lock(p: Place) -> str:
         f"atomic_and({lock}, 0u);",
         lambda: f"atomic_store_explicit({atomic}, 0u, {ordering(p, 'release')});",
     )
-    section = f"{fence} {work} {fence} {release}"
+    # In a kernel that waits, atomics order all accesses.
+    section = f"{fence} {work} {fence} {release}" if p.chance(0.5) else f"{work} {release}"
     loop = p.pick(
         f"while ({taken}) {{}} {section}",
         f"for (bool done = false; !done;) if (!({taken})) {{ {section} done = true; }}",
@@ -268,9 +269,15 @@ def ticket_lock(p: Place) -> str:
         new_buffer(p, "tickets", UINT, bound=1).address(literal(0), 2),
         critical_section(p, literal(0)),
     )
-    serving = p.pick(f"atomic_add({tickets} + 1, 0u)", f"((volatile global uint *){tickets})[1]")
+    serving = p.pick(
+        f"atomic_add({tickets} + 1, 0u)",
+        f"((volatile global uint *){tickets})[1]",
+        f"(mem_fence(CLK_GLOBAL_MEM_FENCE), {tickets}[1])",
+    )
+    # All queue up only if they are few, as each may have to wait for a thread that is not running.
+    who = "1" if p.range.items <= 256 and p.chance(0.5) else first_of_group(p)
     return (
-        f"if ({first_of_group(p)}) {{ {before}\nconst uint ticket = atomic_inc({tickets});\n"
+        f"if ({who}) {{ {before}\nconst uint ticket = atomic_inc({tickets});\n"
         f"while ({serving} != ticket) {{}}\n"
         f"mem_fence(CLK_GLOBAL_MEM_FENCE); {work} mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_inc({tickets} + 1); }}"
     )

@@ -13,7 +13,9 @@ from . import (  # noqa: F401 - each lists its productions
     limits,
     loose,
     polls,
+    shapes,
     sharing,
+    specified,
     stores,
     values,
 )
@@ -44,6 +46,8 @@ SCALARS = {
 }
 # The runtime streams into a buffer that has an eighth of a launch's data, and reckons with 16 bytes for each work-item.
 LARGE_BUFFERS, BYTES_PER_ITEM = 7, 16
+# The first statement of each may have any weight.
+EXEMPT = {limits.MANY_ROWS, limits.LONG_CHAINS, shapes.SHAPES, specified.NANS, specified.SPACES, polls.POLLS}
 WRITES = re.compile(r"\bout\d|atom|write_image")
 ACCESS = re.compile(r"\[|vload|vstore|read_image|atom")
 
@@ -99,7 +103,7 @@ def light_statement(p: Place, most: float) -> str:
     while True:
         budget, used, scope = p.draft.budget, set(p.draft.used), p.scope.copy()
         text = control.some_statement(p)
-        if weigh(p.draft, text) <= most or limits.HEAVY & (p.draft.used - used):
+        if weigh(p.draft, text) <= most or EXEMPT & (p.draft.used - used):
             return text
         p.draft.budget, p.draft.used, most = budget, used, most * 1.4
         vars(p.scope).update(vars(scope))

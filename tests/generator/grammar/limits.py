@@ -10,7 +10,6 @@ MANY_ROWS = feature("many-rows", 0.003)
 LONG_CHAINS = feature("long-chains", 0.0005)
 HUGE_ARRAYS = feature("huge-arrays", 0.002)
 LONG_STRIDES = feature("long-strides", 0.03)
-HEAVY = {MANY_ROWS, LONG_CHAINS}
 
 
 def is_first(p: Place, name: str) -> bool:

@@ -93,8 +93,14 @@ def from_neighbours(p: Place, type: Type) -> str:
     return guarded(p, guard, values.mixed(terms, type), type)
 
 
+def narrow_row(p: Place) -> Record:
+    """Neighbouring fields may be read as one word, which need not be aligned."""
+    type, size = p.dice.choice(INTEGERS[:4]), p.pick(8, 8, 12, 16)
+    return records.declared(p, [(type, 0)] * (size // type.size))
+
+
 def new_table(p: Place) -> Array:
-    element = records.some_element(p)
+    element = narrow_row(p) if p.chance(0.2) else records.some_element(p)
     count = max(2, min(p.pick(4, 4, 8, 11, 16, 32, 40, 64, 70, 256, 300), p.pick(64, 256, 1024, 1100) // element.size))
     items = ", ".join(records.initialiser(p, element) for _ in range(count))
     name = p.draft.name("g_table")

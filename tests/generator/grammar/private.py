@@ -1,6 +1,6 @@
 """Private arrays and structs, and pointers into them and into buffers."""
 
-from . import control, ids, indices, loads, records, stores, values
+from . import ids, indices, loads, records, stores, values
 from .buffers import STREAMING, new_buffer
 from .draft import Array, Place, feature, source, statement
 from .intervals import literal
@@ -173,11 +173,7 @@ def through_generic_pointer(p: Place) -> str:
     options += [f"&{records.item(p, a)}" for a in p.shared if a.element == type]
     a, b = (f"({type} *){option}" for option in p.dice.sample(options, 2))
     use = values.accumulate(p, f"*{q}", type) if p.shared or p.chance(0.5) else f"*{q} = {values.value(p, type, 1)};"
-    space = p.pick("global", "local", "private")
-    # On the host, all address spaces are one.
-    question = f"(uint)(to_{space}({p.pick(q, q, a, f'{b} + {indices.below(p, 2)}')}) != 0)"
-    asks = values.accumulate(p.but(is_loose=True), question, UINT) if p.scope.is_kernel else ""
-    return f"{{ {type} *{q} = {indices.condition(p)} ? {a} : {b}; {use}\n{control.loosely(p, asks) * p.chance(0.5)}}}"
+    return f"{{ {type} *{q} = {indices.condition(p)} ? {a} : {b}; {use} }}"
 
 
 @statement(COPIES, 3, fits=lambda p: is_small(p) and p.repeats < 20)

@@ -58,7 +58,7 @@ def neighbours(p: Place, text: str, element: Type | Record) -> list[tuple[str, T
     found = leaves(element)
     if isinstance(element, Type) and element.is_vector:
         found = [(f".s{component}", element.scalar) for component in values.COMPONENTS[: element.width]]
-    first = p.dice.randrange(len(found)) * p.chance(0.6)
+    first = p.dice.randrange(len(found)) * p.chance(0.7)
     return [(text + path, type) for path, type in found[first : first + p.dice.choice([2, 2, 3, 4, 4, 8])]]
 
 

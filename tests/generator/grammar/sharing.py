@@ -207,14 +207,6 @@ def share_rows(p: Place) -> str:
     return f"{writes} {barrier(p)}\n{read} {barrier(p)}"
 
 
-@statement(SHARING, 0.3, fits=lambda p: has_room(p) and p.scope.is_kernel)
-def ask_for_space(p: Place) -> str:
-    p.draft.needs_version_2 = True
-    array = new_local(p, UINT, 4)
-    question = f"(uint)(to_{p.pick('global', 'local', 'private')}((uint *){array.name} + {indices.below(p, 4)}) != 0)"
-    return control.loosely(p, values.accumulate(p.but(is_loose=True), question, UINT))
-
-
 @statement(BARRIERS, 3)
 def wait(p: Place) -> str:
     return barrier(p, p.pick("local", "global"))

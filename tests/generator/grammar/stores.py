@@ -239,6 +239,19 @@ def store_by_one(p: Place) -> str:
     return f"if ({guard}) {new_buffer(p, 'out', type).at(i)} = {narrow_value(p, type)};"
 
 
+@statement(indices.ONE_LANE, 0.7)
+def store_part_by_one(p: Place) -> str:
+    """All keep a wide value, and one lane of a vector also stores a part of it."""
+    narrow, name = p.dice.choice(INTEGERS[:6]), p.draft.name("t")
+    wide = p.dice.choice([type for type in INTEGERS[4:] if type.bits > narrow.bits])
+    i = p.pick(lambda: ids.local_id(p, 0), lambda: ids.global_id(p, 0) % p.pick(8, 16, 32))
+    target = new_buffer(p, "out", narrow).at(ids.item_number(p))
+    return (
+        f"{{ const {wide} {name} = {values.value(p, wide, 1)}; {values.accumulate(p, name, wide)}\n"
+        f"if ({i} == {p.dice.choice([0, 0, 0, 1, 7])}) {target} = ({narrow})({name} >> {p.pick(0, 3, 8, 16)}); }}"
+    )
+
+
 @statement(SHARED_STORES, 2)
 def store_agreed(p: Place) -> str:
     """Several work-items may store to an element, but all store the same."""
@@ -250,4 +263,6 @@ def store_agreed(p: Place) -> str:
         at = start + offset
         term = at.cast(UINT) * factor + 1
         lines.append(f"{buffer.at(at)} = ({type})(({type.scalar}){term});")
+    if p.chance(0.4):
+        lines += [store(p), values.accumulate(p, buffer.at(at), type)]
     return f"if ({guard or 1}) {{ {' '.join(lines)} }}"

@@ -1,0 +1,57 @@
+"""Arithmetic on ids whose every step counts towards the results. It compiles quickly, and shows any wrong shape."""
+
+from . import ids, indices, loads, values
+from .draft import Place, feature, statement
+from .intervals import Index, choice, literal
+from .kinds import INT, LONG, UINT, ULONG
+from .marks import optional
+
+SHAPES = feature("shapes", 0.15)
+
+
+def start(p: Place) -> Index:
+    """Often a multiple of a power of two, or such a multiple plus a lane's place."""
+    scale = 1 << p.dice.randint(1, 6)
+    i = p.pick(lambda: ids.some_id(p), lambda: ids.local_id(p, ids.dimension(p)), lambda: indices.leaf(p))
+    return p.pick(
+        i,
+        lambda: i * scale,
+        lambda: ids.group_id(p, 0) * scale + i,
+        lambda: ids.hidden(p, indices.small(p), INT) * p.pick(1, scale),
+        lambda: indices.wrapping(p, i),
+    )
+
+
+def step(p: Place, known: list[Index]) -> Index:
+    a, b = known[-1] if p.chance(0.6) else p.dice.choice(known), p.dice.choice(known)
+    bound, wide = indices.steady(p, indices.cut(p, a)), a.cast(p.pick(LONG, ULONG))
+    relation = p.dice.choice(indices.RELATIONS)
+    return p.pick(
+        *[lambda: a.apply(p.dice.choice(["+", "-", "*", "&", "|", "^", "min", "max"]), b)] * 4,
+        lambda: a.apply(p.dice.choice("&|^"), literal(p.dice.choice([1, 3, 7, -2, -4, -16, 8]))),
+        lambda: a.apply(">>", p.dice.randint(1, 4)),
+        lambda: a.apply(p.dice.choice("/%"), indices.positive(indices.steady(p, indices.small(p) * 8))),
+        lambda: choice(f"{a} {relation} {bound}", *p.dice.sample([a, b, *known[:2]], 2)),
+        lambda: choice(f"{indices.uniform_condition(p)}", a, b),
+        lambda: Index(f"({a} {relation} {p.pick(bound, b)})", INT, 0, 1, 1),
+        lambda: wide.apply("<<", b.apply("&", 63).known(0, 63)) if not wide.type.is_signed else wide,
+        lambda: indices.affine(p, a, 0),
+        lambda: indices.piecewise(p, a, 0),
+        lambda: indices.bordered(p, a, 0),
+    )
+
+
+@statement(SHAPES, 6)
+def combine_indices(p: Place) -> str:
+    known, lines, inner = [], [], p.but(nesting=2)
+    for count in range(p.dice.randint(5, 9)):
+        i, name = start(inner) if count < 2 else step(inner, known), p.draft.name("s")
+        known.append(i.named(name))
+        lines.append(f"const {i.type} {name} = {i};")
+    terms = [f"(uint){i}" if i.type.bits == 32 else f"(uint)({i} ^ {i} >> 32)" for i in known[2:]]
+    lines += [optional(values.accumulate(p, term, UINT)) for term in terms]
+    if p.chance(0.4):
+        # Addresses have rules of their own.
+        at = indices.within(inner, known[-1], 2000)
+        lines.append(optional(values.accumulate(p, loads.input_for(p, UINT).at(at, UINT), UINT)))
+    return "{\n" + "\n".join(lines) + "\n}"
