@@ -14,7 +14,15 @@ BATCH = 64
 # Of a kernel's weight times the size of a gang that is forced on it.
 MOST_WORK = 100
 # These features take longer to compile than a kernel's weight shows.
-COSTLY = {"private-arrays": 2, "copies": 2, "changing": 2, "chosen-pointers": 1.5, "narrow": 1.3, "long-chains": 4}
+COSTLY = {
+    "private-arrays": 2,
+    "copies": 2,
+    "changing": 2,
+    "chosen-pointers": 1.5,
+    "narrow": 1.3,
+    "long-chains": 4,
+    "call-trees": 4,
+}
 # The runtime chooses the variants as it would for an application, so they depend on time.
 TUNED = feature("tuned", 0)
 ONE_LANE = {"WEFT_TIER": 1, "WEFT_GANG": "1x1"}
@@ -63,7 +71,7 @@ def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[s
         return [{"milliseconds": 150}]
     # A tile knows nothing of sub-groups, on which the functions of groups are built too.
     suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
-    if "long-chains" in program.features and dice.chance(0.5):
+    if program.features & {"long-chains", "call-trees"} and dice.chance(0.5):
         return [{"WEFT_TIER": tier} for tier in (1, 2)]
     # Heavy kernels reach the second tier less often.
     if "streaming" not in program.features and dice.chance(0.8 if most < 7 else 0.25):

@@ -8,6 +8,7 @@ from .kinds import UINT, ULONG, Type
 
 MANY_ROWS = feature("many-rows", 0.003)
 LONG_CHAINS = feature("long-chains", 0.0005)
+CALL_TREES = feature("call-trees", 0.0005)
 HUGE_ARRAYS = feature("huge-arrays", 0.002)
 LONG_STRIDES = feature("long-strides", 0.03)
 
@@ -34,6 +35,36 @@ def compute_at_length(p: Place) -> str:
     steps = "\n".join(f"{name} = {name} * {2 * k + 3} ^ {name} >> {k % 13 + 1};" for k in range(count))
     start = f"{values.literal(p, type)} + (uint){ids.item_number(p)}"
     return f"{{ {type} {name} = {start};\n{steps}\n{values.accumulate(p, name, type)} }}"
+
+
+@statement(LONG_CHAINS, 30, fits=lambda p: is_first(p, LONG_CHAINS))
+def branch_at_length(p: Place) -> str:
+    """The compiler cuts such a function into stretches, between which several values and a pointer live."""
+    a, b, q = (p.draft.name("t") for _ in range(3))
+    row = loads.input_for(p, UINT).address(indices.within(p, ids.some_id(p), 500), 8, UINT)
+    steps = []
+    for k in range(p.dice.choice([700, 700, 1500])):
+        a, b = b, a
+        step = f"{a} = {a} * {2 * k + 3} ^ {b} >> {k % 13 + 1};" * 2
+        odd = [f"if ({a} & 4) {{ {step} }}", f"for (int k = {b} & 1; k--;) {{ {step} }}", f"{a} += {q}[{k % 8}];"]
+        steps.append(p.dice.choice(odd) if p.chance(0.01) else step)
+    start = (
+        f"uint {a} = {values.value(p, UINT, 0)}, {b} = {ids.item_number(p)}; global const volatile uint *{q} = {row};"
+    )
+    return "\n".join(["{", start, *steps, values.accumulate(p, f"({a} + {b})", UINT), "}"])
+
+
+@statement(CALL_TREES, 30, fits=lambda p: is_first(p, CALL_TREES))
+def call_along_many_paths(p: Place) -> str:
+    """Too many to inline all, in the first tier or in both."""
+    name = p.draft.name("g_branch")
+    p.draft.declare(name, f"uint {name}(uint x, int n) {{ return x * 5 + (x >> 3) + n; }}")
+    for level in range(p.dice.choice([6, 6, 9])):
+        inner, name = name, p.draft.name("g_branch")
+        calls = [f"{inner}({x}, {p.pick('n', 'n', level)})" for x in ("x", "x ^ 9", "x + 1")]
+        body = f"return x >> {level} & 1 ? {calls[0]} : n & {1 << level % 3} ? {calls[1]} + 1 : {calls[2]} * 3;"
+        p.draft.declare(name, f"uint {name}(uint x, int n) {{ {body} }}")
+    return values.accumulate(p, f"{name}({values.value(p, UINT, 1)}, {indices.steady(p, 5)})", UINT)
 
 
 @statement(HUGE_ARRAYS, 30, fits=lambda p: is_first(p, HUGE_ARRAYS) and not p.draft.cooperates)
