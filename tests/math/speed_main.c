@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { ITEMS = 1 << 14, STEPS = 256, RUNS = 24 };
+// The least of many short runs holds on a busy machine too.
+enum { ITEMS = 3072, STEPS = 256, RUNS = 100 };
 
 static const char *options = "";
 

@@ -19,18 +19,20 @@ BUILTIN real exp10(real x) {
     return scale(REDUCED_EXP(EXP10, r, key, true), n);
 }
 
+// 2^n p + (2^n - 1), from half of 2^n, which is finite. Where 2^n is not, the largest number is within a unit of it.
+BUILTIN real expm1(real x) {
+    const real rounder = ROUNDER + BIAS - 1;
+    real a = at_least(at_most(x, BY_TYPE(88.8f, 709.9)), -40), key = muladd(a, R(M_LOG2E), rounder);
+    real p = expm1_reduced(minus_ln2_times(a, key - rounder)), half_power = from_bits(bits_of(key) << FRACTION_BITS);
+    return with_sign(muladd(half_power, p + p, at_most(muladd(half_power, 2, -1), BY_TYPE(FLT_MAX, DBL_MAX))), x);
+}
+
+// Just past where sinh and cosh overflow.
+#define HYPERBOLIC_LIMIT BY_TYPE(89.5f, 710.6)
+
 // x * 2^n where the result is not small and n is at most one past the normal range.
 HELPER real scale_up(real x, real n) {
     return HAS_SCALE ? scale(x, n) : (x + x) * from_bits(bits_of(n + (ROUNDER + BIAS - 1)) << FRACTION_BITS);
-}
-
-// Just past where expm1, and sinh and cosh, overflow.
-#define EXPM1_LIMIT BY_TYPE(88.8f, 709.9)
-#define HYPERBOLIC_LIMIT BY_TYPE(89.5f, 710.6)
-
-BUILTIN real expm1(real x) {
-    real n, p = expm1_reduced(reduce_exp(at_least(at_most(x, EXPM1_LIMIT), -40), &n));
-    return with_sign(scale_up(p + (1 - power_of_two(-at_most(n, 60))), n), x);
 }
 
 // From the even and odd parts of exp(r), which do not cancel near 0.
