@@ -5,6 +5,14 @@
 
 typedef enum { TARGET_SSE42, TARGET_AVX2, TARGET_AVX512, TARGET_COUNT } TargetId;
 
+// Cores for which a target's code is tuned in a way of their own. It gives the same bits, and runs on any.
+typedef enum { CORES_ANY, CORES_EARLY_ZEN } CoreFamily;
+
+// As `WEFT_CORES` spells it. CORES_ANY if there is none of that name.
+static inline CoreFamily core_family_named(const char *name) {
+    return same_but_for_case(name, "zen3") ? CORES_EARLY_ZEN : CORES_ANY;
+}
+
 // As `WEFT_CPU` and the tools spell it.
 static inline const char *target_name(TargetId id) {
     static const char *const names[TARGET_COUNT] = {"sse4.2", "avx2", "avx512"};

@@ -22,7 +22,8 @@ enum {
 
 // It has no padding, so it is compared and hashed as bytes. A size of 0 is unknown.
 typedef struct {
-    uint32_t target;       // a TargetId
+    uint16_t target;       // a TargetId
+    uint16_t cores;        // a CoreFamily
     uint32_t tier;         // 1 is quick to compile, 2 is quick to run
     uint32_t assumptions;  // ASSUME_ bits
     uint32_t lanes, parts; // 0 lets the compiler choose; 1 and 1 is the one-lane form

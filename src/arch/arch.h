@@ -36,6 +36,9 @@ InstructionSets arch_instruction_sets(void);
 // The newest usable one, or an older one that `WEFT_CPU` names. NULL if none is usable.
 const InstructionSet *arch_chosen_instruction_set(void);
 
+// The family of cores that code is to be tuned for, as the compiler names it, or the one that `WEFT_CORES` names.
+const char *arch_core_family(void);
+
 enum { CPU_NAME_BYTES = 49 };
 void arch_cpu_name(char name[CPU_NAME_BYTES]);
 

@@ -14,8 +14,11 @@ static void forget(Assumptions *assumptions, size_t offset, size_t size) {
 
 void assume_nothing(Assumptions *assumptions, const KernelCode *code, uint32_t tier) {
     const Module *module = code->module;
-    assumptions->key =
-        (VariantKey){.target = module->loader->target, .tier = tier, .lanes = module->lanes, .parts = module->parts};
+    assumptions->key = (VariantKey){.target = module->loader->target,
+                                    .cores = module->loader->cores,
+                                    .tier = tier,
+                                    .lanes = module->lanes,
+                                    .parts = module->parts};
     if (tier == 2) assumptions->key.choice = module->choice;
     forget(assumptions, 0, argument_block_bytes(code->info));
 }

@@ -10,6 +10,7 @@ typedef struct LoadedObject LoadedObject;
 // It lasts as long as the process, since a compile in the background may outlive a sub-device.
 typedef struct CodeLoader {
     TargetId target;
+    CoreFamily cores;
 
     // `code` is what the compiler gives for the target. Undefined symbols come from `imports`, which may be NULL.
     // `name` is what profilers show. Returns NULL, and says why in `log`, if the code is malformed or memory is short.

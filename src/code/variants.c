@@ -200,7 +200,10 @@ typedef struct {
 static bool index_key(const KernelCode *code, CacheKey *key) {
     const Module *module = code->module;
     Request request = code_request(code);
-    request.key = (VariantKey){.target = module->loader->target, .lanes = module->lanes, .parts = module->parts};
+    request.key = (VariantKey){.target = module->loader->target,
+                               .cores = module->loader->cores,
+                               .lanes = module->lanes,
+                               .parts = module->parts};
     if (module->forces_choice) request.key.choice = module->choice + 1;
     return request_cache_key(&request, &module->digest, "index", key);
 }

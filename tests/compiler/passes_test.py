@@ -298,3 +298,15 @@ def test_a_private_array_stays_interleaved_in_a_subroutine(dump):
 def test_a_long_function_is_cut_into_stretches(dump):
     body = "float x = in[i];" + "if (x > n) x = x * in[n] + 1; x -= in[i + 1];" * 500 + "out[i] = x;"
     assert functions(dump(body, "lower_ids")) > 3
+
+
+@pytest.mark.parametrize(("cores", "is_masked"), [("any", True), ("zen3", False)])
+def test_local_memory_is_blended_where_masked_stores_are_slow(dump, cores, is_masked):
+    body = "local float t[64]; t[l] = 0; barrier(1); if (in[i] > 0) t[l] = n; barrier(1); out[i] = t[63 - l];"
+    options = ["--cpu", "avx2", "--cores", cores, "--tier", "2", "--local", "64"]
+    assert ("masked.store" in dump(body, "clean", *options, gang="8x1")) == is_masked
+
+
+def test_global_memory_is_never_blended(dump):
+    ir = dump("if (in[i] > 0) out[i] = n;", "clean", "--cpu", "avx2", "--cores", "zen3", "--tier", "2", gang="8x1")
+    assert "masked.store" in ir

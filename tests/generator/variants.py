@@ -45,6 +45,7 @@ def some_tile(dice: Dice) -> str:
 def process_settings(batch: int) -> dict[str, object]:
     dice = Dice(f"batch {batch}")
     settings: dict[str, object] = {"WEFT_CPU": dice.choice(LEVELS), "WEFT_THREADS": dice.choice([1, 2, 2, 3])}
+    settings["WEFT_CORES"] = ["any", "zen3"][batch % 2]
     if dice.chance(0.3):
         settings["WEFT_TILE"] = some_tile(dice)
     if dice.chance(0.02):

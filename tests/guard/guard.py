@@ -14,7 +14,7 @@ from pathlib import Path
 
 TABLE = Path(__file__).with_name("code.tsv")
 WORKLOADS = Path(__file__).parents[2] / "bench" / "workloads"
-TARGETS = ["sse4.2", "avx2", "avx512"]
+TARGETS = ["sse4.2", "avx2", "avx2/zen3", "avx512"]
 COLUMNS = ["workload", "kernel", "target", "gang", "tile", "gathers", "spills", "instructions"]
 ELEMENT_BYTES = {"u8": 1, "u32": 4, "f32": 4, "f64": 8}
 MAX_SIZED_BYTES = 16 << 10
@@ -56,7 +56,9 @@ def kernels_of(workload):
 
 
 def measure(compiler, workload, kernel, target, options):
-    done = subprocess.run([compiler, workload, *options, "--cpu", target], capture_output=True, text=True, check=True)
+    level, _, cores = target.partition("/")
+    command = [compiler, workload, *options, "--cpu", level, "--cores", cores or "any"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     gang, tile = re.search(r"^gang (\S+), tile (\S+)", done.stderr, re.M).groups()
     instructions = re.findall(r"^\t[a-z].*", done.stdout, re.M)
     gathers = sum(bool(re.match(r"\tvp?(gather|scatter)", line)) for line in instructions)

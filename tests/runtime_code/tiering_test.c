@@ -48,7 +48,7 @@ static LoadedObject *load(const CodeLoader *self, Span elf, const LoadedObject *
 }
 static void *find(const LoadedObject *object, const char *name) { return name ? (void *)object : NULL; }
 static void unload(LoadedObject *object) { free(object); }
-static const CodeLoader loader = {0, load, find, unload};
+static const CodeLoader loader = {.load = load, .find = find, .unload = unload};
 static Module module = {.references = 1, .loader = &loader, .is_fresh = true};
 bool background_submit(BackgroundJob *job) { return job->run(job), true; }
 void background_hurry(BackgroundJob *job) { (void)job; }

@@ -2,6 +2,7 @@
 #include "arch/x86_64/stream.h"
 
 #include <cpuid.h>
+#include <stdlib.h>
 #include <string.h>
 
 // The words that say what a CPU has, and which registers the system saves.
@@ -43,6 +44,16 @@ InstructionSets arch_instruction_sets(void) {
     if (present[LEAF_1_ECX] & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(present[XCR0]), "=d"(d) : "c"(0));
     while (count < SET_COUNT && has_features(present, added_features[count])) count++;
     return (InstructionSets){sets, SET_COUNT, count};
+}
+
+// Hygon's cores are Zen 1. From Zen 4 on, AMD's have AVX-512.
+const char *arch_core_family(void) {
+    enum { AMD = 0x68747541, HYGON = 0x6f677948 }; // "Auth" and "Hygo"
+    const char *named = getenv("WEFT_CORES");
+    unsigned a, vendor, c, d;
+    if (named) return named;
+    __cpuid(0, a, vendor, c, d);
+    return (vendor == AMD || vendor == HYGON) && arch_instruction_sets().usable_count < SET_COUNT ? "zen3" : "any";
 }
 
 void arch_cpu_name(char name[CPU_NAME_BYTES]) {

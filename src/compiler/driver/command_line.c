@@ -23,6 +23,7 @@ static const char usage[] = "usage: " COMPILER_NAME " FILE [BUILD OPTIONS] [OPTI
                             "  -o FILE              write there instead of to standard output\n"
                             "  --kernel NAME        the first by default\n"
                             "  --cpu LEVEL          sse4.2, avx2 or avx512 (the default)\n"
+                            "  --cores FAMILY       any (the default) or zen3\n"
                             "  --tier N             1 (the default) or 2\n"
                             "  --gang LANESxPARTS   the compiler chooses by default\n"
                             "  --local X[,Y[,Z]]    assume this local size\n"
@@ -95,6 +96,8 @@ static void parse_valued(CommandLine *c, const char *name, const char *value) {
         c->kernel = value;
     else if (!strcmp(name, "--cpu"))
         key->target = parse_target(value);
+    else if (!strcmp(name, "--cores"))
+        key->cores = core_family_named(value);
     else if (!strcmp(name, "--tier"))
         parse_numbers(value, 0, &key->tier, 1);
     else if (!strcmp(name, "--gang"))

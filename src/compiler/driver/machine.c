@@ -27,7 +27,10 @@ static const char *const quick_options[][2] = {
     {0},
 };
 
-const Target *find_target(uint32_t id) { return id < COUNT_OF(x86_targets) ? &x86_targets[id] : NULL; }
+const Target *find_target(const VariantKey *key) {
+    if (key->target == TARGET_AVX2 && key->cores == CORES_EARLY_ZEN) return &x86_early_zen;
+    return key->target < COUNT_OF(x86_targets) ? &x86_targets[key->target] : NULL;
+}
 
 static void start_llvm(const Target *target) {
     // Scheduling from the bottom alone runs the parts' chains one after another.

@@ -3,8 +3,8 @@
 
 #include "compiler/targets/target.h"
 
-// NULL if there is none with this id.
-const Target *find_target(uint32_t id);
+// NULL if there is none with its id.
+const Target *find_target(const VariantKey *key);
 
 // The machine is kept for the life of the process.
 LLVMTargetMachineRef target_machine(const Target *target, bool quick);

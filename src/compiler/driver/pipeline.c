@@ -183,7 +183,7 @@ static bool run_named_passes(Unit *unit) {
 
 bool compile_kernel(LLVMModuleRef module, const CodeRequest *request, Code *code, Bytes *log) {
     const VariantKey *key = &request->variant.key;
-    const Target *target = find_target(key->target);
+    const Target *target = find_target(key);
     Arena arena = {0};
     Unit unit = {.request = request,
                  .key = key,

@@ -70,7 +70,7 @@ static bool print_ir(Job *job, Span bitcode, Bytes *output) {
 }
 
 static bool use_binary(Job *job, Code *code) {
-    const Target *target = find_target(job->request->key.target);
+    const Target *target = find_target(&job->request->key);
     if (!target) return JOB_FAIL(job, "there is no such target");
     ProgramBinary binary;
     const char *fault = binary_read(job->request->input, &binary);

@@ -28,10 +28,10 @@ enum {
 #define ITEM_NAME "weft.item"
 #define PROGRAM_PREFIX "program." // of the functions that are not built-ins
 
-// On an access to an interleaved private array: where the array starts for one work-item, and its length.
+// On an access to an interleaved private array: where the array starts for one work-item, and its length, or 0.
 #define ROWS_METADATA "weft.rows"
 
-enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, MAX_PRIVATE_BYTES = 64 << 20 };
+enum { MAX_GANG_SIZE = 256, MAX_PARTS = 32, OVERHANG_BYTES = 64, MAX_PRIVATE_BYTES = 64 << 20 };
 
 // A thread's own copy of a small buffer that is only counted into: see cpu/lower/privatise.c.
 typedef struct {
@@ -77,6 +77,7 @@ typedef struct Unit {
     bool one_lane;        // a gang is one work-item, and the code stays as the kernel has it
     bool keeps_vectors;   // the kernel's vector types stay whole, so a part is one work-item
     bool has_vectors;     // of the kernel's own
+    bool overhangs;       // the vector code rewrites bytes beside a local array: see cpu/memory/runs.c
     bool unrolls_rows;    // see cpu/lower/rows.c
 
     unsigned vector_bytes;  // of the vector type that the kernel mostly works on, or 0

@@ -13,6 +13,8 @@ typedef enum {
     FEATURE_PERMUTE = 1 << 4,          // one instruction picks words from two vectors
     FEATURE_SCALE = 1 << 5,            // instructions take floats apart and scale them: see builtins/primitives.h
     FEATURE_WIDE_CONVERSIONS = 1 << 6, // vectors of unsigned and of 64-bit integers convert to and from floats
+    FEATURE_MASKED_LOADS = 1 << 7,     // without mask registers, those of words and double words are still cheap
+    FEATURE_MASKED_STORES = 1 << 8,    // likewise
 } Feature;
 
 // In cycles. Throughputs are for one native vector, with every pipe in use.

@@ -110,6 +110,7 @@ static void find_root(void) {
     if (!(instructions = arch_chosen_instruction_set())) return;
     object_init(&root.object, OBJECT_DEVICE, NULL);
     loader.target = target_named(instructions->name);
+    loader.cores = core_family_named(arch_core_family());
     root.unit_count = os_open_machine();
     find_workers(&root);
 }

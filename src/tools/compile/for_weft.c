@@ -1,6 +1,7 @@
 // Compiling with Weft's own compiler, which needs no loader and can target any instruction level.
 #include "abi/binary.h"
 #include "abi/message.h"
+#include "arch/arch.h"
 #include "tools/common/compiler.h"
 #include "tools/common/files.h"
 #include "tools/common/text.h"
@@ -76,6 +77,7 @@ static bool make_program(CompileJob *job, const char *options, Span *program) {
 // The code that the runtime ends up with for the usual launch.
 static Request code_request(const CompileJob *job, Span program, uint32_t kernel, OutputKind output) {
     VariantKey key = {.target = job->target_id,
+                      .cores = core_family_named(arch_core_family()),
                       .tier = 2,
                       .assumptions =
                           ASSUME_SMALL_OBJECTS | ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS};

@@ -54,10 +54,11 @@ static Value build_permutation(Unit *unit, Value *pieces, unsigned count, Value 
     return build_intrinsic(ir, "llvm.masked.gather", (Type[]){type, LLVMTypeOf(addresses)}, 2, in, COUNT_OF(in));
 }
 
-const Target *__wrap_find_target(uint32_t id) {
+const Target *__wrap_find_target(const VariantKey *key) {
     static Lowering lowering;
     const char *wanted = getenv("WEFT_CPU");
-    if (id != TARGET_AVX2 || !wanted || strcmp(wanted, target_name(TARGET_AVX512)) != 0) return __real_find_target(id);
+    if (key->target != TARGET_AVX2 || !wanted || strcmp(wanted, target_name(TARGET_AVX512)) != 0)
+        return __real_find_target(key);
     simulated = x86_targets[TARGET_AVX512];
     simulated.features &= ~FEATURE_SCALE;
     simulated.estimate_bits = x86_targets[TARGET_AVX2].estimate_bits;

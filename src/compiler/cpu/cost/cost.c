@@ -317,12 +317,21 @@ static double trips_of(const Loop *loop) {
     return TRIPS;
 }
 
-double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
+// The share of gangs that touch an end of their row, at which speculation mostly fails.
+static double edge_share(const Unit *unit, const GangForm *form) {
+    uint64_t extent = unit->code->info.merges_groups ? unit->extent[form->fastest] : 0;
+    return extent ? fmin(1, 2.0 * form->tile[form->fastest] / (double)extent) : 0;
+}
+
+// Clears `speculates` if there is nothing to speculate on.
+static double estimate_version(Unit *unit, const Cfg *cfg, GangForm form, bool *speculates) {
     Arena arena = {0};
     Gang gang;
     open_gang(&gang, &arena, form);
-    Estimate c = {
-        .plan = make_plan(unit, &gang, cfg, NULL, gang.uniform, true), .gang = &gang, .costs = unit->target->costs};
+    Estimate c = {.plan = make_plan(unit, &gang, cfg, NULL, gang.uniform, *speculates),
+                  .gang = &gang,
+                  .costs = unit->target->costs};
+    *speculates = c.plan->speculation_count;
     c.works = NEW(&arena, Work, cfg->blocks.count + 1);
     for (unsigned i = 0; i < cfg->blocks.count; i++) add_block(&c, cfg->blocks.items[i]);
     double total = time_of(&c, &c.works[0]) + 2 * c.costs->branch;
@@ -340,4 +349,12 @@ double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
     arena_free(&arena);
     if (gang.size == 1 && !unit->keeps_vectors) return total * ONE_LANE_DOUBT;
     return unit->has_barriers && gang_is_group(unit, &form) ? total * WHOLE_GROUP_HOPE : total;
+}
+
+double estimate_cost(Unit *unit, const Cfg *cfg, GangForm form) {
+    const double NEGLIGIBLE = 0.1;
+    bool speculates = true;
+    double fast = estimate_version(unit, cfg, form, &speculates), share = edge_share(unit, &form);
+    if (!speculates || share < NEGLIGIBLE) return fast;
+    return fast + share * (estimate_version(unit, cfg, form, &(bool){false}) - fast);
 }

@@ -75,6 +75,7 @@ static void lay_out_memory(Driver *d) {
         }
     }
     d->gang_bytes = round_up(end, end > WORKER_MEMORY_ALIGNMENT ? WORKER_MEMORY_ALIGNMENT / 8 : 2 * CACHE_LINE_BYTES);
+    if (unit->has_local_memory) unit->local_bytes += OVERHANG_BYTES;
     unit->local_bytes = round_up(unit->local_bytes, WORKER_MEMORY_ALIGNMENT / 8);
     reserve_lane_counters(unit);
     info->scratch_fixed = unit->local_bytes + (unit->regions.count > 1 ? 0 : d->gang_bytes);
@@ -325,6 +326,8 @@ bool vectorise(Unit *unit) {
     d.subroutines = declare_subroutines(unit, &d.gang, d.plans, unit->regions.count);
     build_run(&d);
     emit_subroutines(unit, &d.gang, &d.subroutines);
+    for (unsigned r = 0; r < unit->roots.count && unit->overhangs; r++)
+        if (unit->roots.items[r].kind != ROOT_BUFFER) remove_attribute(unit->run, PARAM_ROOTS + r + 1, "noalias");
     build_entry(&d);
     describe_lane_counters(unit);
     for (unsigned r = 0; r < unit->regions.count; r++)

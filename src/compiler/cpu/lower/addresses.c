@@ -262,7 +262,7 @@ static void lower_access(Rewriter *w, Value access) {
     unsigned size = (unsigned)size_of(ir, accessed_type(access));
     LLVMMetadataRef rows[] = {LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)placement->offset)),
                               LLVMValueAsMetadata(constant_int(ir->i64, (int64_t)(placement->used / size)))};
-    if (size == placement->grain && placement->used)
+    if (size == placement->grain)
         LLVMSetMetadata(access, metadata_kind(ir, ROWS_METADATA),
                         LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, rows, COUNT_OF(rows))));
     assert(size > placement->grain || LLVMGetAlignment(access) >= size);

@@ -28,6 +28,7 @@ typedef struct {
     unsigned lane;
     int64_t offset; // of the first, from that lane's base
     Value address, mask;
+    bool is_part; // the lanes are those of one part, by the layout and not by a guess
 } Run;
 
 // A scalar base with 32-bit offsets, which is what the instructions take; otherwise `base` is a vector.
@@ -45,6 +46,8 @@ void emit_access(Emitter *e, Value inst);
 Value address_of_lane(Emitter *e, const Access *access, unsigned lane);
 // Makes the access for the lanes of its mask, in the best way that its layout allows.
 void serve_access(Emitter *e, Access *access);
+
+// runs.c
 Value load_run(Emitter *e, const Access *access, Run run);
 void store_run(Emitter *e, const Access *access, Run run, Value value);
 // The address itself if `active`, else that of memory that does not matter.
@@ -73,5 +76,12 @@ typedef struct {
     int source, index; // a source of -1 is "any"
 } Pick;
 // Builds `count` vectors, each from `lanes` picks, and returns the number of shuffles. Without sources, it only counts.
-unsigned build_shuffles(const Ir *ir, unsigned lanes, const Value *sources, const Pick *picks, unsigned count,
-                        Value *outputs);
+// `segment` divides `lanes`.
+unsigned build_shuffles(const Ir *ir, unsigned lanes, unsigned segment, const Value *sources, const Pick *picks,
+                        unsigned count, Value *outputs);
+
+// No alignment is assumed.
+static inline Value unaligned(Value access) {
+    LLVMSetAlignment(access, 1);
+    return access;
+}

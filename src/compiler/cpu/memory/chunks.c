@@ -40,7 +40,7 @@ typedef struct {
     unsigned width; // the lanes that a chunk takes in a vector; short ones may share one
 } Chunking;
 
-enum { MAX_MASK_TERMS = 8 };
+enum { MAX_MASK_TERMS = 8, SEGMENT_BYTES = 16 };
 
 static int by_address(const void *a, const void *b) {
     const Want *x = a, *y = b;
@@ -224,8 +224,15 @@ static Pick *list_picks(const Chunking *c) {
     return picks;
 }
 
+// The lanes among which the target shuffles cheaply.
+static unsigned segment_of(const Chunking *c) {
+    return smaller(c->e->gang->lanes,
+                   target_has(c->e->unit, FEATURE_PERMUTE) ? MAX_GANG_SIZE : SEGMENT_BYTES / c->access->size);
+}
+
 static double shuffle_cost(const Chunking *c) {
-    unsigned shuffles = build_shuffles(c->e->ir, c->e->gang->lanes, NULL, list_picks(c), output_count(c), NULL);
+    unsigned shuffles =
+        build_shuffles(c->e->ir, c->e->gang->lanes, segment_of(c), NULL, list_picks(c), output_count(c), NULL);
     return (c->costs->shuffle + c->costs->shuffle_indices) * shuffles +
            c->costs->packed_run * (c->chunks.count - run_count(c));
 }
@@ -246,7 +253,7 @@ static double choose_width(Chunking *c) {
 
 static Run run_of(const Chunking *c, const Chunk *chunk) {
     return (Run){c->access->layout->leader[chunk->first->class], chunk->start, chunk_address(c, chunk),
-                 chunk_mask(c, chunk)};
+                 chunk_mask(c, chunk), false};
 }
 
 static void store_chunks(const Chunking *c) {
@@ -254,7 +261,7 @@ static void store_chunks(const Chunking *c) {
     unsigned lanes = c->e->gang->lanes;
     Value *vectors = NEW(ir->arena, Value, vector_count(c)), *runs = NEW(ir->arena, Value, run_count(c));
     for (unsigned i = 0; i < vector_count(c); i++) vectors[i] = *vector_at(c, i);
-    build_shuffles(ir, lanes, vectors, list_picks(c), run_count(c), runs);
+    build_shuffles(ir, lanes, segment_of(c), vectors, list_picks(c), run_count(c), runs);
     for (unsigned k = 0; k < c->chunks.count; k++) {
         const Chunk *chunk = &c->chunks.items[k];
         Run run = run_of(c, chunk);
@@ -278,7 +285,7 @@ static void load_chunks(const Chunking *c) {
     unsigned lanes = c->e->gang->lanes;
     Value *vectors = NEW(ir->arena, Value, vector_count(c)), *runs = NEW(ir->arena, Value, run_count(c));
     for (unsigned r = 0; r < run_count(c); r++) runs[r] = load_packed(c, r * lanes / c->width, lanes);
-    build_shuffles(ir, lanes, runs, list_picks(c), vector_count(c), vectors);
+    build_shuffles(ir, lanes, segment_of(c), runs, list_picks(c), vector_count(c), vectors);
     for (unsigned i = 0; i < vector_count(c); i++) {
         if (!vectors[i]) continue;
         // No lane may be poison, not even one that is never active: it would spread to masks and divisors.

@@ -1,8 +1,8 @@
 // Loads and stores. In order of preference they become scalar accesses, one vector access for each part, chunks and
-// shuffles, or gathers and scatters. Nothing is accessed for an idle lane, and no alignment is assumed.
+// shuffles, or gathers and scatters. Nothing shared is accessed for an idle lane, and no alignment is assumed.
 //
-// Needs: FORM_ADDRESSED. A large root is aligned to LARGE_ALIGNMENT, which only streaming stores rely on.
-// Guarantees: a store writes only what active lanes write.
+// Needs: FORM_ADDRESSED.
+// Guarantees: a store changes only what active lanes write.
 #include "compiler/analysis/pointers.h"
 #include "compiler/cpu/memory/access.h"
 #include "compiler/targets/target.h"
@@ -11,67 +11,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-// ---- Runs ----
-
-static Value unaligned(Value access) {
-    LLVMSetAlignment(access, 1);
-    return access;
-}
-
-Value load_run(Emitter *e, const Access *access, Run run) {
-    Value address = run.address, mask = run.mask;
-    Type type = shaped_like(LLVMTypeOf(mask), access->type);
-    if (is_full(mask)) return unaligned(LLVMBuildLoad2(e->builder, type, address, ""));
-    Value load = build_intrinsic(e->ir, "llvm.masked.load", (Type[]){type, LLVMTypeOf(address)}, 2,
-                                 (Value[]){address, mask, LLVMConstNull(type)}, 3);
-    // LLVM 22 folds a masked load into a later select on the same mask, past any store between them.
-    // This hides it until the target prepares the code.
-    return LLVMBuildFreeze(e->builder, load, "");
-}
-
-// Output that is too large for the caches, and is not read here, need not be fetched before it is written.
-static bool should_stream(const Emitter *e, const Access *access, unsigned lane, int64_t offset, Value value) {
-    const Root *root = LLVMIsAGetElementPtrInst(access->base) && !access->first
-                           ? root_of_param(e->unit, operand(access->base, 0))
-                           : NULL;
-    unsigned vector = e->unit->target->vector_bytes;
-    if (!root || !root->large || root->read || size_of(e->ir, LLVMTypeOf(value)) < vector) return false;
-    Shape shape = shape_of(e->plan, operand(access->base, 1));
-    return shape.align >= trailing_zeros(vector) && wrapping_add(known_part(shape, lane), offset) % vector == 0 &&
-           e->gang->form.tile[e->gang->form.fastest] * access->size * access->members.count >= CACHE_LINE_BYTES;
-}
-
-static void build_streaming_store(Unit *unit, Value address, Value value) {
-    const Ir *ir = &unit->ir;
-    Value store = LLVMBuildStore(ir->builder, value, address);
-    LLVMMetadataRef one = LLVMValueAsMetadata(constant_int(ir->i32, 1));
-    LLVMSetAlignment(store, unit->target->vector_bytes);
-    LLVMSetMetadata(store, metadata_kind(ir, "nontemporal"),
-                    LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &one, 1)));
-    unit->code->info.streams = true;
-}
-
-void store_run(Emitter *e, const Access *access, Run run, Value value) {
-    Value address = run.address, mask = run.mask;
-    if (!is_full(mask))
-        build_intrinsic(e->ir, "llvm.masked.store", (Type[]){LLVMTypeOf(value), LLVMTypeOf(address)}, 2,
-                        (Value[]){value, address, mask}, 3);
-    else if (should_stream(e, access, run.lane, run.offset, value))
-        build_streaming_store(e->unit, address, value);
-    else
-        unaligned(LLVMBuildStore(e->builder, value, address));
-}
-
-Value address_or_spare(Emitter *e, Value active, Value address, uint64_t bytes) {
-    if (LLVMIsAConstantInt(active) && !LLVMIsNull(active)) return address;
-    if (!e->spare || size_of(e->ir, LLVMGetAllocatedType(e->spare)) < bytes) {
-        e->spare = build_variable(e->ir, LLVMArrayType2(e->ir->i8, round_up(bytes, CACHE_LINE_BYTES)));
-        LLVMSetAlignment(e->spare, sizeof(uint64_t));
-    }
-    return LLVMBuildSelect(e->builder, active, address,
-                           LLVMBuildPointerCast(e->builder, e->spare, LLVMTypeOf(address), ""), "");
-}
 
 // ---- Scalar accesses ----
 
@@ -149,7 +88,7 @@ Value address_of_lane(Emitter *e, const Access *access, unsigned lane) {
 static void access_contiguous(Emitter *e, Access *access, Member *member, unsigned part) {
     unsigned lane = part * e->gang->lanes;
     Value address = build_offset(e->ir, address_of_lane(e, access, lane), constant_int(e->ir->i64, member->offset));
-    Run run = {lane, member->offset, address, access->mask.part[part]};
+    Run run = {lane, member->offset, address, access->mask.part[part], !access->first};
     if (access->stores)
         store_run(e, access, run, member->vectors[part]);
     else

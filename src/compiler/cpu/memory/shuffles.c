@@ -1,6 +1,7 @@
 // Rearranges the elements of many vectors with two-input shuffles. An output that draws on more than two sources takes
 // what it needs from each half of them through an intermediate vector, which it shares with outputs like it. For a
-// transposition this gives the butterfly network, with n log n shuffles.
+// transposition this gives the butterfly network, with n log n shuffles. Where moves between the segments of a
+// vector cost more than those within one, an intermediate holds each element in the segment that it came from.
 //
 // Needs: every source has as many lanes as an output.
 // Guarantees: a lane with no pick may be poison.
@@ -9,10 +10,13 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum { MAX_SEGMENTS = 64, OPEN_INTERMEDIATES = 8 };
+
 typedef struct {
     Pick *picks;
-    unsigned used; // for an intermediate, the picks made so far
-    int low, high; // its first and last source
+    unsigned order;
+    uint8_t used[MAX_SEGMENTS]; // for an intermediate, the picks made so far
+    int low, high;              // its first and last source
     bool two_only;
     Value result;
 } Wanted;
@@ -21,7 +25,7 @@ typedef LIST(Wanted *) WantedList;
 
 typedef struct {
     const Ir *ir;
-    unsigned lanes;
+    unsigned lanes, segment;
     const Value *sources;
     unsigned shuffles;
 } Network;
@@ -69,31 +73,46 @@ static Wanted *new_wanted(const Network *n) {
     return wanted;
 }
 
+static bool has_room(const Network *n, const Wanted *through, const uint8_t *needed) {
+    for (unsigned s = 0; s < n->lanes / n->segment; s++)
+        if (through->used[s] + needed[s] > n->segment) return false;
+    return true;
+}
+
+static Wanted *find_intermediate(const Network *n, WantedList *halves, int first, int last, const uint8_t *needed) {
+    unsigned open = smaller(halves->count, n->segment < n->lanes ? OPEN_INTERMEDIATES : 1);
+    for (unsigned i = halves->count - open; i < halves->count; i++) {
+        Wanted *through = halves->items[i];
+        if (through->low == first && through->high == last && has_room(n, through, needed)) return through;
+    }
+    Wanted *through = new_wanted(n);
+    through->low = first, through->high = last;
+    PUSH(n->ir->arena, *halves, through);
+    return through;
+}
+
 // Fills in the indices of the lanes that draw on sources `low` to `high`.
 static Half route_half(const Network *n, const Wanted *output, int low, int high, WantedList *halves, int *indices,
                        int bias) {
     int first = -1, last = -1;
-    unsigned needed = 0;
-    for (unsigned i = 0; i < n->lanes; i++) {
-        int source = output->picks[i].source;
-        if (source < low || source > high) continue;
-        needed++;
-        first = first < 0 || source < first ? source : first;
-        last = source > last ? source : last;
-    }
-    Wanted *through = first == last || !halves->count ? NULL : halves->items[halves->count - 1];
-    if (first != last &&
-        (!through || through->used + needed > n->lanes || through->low != first || through->high != last)) {
-        through = new_wanted(n);
-        through->low = first, through->high = last;
-        PUSH(n->ir->arena, *halves, through);
-    }
+    uint8_t needed[MAX_SEGMENTS] = {0}, homes[MAX_GANG_SIZE];
     for (unsigned i = 0; i < n->lanes; i++) {
         Pick pick = output->picks[i];
         if (pick.source < low || pick.source > high) continue;
-        indices[i] = bias + (through ? (int)through->used : pick.index);
-        assert(!through || through->used < n->lanes);
-        if (through) through->picks[through->used++] = pick;
+        unsigned home = (unsigned)pick.index / n->segment;
+        while (needed[home] == n->segment) home = (home + 1) % (n->lanes / n->segment);
+        needed[homes[i] = (uint8_t)home]++;
+        first = first < 0 || pick.source < first ? pick.source : first;
+        last = pick.source > last ? pick.source : last;
+    }
+    Wanted *through = first == last ? NULL : find_intermediate(n, halves, first, last, needed);
+    for (unsigned i = 0; i < n->lanes; i++) {
+        Pick pick = output->picks[i];
+        if (pick.source < low || pick.source > high) continue;
+        assert(!through || through->used[homes[i]] < n->segment);
+        int place = through ? (int)(homes[i] * n->segment + through->used[homes[i]]++) : pick.index;
+        indices[i] = bias + place;
+        if (through) through->picks[place] = pick;
     }
     return (Half){through, first};
 }
@@ -125,7 +144,7 @@ static void halve(Network *n, Wanted **outputs, unsigned count, int low, int hig
 static int by_sources(const void *a, const void *b) {
     const Wanted *x = *(Wanted *const *)a, *y = *(Wanted *const *)b;
     if (x->low != y->low) return x->low - y->low;
-    return x->high != y->high ? x->high - y->high : (int)x->used - (int)y->used;
+    return x->high != y->high ? x->high - y->high : (int)x->order - (int)y->order;
 }
 
 static void solve(Network *n, WantedList all) {
@@ -133,7 +152,7 @@ static void solve(Network *n, WantedList all) {
     for (unsigned i = 0; i < all.count; i++) {
         Wanted *wanted = all.items[i];
         measure(n, wanted);
-        wanted->used = i; // now only keeps the order stable
+        wanted->order = i;
         if (wanted->two_only)
             build_directly(n, wanted);
         else
@@ -149,9 +168,9 @@ static void solve(Network *n, WantedList all) {
     }
 }
 
-unsigned build_shuffles(const Ir *ir, unsigned lanes, const Value *sources, const Pick *picks, unsigned count,
-                        Value *outputs) {
-    Network n = {ir, lanes, sources, 0};
+unsigned build_shuffles(const Ir *ir, unsigned lanes, unsigned segment, const Value *sources, const Pick *picks,
+                        unsigned count, Value *outputs) {
+    Network n = {ir, lanes, segment, sources, 0};
     WantedList all = {0};
     for (unsigned i = 0; i < count; i++) {
         Wanted *wanted = NEW(ir->arena, Wanted, 1);

@@ -25,7 +25,7 @@ static void sink_offset(const Ir *ir, Value inst) {
 
 // ---- Masks without mask registers ----
 // Between blocks LLVM packs a vector of i1 into narrow integers, and unpacks it for every use. So masks cross blocks
-// as the full-width vectors that comparisons make.
+// as the full-width vectors that comparisons make, and are shuffled as such.
 
 typedef struct {
     const Unit *unit;
@@ -44,17 +44,44 @@ static Type wide_type(const Unit *unit, Value mask) {
                                                                                              : 8));
 }
 
-static Value widened(Widening *w, Value mask) {
+static Value widened(Widening *w, Value mask);
+
+// Lanes keep their width while they move, and then take that of the new vector.
+static Value widen_shuffle(Widening *w, Value shuffled) {
     const Ir *ir = &w->unit->ir;
-    Value wide = map_get(&w->wide, mask);
-    if (wide) return wide;
+    Value a = widened(w, operand(shuffled, 0)), b = widened(w, operand(shuffled, 1));
+    int indices[MAX_GANG_SIZE];
+    unsigned count = LLVMGetNumMaskElements(shuffled);
+    for (unsigned i = 0; i < count; i++) indices[i] = LLVMGetMaskValue(shuffled, i);
+    build_before(ir, LLVMGetNextInstruction(shuffled));
+    return LLVMBuildIntCast2(ir->builder, shuffle(ir, a, b, indices, count), wide_type(w->unit, shuffled), true, "");
+}
+
+static Value widen_insertion(Widening *w, Value inserted) {
+    const Ir *ir = &w->unit->ir;
+    Value vector = widened(w, operand(inserted, 0));
+    build_before(ir, LLVMGetNextInstruction(inserted));
+    Value lane = LLVMBuildSExt(ir->builder, operand(inserted, 1), element_type(LLVMTypeOf(vector)), "");
+    return LLVMBuildInsertElement(ir->builder, vector, lane, operand(inserted, 2), "");
+}
+
+static Value widen_other(Widening *w, Value mask) {
+    const Ir *ir = &w->unit->ir;
     LLVMOpcode opcode = LLVMIsAInstruction(mask) ? opcode_of(mask) : 0;
     bool is_logic = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
     Value in[2] = {is_logic ? widened(w, operand(mask, 0)) : NULL, is_logic ? widened(w, operand(mask, 1)) : NULL};
     if (opcode) build_before(ir, LLVMGetNextInstruction(mask));
     if (LLVMIsAArgument(mask)) build_before(ir, first_instruction(LLVMGetParamParent(mask)));
-    wide = is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
-    map_put(ir->arena, &w->wide, mask, wide);
+    return is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
+}
+
+static Value widened(Widening *w, Value mask) {
+    Value wide = map_get(&w->wide, mask);
+    if (wide) return wide;
+    wide = LLVMIsAShuffleVectorInst(mask)   ? widen_shuffle(w, mask)
+           : LLVMIsAInsertElementInst(mask) ? widen_insertion(w, mask)
+                                            : widen_other(w, mask);
+    map_put(w->unit->ir.arena, &w->wide, mask, wide);
     return wide;
 }
 
@@ -79,7 +106,7 @@ static void widen_masks(const Unit *unit, Value function) {
             if (LLVMIsAConstant(mask) || !is_mask(ir, mask)) continue;
             if (LLVMIsAArgument(mask) && LLVMIsASExtInst(inst)) continue;
             if (LLVMIsAInstruction(mask) && LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(inst) &&
-                !LLVMIsAPHINode(mask) && !LLVMIsABinaryOperator(mask))
+                !LLVMIsAPHINode(mask) && !LLVMIsABinaryOperator(mask) && !LLVMIsAShuffleVectorInst(mask))
                 continue;
             Value wide = widened(&w, mask);
             build_before(ir, inst);
@@ -169,6 +196,17 @@ static void clear_shifted_mask(const Ir *ir, Value inst) {
     replace(inst, LLVMBuildAnd(ir->builder, moved, LLVMConstVector(kept, count), ""));
 }
 
+// LLVM would make a masked store of a blend with what memory holds.
+static void fence_blend(const Ir *ir, Value inst) {
+    if (!LLVMIsAStoreInst(inst) || !may_become_masked_store(inst)) return;
+    Value blend = operand(inst, 0);
+    if (is_pointer(element_type(LLVMTypeOf(blend))) ||
+        (!LLVMIsALoadInst(operand(blend, 1)) && !LLVMIsALoadInst(operand(blend, 2))))
+        return;
+    build_before(ir, inst);
+    LLVMSetOperand(inst, 0, x86_build_fence(ir, blend));
+}
+
 void x86_prepare(Unit *unit, Value function) {
     bool has_masks = target_has(unit, FEATURE_MASK_REGISTERS);
     EACH_INSTRUCTION(inst, function) x86_expose_conversion(&unit->ir, inst);
@@ -183,5 +221,7 @@ void x86_prepare(Unit *unit, Value function) {
     EACH_INSTRUCTION(inst, function)
         if (has_masks) fence_masked_load(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) sink_offset(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function)
+        if (!has_masks && !target_has(unit, FEATURE_MASKED_STORES)) fence_blend(&unit->ir, inst);
     if (!has_masks && !unit->keeps_vectors && has_mark(function, VECTOR_CODE_MARK)) widen_masks(unit, function);
 }

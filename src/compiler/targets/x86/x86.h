@@ -4,7 +4,7 @@
 #include "abi/target.h"
 #include "compiler/targets/target.h"
 
-extern const Target x86_targets[TARGET_COUNT];
+extern const Target x86_targets[TARGET_COUNT], x86_early_zen;
 
 // costs.c
 extern const Costs x86_costs;
