@@ -16,6 +16,7 @@ typedef struct {
     const KernelInfo *info;
     _Atomic(CodeVariant *) variants[2]; // of tiers 1 and 2, oldest first
     atomic_bool has_read_index, is_anticipated;
+    atomic_bool has_kernel; // the application has made one
     _Atomic(struct Tiering *) tiering;
 } KernelCode;
 

@@ -7,12 +7,15 @@
 #include "os/fork.h"
 #include "os/lock.h"
 #include "os/os.h"
+#include "os/topology.h"
 #include "util/log.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    MAX_PARALLEL_BUILDS = 8,
     MAX_NEEDED_VARIANTS = 32, // of one tier; later ones assume nothing but ASSUME_ bits
     MAX_INDEXED_VARIANTS = 40,
     USUAL_ASSUMPTIONS = ASSUME_SMALL_OBJECTS | ASSUME_SMALL_IDS | ASSUME_ZERO_OFFSET | ASSUME_UNIFORM_GROUPS,
@@ -295,9 +298,37 @@ static CodeVariant *find_or_add(KernelCode *code, const LaunchFacts *facts, cons
     return add_variant(variant);
 }
 
+static void anticipate(KernelCode *code, bool starts_now) {
+    const KernelInfo *info = code->info;
+    if (!code->module->is_fresh || code->variants[0]) return;
+    for (uint32_t i = 0; i < info->arg_count; i++)
+        if (info->args[i].kind == ARG_IMAGE || info->args[i].kind == ARG_SAMPLER) return;
+    char *zeros = calloc(1, argument_block_bytes(info) + 1);
+    LaunchFacts usual = {.key.assumptions = USUAL_ASSUMPTIONS, .block = zeros};
+    CodeVariant *variant = zeros ? find_or_add(code, &usual, NULL) : NULL;
+    if (variant && !atomic_exchange(&code->is_anticipated, true)) {
+        variant->job.is_optional = starts_now;
+        build_in_background(variant);
+    }
+    free(zeros);
+}
+
+void variants_anticipate(KernelCode *code) { anticipate(code, false); }
+
+// While a launch waits for its code, other cores build that of kernels which the application is likely to launch next.
+static void build_others_meanwhile(const KernelCode *code) {
+    Module *module = code->module;
+    size_t count = module_kernel_count(module), own = (size_t)(code - module->kernels);
+    for (size_t i = 1; i < count && background_running() + 1 < MIN(os_unit_count(), MAX_PARALLEL_BUILDS); i++) {
+        KernelCode *other = &module->kernels[(own + i) % count];
+        if (other->has_kernel) anticipate(other, true);
+    }
+}
+
 static CodeVariant *obtain(KernelCode *code, const LaunchFacts *facts, const CodeVariant *predecessor, Bytes *log) {
     CodeVariant *variant = find_or_add(code, facts, predecessor);
     if (!variant) bytes_printf(log, "error: out of memory\n");
+    if (variant && !predecessor && variant->state != VARIANT_READY) build_others_meanwhile(code);
     return variant && build(variant, true, log) ? variant : NULL;
 }
 
@@ -316,18 +347,6 @@ void variants_improve(KernelCode *code, const LaunchFacts *facts, Choice *choice
     if (code->module->forced_tier) return;
     if (!choice->primary || !choice->primary->is_exact) choice->primary = find_tier2(code, facts);
     if (choice->primary) choice->variant = choice->primary->autotuner.serving;
-}
-
-void variants_anticipate(KernelCode *code) {
-    const KernelInfo *info = code->info;
-    if (!code->module->is_fresh || code->variants[0]) return;
-    for (uint32_t i = 0; i < info->arg_count; i++)
-        if (info->args[i].kind == ARG_IMAGE || info->args[i].kind == ARG_SAMPLER) return;
-    char *zeros = calloc(1, argument_block_bytes(info) + 1);
-    LaunchFacts usual = {.key.assumptions = USUAL_ASSUMPTIONS, .block = zeros};
-    CodeVariant *variant = zeros ? find_or_add(code, &usual, NULL) : NULL;
-    if (variant && !atomic_exchange(&code->is_anticipated, true)) build_in_background(variant);
-    free(zeros);
 }
 
 CodeVariant *variants_request(KernelCode *code, const Variant *assumed, bool is_exact, CodeVariant *predecessor) {

@@ -34,6 +34,9 @@ LOOPS = [
     (NO, f"{F} union {{ uint u; float f; }} old, new; do {{ old.f = f[i]; new.f = sin(old.f); }}"
          " while (atomic_cmpxchg((global uint *)&f[i], old.u, new.u) != old.u);"),
     (NO, f"{F} while ((x = atomic_xchg(f, atomic_xchg(f, 0.0f) + x)) != 0.0f) {{}}"),
+    (NO, "uint2 seen = *(volatile global uint2 *)p; uint old; do { old = seen.x;"
+         " seen.x = atomic_cmpxchg(p, old, old * seen.y); } while (seen.x != old);"),
+    (WIDE, "do { p[i + 1] /= 2; barrier(2); n = *p; barrier(2); } while (n); p[i] = 1;"),
     (WIDE, "while (!*p) {} q[i] = 1;"),
     (WIDE, "for (uint job; (job = atomic_inc(p)) < n;) q[job] = i;"),
     (WIDE, "uint slot = i; while (atomic_cmpxchg(p + slot, 0, i)) slot = (slot + 1) % n; q[slot] = i;"),

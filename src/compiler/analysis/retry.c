@@ -13,6 +13,7 @@ typedef struct Symbol {
     Value constant;                  // if it is one
     const struct Symbol *fields[2];  // of the result of a compare-and-exchange
     const struct Symbol **operands;  // of a pure instruction
+    Value insertion;                 // the instruction, if it is a vector with one element set
     const struct Symbol *other_than; // a value that it is known to differ from
 } Symbol;
 
@@ -111,11 +112,23 @@ static int equality_sense(Value inst) {
     return (LLVMGetFCmpPredicate(inst) == LLVMRealOEQ) - (LLVMGetFCmpPredicate(inst) == LLVMRealUNE);
 }
 
+// NULL unless the loop has set that element.
+static const Symbol *element_of(const Symbol *vector, Type type, const Symbol *index) {
+    for (; index->constant && vector->insertion && LLVMTypeOf(vector->insertion) == type;
+         vector = vector->operands[0]) {
+        Value place = vector->operands[2]->constant;
+        if (!place) return NULL;
+        if (LLVMConstIntGetZExtValue(place) == LLVMConstIntGetZExtValue(index->constant)) return vector->operands[1];
+    }
+    return NULL;
+}
+
 // NULL if the operands do not settle the result.
 static const Symbol *simplify(Solo *r, Value inst, const Symbol **in) {
     LLVMOpcode opcode = opcode_of(inst);
     int sense = equality_sense(inst);
     if (opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast) return in[0];
+    if (opcode == LLVMExtractElement) return element_of(in[0], LLVMTypeOf(operand(inst, 0)), in[1]);
     if (opcode == LLVMExtractValue) return in[0]->fields[0] ? in[0]->fields[LLVMGetIndices(inst)[0]] : NULL;
     if (opcode == LLVMSelect && in[0]->constant) return in[LLVMIsNull(in[0]->constant) ? 2 : 1];
     if (opcode == LLVMSelect) return in[1] == in[2] ? in[1] : NULL;
@@ -142,6 +155,7 @@ static const Symbol *run_pure(Solo *r, Value inst) {
     if (last && !memcmp(last->operands, in, count * sizeof *in)) return last;
     map_put(r->ir->arena, &r->results, inst, last = fresh(r));
     last->operands = in;
+    last->insertion = LLVMIsAInsertElementInst(inst);
     return last;
 }
 

@@ -102,7 +102,10 @@ Value build_shift_count(const Ir *ir, Value count) {
 
 Value build_canonical_nan(const Ir *ir, Value x) {
     Value is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, x, LLVMConstNull(LLVMTypeOf(x)), "");
-    return LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, "");
+    Value canonical = LLVMBuildSelect(ir->builder, is_nan, constant_real(LLVMTypeOf(x), NAN), x, "");
+    // In scalar code, a branch keeps the test off the chain of dependences.
+    if (LLVMIsASelectInst(canonical) && !is_vector(LLVMTypeOf(x))) expect_branch(ir, canonical, false);
+    return canonical;
 }
 
 Value build_real_extremum(const Ir *ir, bool minimum, Value a, Value b) {

@@ -80,6 +80,14 @@ static bool is_for_first_item(const Block *block) {
     return false;
 }
 
+// With a barrier in every iteration, all work-items leave together.
+static bool runs_in_step(const Loop *loop) {
+    for (const Block *block = latch_of(loop); block && loop_contains(loop, block); block = block->dominator)
+        EACH_IN_BLOCK(inst, block->ref)
+            if (is_barrier(inst)) return true;
+    return false;
+}
+
 // Lanes that have left a loop stand still until all have. That holds nobody up unless they have yet to write what the
 // others poll.
 static bool is_written_elsewhere(const Unit *unit, Value poll) {
@@ -105,7 +113,8 @@ static void examine_loops(Unit *unit, Value function) {
         if (!polls.count) continue;
         unit->code->info.waits = true;
         remark(unit, polls.items[0], "waiting", "a loop waits on this read, so groups run one by one and in order");
-        for (unsigned i = 0; i < polls.count && !unit->waits_for_lanes && !is_for_first_item(block); i++)
+        if (is_for_first_item(block) || runs_in_step(block->loop)) continue;
+        for (unsigned i = 0; i < polls.count && !unit->waits_for_lanes; i++)
             unit->waits_for_lanes = is_written_elsewhere(unit, polls.items[i]);
     }
 }

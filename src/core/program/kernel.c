@@ -99,6 +99,7 @@ cl_int kernel_new(cl_program program, const char *name, cl_kernel *result) {
     os_unlock(&program->lock);
     for (cl_uint i = 0; kernel && i < program->device_count; i++) {
         const Module *module = kernel->codes[i] ? kernel->codes[i]->module : NULL;
+        if (module) kernel->codes[i]->has_kernel = true;
         if (module && module_kernel_count(module) <= SMALL_PROGRAM_KERNELS && module->bytes.size <= SMALL_PROGRAM_BYTES)
             variants_anticipate(kernel->codes[i]);
     }

@@ -25,7 +25,7 @@ enum {
 
 // How many times the best cost a form may have and still be worth timing.
 // The model does not see how few lanes a branch may leave at work, so one lane gets more credit.
-static const double NEARLY_AS_GOOD = 1.6, PLAUSIBLE = 2.2, PLAUSIBLE_FOR_ONE_LANE = 6;
+static const double NEARLY_AS_GOOD = 1.6, PLAUSIBLE = 2.2, CLOSE_FOR_ONE_LANE = 3.5, PLAUSIBLE_FOR_ONE_LANE = 6;
 
 typedef struct {
     GangForm form;
@@ -153,6 +153,13 @@ static void explore(Search *s, unsigned lanes) {
     if (!unit->has_sub_groups) consider(s, ONE_LANE);
 }
 
+// Lanes make each other fail if they share addresses, which the model cannot know.
+static bool has_retries(const Search *s) {
+    EACH_INSTRUCTION(inst, s->unit->item)
+        if (LLVMIsAAtomicCmpXchgInst(inst) && block_of(s->cfg, inst)->loop) return true;
+    return false;
+}
+
 // Adds the cheapest plausible form of a size between two others that is no choice yet.
 static void offer(Search *s, unsigned smallest, unsigned largest) {
     const Candidate *found = NULL;
@@ -162,7 +169,7 @@ static void offer(Search *s, unsigned smallest, unsigned largest) {
             suits &= memcmp(&s->choices.items[i], &c->form, sizeof c->form) != 0;
         // The model cannot know what one lane gains by keeping vector types whole.
         suits &= c->cost < (c->form.lanes == 1 ? PLAUSIBLE_FOR_ONE_LANE : PLAUSIBLE) * s->best.cost ||
-                 (c->form.lanes == 1 && s->unit->vector_bytes >= SHORTEST_VECTOR_BYTES);
+                 (c->form.lanes == 1 && (s->unit->vector_bytes >= SHORTEST_VECTOR_BYTES || has_retries(s)));
         if (suits && (!found || c->cost < found->cost)) found = c;
     }
     if (found && s->choices.count < MAX_CHOICES) PUSH(s->unit->ir.arena, s->choices, found->form);
@@ -188,14 +195,15 @@ static bool may_contend(const Unit *unit) {
     return false;
 }
 
-// The second choice of such a kernel is the first one on a single thread.
+// Such a kernel tries its first choice on a single thread, before all the others but one lane.
 static GangForm take_choice(const Search *s) {
     CodeInfo *info = &s->unit->code->info;
-    bool contends = may_contend(s->unit);
+    bool contends = !info->waits && may_contend(s->unit);
     info->choice_count = s->choices.count + contends;
-    unsigned choice = s->unit->key->choice % info->choice_count;
-    info->runs_alone = contends && choice == 1;
-    return s->choices.items[choice - (contends && choice)];
+    unsigned choice = s->unit->key->choice % info->choice_count,
+             alone = 1 + (s->choices.count > 1 && s->choices.items[1].lanes == 1);
+    info->runs_alone = contends && choice == alone;
+    return s->choices.items[info->runs_alone ? 0 : choice - (contends && choice > alone)];
 }
 
 // The model cannot judge such code, so the runtime times one vector against one lane.
@@ -220,6 +228,9 @@ static GangForm search(Unit *unit, unsigned lanes) {
     // A kernel whose own vectors fill the registers needs no lanes, and so no transposition.
     if (unit->vector_bytes >= unit->target->vector_bytes && s.best.form.lanes > 1) offer(&s, 1, 1);
     PUSH(unit->ir.arena, s.choices, s.best.form);
+    // Where the model sees so little gain from lanes, it is often wrong, and by more than between any two gangs.
+    if (!unit->has_sub_groups && (consider(&s, ONE_LANE) < CLOSE_FOR_ONE_LANE * s.best.cost || has_retries(&s)))
+        offer(&s, 1, 1);
     offer_whole_row(&s);
     offer(&s, size + 1, MAX_GANG_SIZE);
     offer(&s, 2, size - 1);
@@ -251,7 +262,8 @@ bool choose_gang(Unit *unit) {
         unit->gang = ONE_LANE;
     } else if (unit->code->info.waits) {
         // Gangs that stay in one row run in the order of their work-items.
-        unit->gang = (GangForm){lanes, 1, {lanes, 1, 1}, 0, 0};
+        Search s = {.unit = unit, .best.form = {lanes, 1, {lanes, 1, 1}, 0, 0}};
+        unit->gang = key->tier < 2 || key->lanes ? s.best.form : choose_unweighed(&s);
     } else if (key->tier < 2 || key->lanes) {
         unsigned parts = key->parts ? smaller(key->parts, MAX_GANG_SIZE / lanes) : 1;
         while (parts > 1 && lanes * parts * unit->private_bytes > MAX_GANG_PRIVATE_BYTES) parts /= 2;

@@ -8,7 +8,7 @@
 
 // A reciprocal this much too large keeps exact quotients from rounding down, and no other from reaching an integer.
 #define RECIPROCAL_EXCESS 0x1p-48
-enum { EXACT_BITS = 47 };
+enum { EXACT_BITS = 47, MIN_OWN_ELEMENTS = 4 };
 
 static bool is_signed(LLVMOpcode opcode) { return opcode == LLVMSDiv || opcode == LLVMSRem; }
 
@@ -63,7 +63,8 @@ static Value divide_wide(const Ir *ir, LLVMOpcode opcode, Value dividend, Value 
 Value build_division(Emitter *e, LLVMOpcode opcode, Value dividend, Value divisor, Value scalar_divisor) {
     Type type = LLVMTypeOf(dividend);
     unsigned bits = LLVMGetIntTypeWidth(element_type(type));
-    bool widened = is_vector(type) && e->gang->size > 1, by_constant = LLVMIsAConstant(divisor);
+    bool widened = is_vector(type) && LLVMGetVectorSize(type) >= (e->gang->size > 1 ? 1 : MIN_OWN_ELEMENTS),
+         by_constant = LLVMIsAConstant(divisor);
     if (widened && bits <= 32 && !by_constant) return divide_as_reals(e->ir, opcode, dividend, divisor, scalar_divisor);
     if (widened && bits == 64 && target_has(e->unit, FEATURE_WIDE_CONVERSIONS))
         return divide_wide(e->ir, opcode, dividend, divisor, scalar_divisor);

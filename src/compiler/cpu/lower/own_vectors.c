@@ -6,9 +6,10 @@
 
 // A large kernel whose own vectors fill the registers would grow many times over, to compile for seconds and spill.
 static void keep_full_vectors(Unit *unit, unsigned elements) {
-    enum { MAX_SPLIT_ELEMENTS = 3000 };
+    enum { MAX_SPLIT_ELEMENTS = 3000, MAX_QUICKLY_SPLIT_ELEMENTS = 800 };
     if (unit->key->lanes || unit->has_barriers || unit->has_sub_groups || unit->code->info.waits) return;
-    if (elements <= MAX_SPLIT_ELEMENTS || unit->vector_bytes < unit->target->vector_bytes) return;
+    unsigned most = unit->key->tier < 2 ? MAX_QUICKLY_SPLIT_ELEMENTS : MAX_SPLIT_ELEMENTS;
+    if (elements <= most || unit->vector_bytes < unit->target->vector_bytes) return;
     unit->keeps_vectors = true;
     unit->one_lane |= unit->key->tier < 2;
 }
