@@ -54,16 +54,44 @@ struct JobFileSystem : vfs::FileSystem {
     ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(); }
 };
 
-// Counts what macros make, whether or not it ever reaches the parser.
+// Counts what macros make, whether or not it ever reaches the parser. Once a use in the source has made much, the
+// definitions show whether it is bound to pass the limit.
 struct ExpansionWatcher : clang::PPCallbacks {
+    static constexpr uint64_t SUSPECT_TOKENS = 100000;
     const ClangJob &job;
-    uint64_t tokens = 0;
+    clang::Preprocessor &preprocessor;
+    uint64_t tokens = 0, suspect_at = 0;
+    const clang::MacroInfo *outermost = nullptr;
 
-    explicit ExpansionWatcher(const ClangJob &job) : job(job) {}
-    void MacroExpands(const clang::Token &, const clang::MacroDefinition &macro, clang::SourceRange,
+    ExpansionWatcher(const ClangJob &job, clang::Preprocessor &preprocessor) : job(job), preprocessor(preprocessor) {}
+
+    // What may be an argument counts for nothing, as it may be dropped.
+    double fewest_tokens(const clang::MacroInfo *macro, DenseMap<const clang::MacroInfo *, double> &known) {
+        if (!known.try_emplace(macro, 0).second) return known[macro];
+        double total = 1 + macro->getNumTokens();
+        bool may_call = false;
+        unsigned depth = 0;
+        for (const clang::Token &token : macro->tokens()) {
+            if (token.isOneOf(clang::tok::hash, clang::tok::hashhash)) return 0;
+            depth += (token.is(clang::tok::l_paren) && (depth || may_call)) - (token.is(clang::tok::r_paren) && depth);
+            const clang::IdentifierInfo *name = token.getIdentifierInfo();
+            bool is_parameter = name && macro->getParameterNum(name) >= 0;
+            const clang::MacroInfo *inner = name && !is_parameter ? preprocessor.getMacroInfo(name) : nullptr;
+            bool is_called = &token + 1 < macro->tokens_end() && (&token)[1].is(clang::tok::l_paren);
+            if (inner && !depth && (inner->isObjectLike() || is_called)) total += fewest_tokens(inner, known);
+            may_call = inner || is_parameter || token.is(clang::tok::r_paren);
+        }
+        return known[macro] = total;
+    }
+
+    void MacroExpands(const clang::Token &name, const clang::MacroDefinition &macro, clang::SourceRange,
                       const clang::MacroArgs *) override {
+        if (name.getLocation().isFileID()) outermost = macro.getMacroInfo(), suspect_at = tokens + SUSPECT_TOKENS;
         tokens += 1 + macro.getMacroInfo()->getNumTokens();
         if (tokens > job.token_limit) job.too_many_tokens();
+        if (!outermost || tokens < suspect_at) return;
+        DenseMap<const clang::MacroInfo *, double> known;
+        if (fewest_tokens(std::exchange(outermost, nullptr), known) > job.token_limit) job.too_many_tokens();
     }
 };
 
@@ -172,7 +200,7 @@ struct EmitModule : clang::ASTFrontendAction {
 
     EmitModule(LLVMContext &context, const ClangJob &job) : context(context), job(job) {}
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
-        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExpansionWatcher>(job));
+        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExpansionWatcher>(job, compiler.getPreprocessor()));
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ExtensionWatcher>(compiler.getDiagnostics()));
         compiler.getFrontendOpts().SkipFunctionBodies = true;
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
