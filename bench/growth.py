@@ -35,6 +35,10 @@ def math_calls(size: int) -> str:
     return kernel([f"x = sin(x + {j}) + y; y = pow(y, x);" for j in range(size // 2)])
 
 
+def literal_powers(size: int) -> str:
+    return kernel([f"x = pow(x + y, {j}.3f);" for j in range(size)])
+
+
 def barriers(size: int) -> str:
     step = "if (n > {0}) {{ t[l] = x; barrier(CLK_LOCAL_MEM_FENCE); x += t[(l + {0}) % 64]; }}"
     return kernel(["local float t[64]; int l = get_local_id(0);", *(step.format(j) for j in range(size))])
@@ -64,6 +68,7 @@ CASES: dict[Callable[[int], str], int] = {
     branches: 400,
     printfs: 400,
     math_calls: 400,
+    literal_powers: 400,
     barriers: 80,
     image_reads: 49,
     formula_calls: 12,

@@ -70,11 +70,13 @@ static double apply_threshold(const CallGraph *graph, double threshold, double l
         callee->size = callee->own_size;
         for (unsigned c = 0; c < callee->calls.count; c++)
             callee->size += callee->calls.items[c]->stays ? CALL_SIZE : callee->calls.items[c]->size;
-        bool is_costly = callee->size > SMALL_SIZE && callee->size * (callee->sites.count - 1) > threshold;
+        bool is_costly =
+            callee->size > SMALL_SIZE && callee->size * (callee->sites.count + callee->more_sites - 1) > threshold;
         callee->stays =
             !callee->must_go && !callee->is_tied &&
             (callee->must_stay || is_costly || callee->size > largest || (keeps_switches && is_large_switch(callee)));
         if (callee->stays || !callee->sites.count) total += callee->size;
+        if (callee->stays) total += callee->size * callee->copies;
     }
     return total;
 }

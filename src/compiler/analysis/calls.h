@@ -7,6 +7,8 @@ typedef struct Callee {
     Value function;
     unsigned own_size; // in instructions
     ValueList sites;   // the calls of it
+    double copies;     // at sites that are inlined whatever its size
+    double more_sites; // that appear when its callers are inlined whatever their size
     LIST(struct Callee *) calls;
     bool has_switch;
     bool is_tied;       // it or its callees need the item function: for a barrier, a sub-group or a local variable

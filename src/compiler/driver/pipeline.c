@@ -48,6 +48,7 @@ enum {
     IRREDUCIBLE = 1 << 15, // this one is about each function of the scope
     CALLS = 1 << 16,
     CALLED = 1 << 17, // there were subroutines, though they may be inlined by now
+    FEW_REGIONS = 1 << 18,
 };
 
 typedef struct {
@@ -71,6 +72,7 @@ static const Row rows[] = {
 };
 
 static unsigned conditions_of(const Unit *unit) {
+    enum { MANY_REGIONS = 32 };
     bool checks = assumes(unit, CHECK_ACCESSES), debugs = !checks && assumes(unit, KEEP_SOURCE_FORM);
     unsigned held = (unit->key->tier > 1 ? SECOND_TIER : FIRST_TIER) | (unit->one_lane ? ONE_LANE : MANY_LANES) |
                     (checks   ? SERIAL | CHECKS | INLINES
@@ -78,6 +80,7 @@ static unsigned conditions_of(const Unit *unit) {
                               : VECTORISES | INLINES);
     if (unit->has_subroutines) held |= CALLS;
     if (unit->had_subroutines) held |= CALLED;
+    if (unit->regions.count <= MANY_REGIONS) held |= FEW_REGIONS;
     if (unit->changed) held |= CHANGED;
     if (!unit->gang.lanes) held |= NO_GANG;
     if (unit->unrolls_rows) held |= UNROLLS_ROWS;

@@ -31,6 +31,22 @@ static void inline_wrapped(Callee *wrapper) {
         wrapper->calls.items[0]->must_go |= !wrapper->calls.items[0]->must_stay;
 }
 
+static bool wants_literals(const Callee *callee, Value site) {
+    bool is_from_built_in = !has_prefix(name_of(function_of(site)), PROGRAM_PREFIX);
+    return callee->asks_literals && (is_from_built_in || has_constant_real(site));
+}
+
+static void count_copied_sites(const CallGraph *graph) {
+    for (unsigned f = graph->functions.count; f-- > 0;) {
+        Callee *caller = graph->functions.items[f];
+        for (unsigned s = 0; s < caller->sites.count; s++)
+            caller->copies += wants_literals(caller, caller->sites.items[s]);
+        double copies = caller->copies + caller->more_sites;
+        for (unsigned c = 0; c < caller->calls.count && caller->asks_literals && copies > 1; c++)
+            caller->calls.items[c]->more_sites += copies - 1;
+    }
+}
+
 bool choose_subroutines(Unit *unit) {
     CallGraph graph = analyse_calls(unit);
     if (graph.recursive) return refuse(unit, "'%s' is recursive", name_of(graph.recursive));
@@ -46,14 +62,14 @@ bool choose_subroutines(Unit *unit) {
     }
     kernel->must_go = true;
     inline_wrapped(kernel);
+    count_copied_sites(&graph);
     choose_inlining(&graph, FIRST_BUDGET, true);
     for (unsigned f = 0; f < graph.functions.count; f++) {
         const Callee *callee = graph.functions.items[f];
         if (!callee->stays) continue;
         ValueList sites = {0};
         for (unsigned s = 0; s < callee->sites.count; s++)
-            if (!callee->asks_literals || !has_constant_real(callee->sites.items[s]))
-                PUSH(unit->ir.arena, sites, callee->sites.items[s]);
+            if (!wants_literals(callee, callee->sites.items[s])) PUSH(unit->ir.arena, sites, callee->sites.items[s]);
         if (!sites.count) continue;
         Value subroutine = make_subroutine(unit, callee->function, sites);
         if (callee->must_stay && (!has_mark(callee->function, STRETCH_MARK) || source_size > SECOND_BUDGET))
