@@ -5,6 +5,7 @@
 #include "abi/variant.h"
 #include "code/autotuner.h"
 #include "code/background.h"
+#include "code/team_tuner.h"
 
 // All that a launch shows.
 typedef struct {
@@ -63,6 +64,7 @@ struct CodeVariant {
     uint64_t build_ns;
 
     Autotuner autotuner; // of a listed variant of tier 2
+    TeamTuner team;
 
     uint32_t test_count;
     WordTest tests[]; // the known bytes, a word at a time

@@ -123,7 +123,7 @@ static void a_loop_may_ask_for_one_thread(void **state) {
     (void)state;
     atomic_uint strangers = 0;
     count_strangers(&strangers, 0, 0, NULL);
-    assert_ok(pool_run(NULL, &(ParallelLoop){count_strangers, &strangers, 100, 20000000, .prefers_one_thread = true}));
+    assert_ok(pool_run(NULL, &(ParallelLoop){count_strangers, &strangers, 100, 20000000, .thread_limit = 1}));
     assert_int_equal(strangers, 0);
 }
 

@@ -2,6 +2,7 @@ set(src ${PROJECT_SOURCE_DIR}/src)
 target_sources(runtime_code_range_test PRIVATE ${src}/core/program/range.c ${src}/devices/cpu/launch/grid.c)
 target_sources(runtime_code_tiering_test PRIVATE ${src}/code/tiering.c ${src}/code/variants.c ${src}/code/assumptions.c
                                                  ${src}/code/autotuner.c)
+target_sources(runtime_code_team_test PRIVATE ${src}/code/team_tuner.c)
 target_sources(runtime_code_background_test PRIVATE ${src}/code/background.c)
 target_link_options(runtime_code_cache_test PRIVATE -Wl,--wrap=write)
 

@@ -73,21 +73,33 @@ static bool is_timed(const Progress *progress) {
     return primary && atomic_load_explicit(&primary->autotuner.is_timing, memory_order_relaxed);
 }
 
+// NULL unless the slab is short enough for the size of its team to matter.
+static TeamTuner *team_tuner_for(const Progress *progress, uint64_t cost_ns) {
+    CodeVariant *variant = progress->choice.variant, *primary = progress->choice.primary;
+    bool is_short = cost_ns >= SHORT_NS && cost_ns / progress->unit_count < TEAM_TUNING_NS;
+    if (!is_short || progress->unit_count == 1 || variant->info.waits || variant->info.runs_alone) return NULL;
+    return primary ? &primary->team : &variant->team;
+}
+
 static cl_int run_slab(Progress *progress) {
     CodeVariant *variant = progress->choice.variant;
     float items = items_in(&progress->slab.items);
-    uint64_t spent_ns = 0;
+    uint64_t spent_ns = 0, cost_ns = variant_cost_ns(variant, items);
+    TeamTuner *team = team_tuner_for(progress, cost_ns);
+    unsigned threads;
     ParallelLoop loop = {.run = run_cells,
                          .data = progress,
                          .count = volume(progress->slab.count),
-                         .cost_ns = variant_cost_ns(variant, items),
+                         .cost_ns = cost_ns,
                          .memory_bytes = progress->local_bytes + scratch_bytes(&variant->info, &progress->launch),
                          .stack_bytes = variant->info.stack_bytes,
-                         .prefers_one_thread = variant->info.runs_alone,
+                         .thread_limit = team ? team_limit(team) : variant->info.runs_alone,
+                         .threads = &threads,
                          .waits = variant->info.waits,
                          .spent_ns = &spent_ns};
     CodeVariant *primary = progress->choice.primary;
-    uint64_t start_ns = is_timed(progress) ? os_now_ns() : 0;
+    bool times_code = is_timed(progress), times_team = team && !times_code && team_wants_timing(team);
+    uint64_t start_ns = times_code || times_team ? os_now_ns() : 0;
     cl_int status = pool_run(progress->run.execution, &loop);
     if (status) return status;
     uint64_t clock_ns = start_ns ? os_now_ns() - start_ns : 0;
@@ -95,7 +107,8 @@ static cl_int run_slab(Progress *progress) {
     progress->spent_ns += spent_ns;
     progress->spent_items += items;
     launch_note_rate(progress->run.launch, variant, (progress->spent_ns + 1) / progress->spent_items);
-    if (primary) autotuner_report(primary, &(RunTiming){variant, items, spent_ns, clock_ns});
+    if (times_team) team_report(team, threads, progress->unit_count, clock_ns, items);
+    if (primary) autotuner_report(primary, &(RunTiming){variant, items, spent_ns, times_code ? clock_ns : 0});
     return CL_SUCCESS;
 }
 

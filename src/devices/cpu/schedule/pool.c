@@ -90,7 +90,7 @@ __attribute__((constructor)) static void watch_forks(void) { os_on_fork(NULL, NU
 
 static unsigned free_units(const ParallelLoop *loop, unsigned units) {
     unsigned others = os_unit_count() - units, compiles = background_running();
-    if (loop->prefers_one_thread) return 1;
+
     // A compiler on a worker's core would take twice as long, and hold up each of that worker's loops.
     if (compiles <= others || loop->cost_ns > (uint64_t)YIELDING_NS * units) return units;
     return units - MIN(compiles - others, units / 2);
@@ -100,7 +100,7 @@ static unsigned team_size(const ParallelLoop *loop, unsigned units) {
     if (loop->waits) return MIN(loop->count, units);
     uint64_t size = MIN(MIN(loop->count, free_units(loop, units)), loop->cost_ns / POOL_MIN_SHARE_NS);
     while (size * size * JOIN_NS > loop->cost_ns) size -= size / 8 + 1;
-    return size;
+    return loop->thread_limit ? MIN(size, loop->thread_limit) : size;
 }
 
 // The leader's neighbours, on cores of their own if there are enough.
@@ -239,6 +239,7 @@ cl_int pool_run(const Execution *execution, const ParallelLoop *loop) {
     cl_device_id device = execution ? execution->queue->device : NULL;
     unsigned units = device ? device->unit_count : os_unit_count(), size = team_size(loop, units);
     SharedLoop *job = size > 1 ? take_job() : NULL;
+    if (loop->threads) *loop->threads = job ? size : 1;
     bool done;
     if (job) {
         Team team = choose_team(size, device ? device->first_unit : 0, units);

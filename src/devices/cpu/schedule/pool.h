@@ -14,10 +14,11 @@ typedef struct {
     uint64_t count;
     uint64_t cost_ns; // of all items on one core, or COST_UNKNOWN; it sets how many threads join, and their chunks
     size_t memory_bytes;
-    size_t stack_bytes; // that `run` needs beyond what an ordinary C function does
-    bool prefers_one_thread;
-    bool waits;         // items may wait for one another: every unit joins, and items start in order
-    uint64_t *spent_ns; // if not NULL, gets the time that all threads spent in `run`
+    size_t stack_bytes;    // that `run` needs beyond what an ordinary C function does
+    unsigned thread_limit; // or 0
+    unsigned *threads;     // if not NULL, gets the size of the team
+    bool waits;            // items may wait for one another: every unit joins, and items start in order
+    uint64_t *spent_ns;    // if not NULL, gets the time that all threads spent in `run`
 } ParallelLoop;
 
 // Returns when every item is done; the caller takes part. Loops of equal `count` give a compute unit the same items,
