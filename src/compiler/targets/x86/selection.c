@@ -207,6 +207,11 @@ static void fence_blend(const Ir *ir, Value inst) {
     LLVMSetOperand(inst, 0, x86_build_fence(ir, blend));
 }
 
+// LLVM drops a selection of NaN for the root of a negative number, and the instruction gives another NaN.
+static void fence_root(const Ir *ir, Value inst) {
+    if (is_intrinsic(callee_name(inst), "llvm.sqrt")) x86_fence_result(ir, inst);
+}
+
 void x86_prepare(Unit *unit, Value function) {
     bool has_masks = target_has(unit, FEATURE_MASK_REGISTERS);
     EACH_INSTRUCTION(inst, function) x86_expose_conversion(&unit->ir, inst);
@@ -214,6 +219,7 @@ void x86_prepare(Unit *unit, Value function) {
         if (has_masks) fence_stored_value(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) round_halves_as_floats(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) fence_widened_halves(&unit->ir, inst);
+    EACH_INSTRUCTION(inst, function) fence_root(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function) fence_wide_product(&unit->ir, inst);
     EACH_INSTRUCTION(inst, function)
         if (has_masks) clear_shifted_mask(&unit->ir, inst);
