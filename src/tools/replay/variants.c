@@ -13,7 +13,7 @@
 // How WEFT_LOG=2 gives the number of a variant's gangs.
 #define CHOICES_NOTE "; choices: "
 
-// The choices of the second tier follow. If the first differs, the order of work-groups matters to the kernel.
+// The choices of the second tier follow. If the first differs, the vectoriser is not the cause.
 static const char *const others[] = {
     "WEFT_TIER=1 WEFT_GANG=1x1 WEFT_THREADS=3",
     "WEFT_TIER=1",
