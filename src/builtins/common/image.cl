@@ -6,7 +6,7 @@
 typedef struct {
     int axes;
     bool layered;
-} Shape;
+} ImageKind;
 
 typedef uint Sampler;
 
@@ -78,7 +78,7 @@ HELPER int layer(Image image, float coordinate) {
 }
 
 #define LOCATE(Coordinates)                                                                                            \
-    HELPER int3 locate(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                           \
+    HELPER int3 locate(Image image, ImageKind shape, Sampler sampler, Coordinates coordinates) {                       \
         int3 at = (int3)(0, 0, shape.layered ? layer(image, coordinates[shape.axes]) : 0);                             \
         _Pragma("unroll") for (int axis = 0; axis < 3; axis++) {                                                       \
             if (axis < shape.axes) at[axis] = nearest(sampler, coordinates[axis], extent(image)[axis]);                \
@@ -88,7 +88,7 @@ HELPER int layer(Image image, float coordinate) {
 LOCATE(int4)
 LOCATE(float4)
 
-HELPER bool is_inside(Image image, Shape shape, int3 at) {
+HELPER bool is_inside(Image image, ImageKind shape, int3 at) {
     return ((uint)at.x < image->width) & (shape.axes < 2 | (uint)at.y < image->height) &
            (shape.axes < 3 | (uint)at.z < image->depth);
 }
@@ -96,7 +96,7 @@ HELPER bool is_inside(Image image, Shape shape, int3 at) {
 // ---- Reading and writing ----
 
 // Every channel of the border is 0.
-HELPER uint4 fetch(Image image, Shape shape, Sampler sampler, int3 at) {
+HELPER uint4 fetch(Image image, ImageKind shape, Sampler sampler, int3 at) {
     return (!has_border(sampler) | is_inside(image, shape, at))
                ? load_words(pixel_address(image, at), pixel_bytes(image))
                : 0;
@@ -107,7 +107,7 @@ typedef struct {
 } Pair;
 
 // The pixel at `at`, and that at `right_x` in its row. Small neighbours take one load, which halves the gathers.
-HELPER Pair fetch_pair(Image image, Shape shape, Sampler sampler, int3 at, int right_x) {
+HELPER Pair fetch_pair(Image image, ImageKind shape, Sampler sampler, int3 at, int right_x) {
     uint bytes = pixel_bytes(image);
     if (bytes > 4 || has_border(sampler) || addressing(sampler) == SAMPLER_ADDRESS_REPEAT)
         return (Pair){fetch(image, shape, sampler, at), fetch(image, shape, sampler, (int3)(right_x, at.yz))};
@@ -116,7 +116,7 @@ HELPER Pair fetch_pair(Image image, Shape shape, Sampler sampler, int3 at, int r
     return (Pair){words.xxxx, bytes == 4 ? words.y : words.x >> 8 * bytes};
 }
 
-HELPER float4 interpolate(Image image, Shape shape, Sampler sampler, float4 coordinates) {
+HELPER float4 interpolate(Image image, ImageKind shape, Sampler sampler, float4 coordinates) {
 #pragma OPENCL FP_CONTRACT ON
     Neighbours x = neighbours(sampler, coordinates.x, image->width);
     Neighbours y = neighbours(sampler, coordinates.y, image->height);
@@ -142,29 +142,29 @@ HELPER float4 real_colour(Image image, float4 channels) {
 
 #define NEAREST_WORDS fetch(image, shape, sampler, locate(image, shape, sampler, coordinates))
 
-HELPER float4 read_f(Image image, Shape shape, Sampler sampler, int4 coordinates) {
+HELPER float4 read_f(Image image, ImageKind shape, Sampler sampler, int4 coordinates) {
     return real_colour(image, real_channels(image, NEAREST_WORDS));
 }
 
-HELPER float4 read_f(Image image, Shape shape, Sampler sampler, float4 coordinates) {
+HELPER float4 read_f(Image image, ImageKind shape, Sampler sampler, float4 coordinates) {
     return real_colour(image, sampler & SAMPLER_FILTER_LINEAR ? interpolate(image, shape, sampler, coordinates)
                                                               : real_channels(image, NEAREST_WORDS));
 }
 
 #define OTHER_READS(Coordinates)                                                                                       \
-    HELPER half4 read_h(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                          \
+    HELPER half4 read_h(Image image, ImageKind shape, Sampler sampler, Coordinates coordinates) {                      \
         return CONVERT(read_f(image, shape, sampler, coordinates), half4);                                             \
     }                                                                                                                  \
-    HELPER int4 read_i(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                           \
+    HELPER int4 read_i(Image image, ImageKind shape, Sampler sampler, Coordinates coordinates) {                       \
         return as_int4(to_colour(image, integer_channels(image, NEAREST_WORDS), 1));                                   \
     }                                                                                                                  \
-    HELPER uint4 read_ui(Image image, Shape shape, Sampler sampler, Coordinates coordinates) {                         \
+    HELPER uint4 read_ui(Image image, ImageKind shape, Sampler sampler, Coordinates coordinates) {                     \
         return as_uint4(read_i(image, shape, sampler, coordinates));                                                   \
     }
 OTHER_READS(int4)
 OTHER_READS(float4)
 
-HELPER void write(Image image, Shape shape, int4 coordinates, uint4 colour) {
+HELPER void write(Image image, ImageKind shape, int4 coordinates, uint4 colour) {
     int3 at = locate(image, shape, NO_SAMPLER, coordinates);
     if (is_inside(image, shape, at))
         store_words(image, pixel_address(image, at), pack(image, to_channels(image, colour)));
@@ -179,19 +179,19 @@ HELPER void write(Image image, Shape shape, int4 coordinates, uint4 colour) {
 WIDEN(int)
 WIDEN(float)
 
-// N is the width of the coordinates, and the rest a Shape.
+// N is the width of the coordinates, and the rest a ImageKind.
 #define ACCESSES(T, suffix, kind, N, ...)                                                                              \
     BUILTIN T##4 read_image##suffix(IMAGE(kind) image, Sampler sampler, float##N at) {                                 \
-        return read_##suffix((Image)image, (Shape){__VA_ARGS__}, sampler, widen(at));                                  \
+        return read_##suffix((Image)image, (ImageKind){__VA_ARGS__}, sampler, widen(at));                              \
     }                                                                                                                  \
     BUILTIN T##4 read_image##suffix(IMAGE(kind) image, Sampler sampler, int##N at) {                                   \
-        return read_##suffix((Image)image, (Shape){__VA_ARGS__}, sampler, widen(at));                                  \
+        return read_##suffix((Image)image, (ImageKind){__VA_ARGS__}, sampler, widen(at));                              \
     }                                                                                                                  \
     BUILTIN T##4 read_image##suffix(IMAGE(kind) image, int##N at) {                                                    \
-        return read_##suffix((Image)image, (Shape){__VA_ARGS__}, NO_SAMPLER, widen(at));                               \
+        return read_##suffix((Image)image, (ImageKind){__VA_ARGS__}, NO_SAMPLER, widen(at));                           \
     }                                                                                                                  \
     BUILTIN void write_image##suffix(IMAGE(kind) image, int##N at, T##4 colour) {                                      \
-        write((Image)image, (Shape){__VA_ARGS__}, widen(at), encode((Image)image, colour));                            \
+        write((Image)image, (ImageKind){__VA_ARGS__}, widen(at), encode((Image)image, colour));                        \
     }
 
 #define QUERIES(kind)                                                                                                  \

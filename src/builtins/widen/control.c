@@ -32,9 +32,9 @@ typedef struct {
     Map variables;       // for each phi
     LLVMValueRef result; // a variable
     unsigned time;       // counts edges
-} Layout;
+} WideBody;
 
-static Block *block_of(const Layout *l, LLVMBasicBlockRef scalar) {
+static Block *block_of(const WideBody *l, LLVMBasicBlockRef scalar) {
     Block *block = l->blocks;
     while (block->scalar != scalar) block++;
     return block;
@@ -82,7 +82,7 @@ static LLVMValueRef edge_mask(const Widening *w, const Block *from, unsigned sid
     return LLVMGetSuccessor(branch, side) == from->scalar ? both(w, w->mask, taken) : taken;
 }
 
-static void take_edge(Layout *l, const Block *from, unsigned side, const Scope *scope) {
+static void take_edge(WideBody *l, const Block *from, unsigned side, const Scope *scope) {
     Widening *w = &l->w;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(from->scalar), mask = edge_mask(w, from, side);
     Block *to = block_of(l, LLVMGetSuccessor(branch, side));
@@ -110,7 +110,7 @@ static bool is_loop(const Block *block) {
     return false;
 }
 
-static void emit_instructions(Layout *l, const Block *block, const Scope *scope) {
+static void emit_instructions(WideBody *l, const Block *block, const Scope *scope) {
     Widening *w = &l->w;
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block->scalar);
     for (LLVMValueRef inst = LLVMGetFirstInstruction(block->scalar); inst != end; inst = LLVMGetNextInstruction(inst)) {
@@ -125,7 +125,7 @@ static void emit_instructions(Layout *l, const Block *block, const Scope *scope)
 }
 
 // An element that has left a loop keeps its phis, and so computes the values of its last trip again.
-static void emit_block(Layout *l, Block *block, const Scope *scope) {
+static void emit_block(WideBody *l, Block *block, const Scope *scope) {
     Widening *w = &l->w;
     block->emitted = true;
     w->mask = scope->elements;
@@ -146,14 +146,14 @@ static void emit_block(Layout *l, Block *block, const Scope *scope) {
 
 // ---- Scopes ----
 
-static Block *next_ready(const Layout *l, const Scope *scope) {
+static Block *next_ready(const WideBody *l, const Scope *scope) {
     for (Block *block = l->blocks; block < l->end; block++)
         if (!block->emitted && block->reached && !block->awaited && block->depth == scope->depth) return block;
     return NULL;
 }
 
 // Whether all paths through the scope meet here.
-static bool is_junction(const Layout *l, const Block *block, const Scope *scope) {
+static bool is_junction(const WideBody *l, const Block *block, const Scope *scope) {
     for (Block *other = l->blocks; other < l->end; other++) {
         bool has_returned = other->emitted && LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(other->scalar));
         if (has_returned || (other != block && !other->emitted && other->reached > scope->opened)) return false;
@@ -170,7 +170,7 @@ static bool is_worth_skipping(const Block *block) {
     return size > MAX_UNSKIPPED_SIZE || LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block->scalar)) > 1;
 }
 
-static void emit_scope(Layout *l, Block *head, const Scope *scope);
+static void emit_scope(WideBody *l, Block *head, const Scope *scope);
 
 // Returns the block that follows.
 static LLVMBasicBlockRef skip_if_empty(const Widening *w, const Block *head, LLVMValueRef mask) {
@@ -183,7 +183,7 @@ static LLVMBasicBlockRef skip_if_empty(const Widening *w, const Block *head, LLV
     return after;
 }
 
-static void open_scope(Layout *l, Block *head, const Scope *outer) {
+static void open_scope(WideBody *l, Block *head, const Scope *outer) {
     Widening *w = &l->w;
     LLVMValueRef mask = read_variable(w, head->mask);
     if (outer->depth) mask = LLVMBuildFreeze(w->builder, mask, "");
@@ -201,7 +201,7 @@ static void open_scope(Layout *l, Block *head, const Scope *outer) {
     }
 }
 
-static void emit_scope(Layout *l, Block *head, const Scope *scope) {
+static void emit_scope(WideBody *l, Block *head, const Scope *scope) {
     emit_block(l, head, scope);
     for (Block *block; !l->w.failed && (block = next_ready(l, scope));) {
         if (is_junction(l, block, scope))
@@ -213,7 +213,7 @@ static void emit_scope(Layout *l, Block *head, const Scope *scope) {
 
 // ---- Functions ----
 
-static bool list_blocks(Layout *l, LLVMValueRef scalar) {
+static bool list_blocks(WideBody *l, LLVMValueRef scalar) {
     Widening *w = &l->w;
     l->blocks = l->end = NEW(&w->arena, Block, LLVMCountBasicBlocks(scalar));
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(scalar); block; block = LLVMGetNextBasicBlock(block))
@@ -232,7 +232,7 @@ static bool list_blocks(Layout *l, LLVMValueRef scalar) {
     return true;
 }
 
-static bool build_body(Layout *l, LLVMValueRef scalar, LLVMTypeRef result) {
+static bool build_body(WideBody *l, LLVMValueRef scalar, LLVMTypeRef result) {
     Widening *w = &l->w;
     LLVMPositionBuilderAtEnd(w->builder, append_block(w));
     for (unsigned i = 0; i < LLVMCountParams(scalar); i++)
@@ -246,7 +246,7 @@ static bool build_body(Layout *l, LLVMValueRef scalar, LLVMTypeRef result) {
     return !w->failed;
 }
 
-static LLVMValueRef build_function(Layout *l, LLVMValueRef scalar, const char *name) {
+static LLVMValueRef build_function(WideBody *l, LLVMValueRef scalar, const char *name) {
     Widening *w = &l->w;
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(scalar)), params[MAX_PARAMS];
     unsigned count = LLVMCountParams(scalar);
@@ -263,7 +263,7 @@ static LLVMValueRef build_function(Layout *l, LLVMValueRef scalar, const char *n
 
 LLVMValueRef widen_builtin(LLVMValueRef scalar, unsigned width, BuiltinLoader *load) {
     LLVMModuleRef module = LLVMGetGlobalParent(scalar);
-    Layout l = {.w = {.module = module, .context = LLVMGetModuleContext(module), .load = load, .width = width}};
+    WideBody l = {.w = {.module = module, .context = LLVMGetModuleContext(module), .load = load, .width = width}};
     // Passes know a built-in by its mangled name. One more parameter there, a vector of bools, tells the width.
     const char *name = arena_printf(&l.w.arena, "%sDv%u_b", LLVMGetValueName2(scalar, &(size_t){0}), width);
     LLVMValueRef wide = LLVMGetNamedFunction(module, name);

@@ -9,16 +9,16 @@
 // One to fail, one to succeed, and one to notice.
 enum { ITERATIONS = 3 };
 
-typedef struct Symbol {
-    Value constant;                  // if it is one
-    const struct Symbol *fields[2];  // of the result of a compare-and-exchange
-    const struct Symbol **operands;  // of a pure instruction
-    Value insertion;                 // the instruction, if it is a vector with one element set
-    const struct Symbol *other_than; // a value that it is known to differ from
-} Symbol;
+typedef struct Symbolic {
+    Value constant;                    // if it is one
+    const struct Symbolic *fields[2];  // of the result of a compare-and-exchange
+    const struct Symbolic **operands;  // of a pure instruction
+    Value insertion;                   // the instruction, if it is a vector with one element set
+    const struct Symbolic *other_than; // a value that it is known to differ from
+} Symbolic;
 
 typedef struct {
-    const Symbol *address, *value;
+    const Symbolic *address, *value;
     Value origin;
 } Cell;
 
@@ -33,20 +33,20 @@ typedef struct {
     bool *reached; // by block
 } Solo;
 
-static Symbol *fresh(const Solo *r) { return NEW(r->ir->arena, Symbol, 1); }
+static Symbolic *fresh(const Solo *r) { return NEW(r->ir->arena, Symbolic, 1); }
 
-static const Symbol *symbol_of(Solo *r, Value value) {
-    Symbol *symbol = map_get(&r->symbols, value);
+static const Symbolic *symbol_of(Solo *r, Value value) {
+    Symbolic *symbol = map_get(&r->symbols, value);
     if (symbol) return symbol;
     map_put(r->ir->arena, &r->symbols, value, symbol = fresh(r));
     if (LLVMIsAConstantInt(value)) symbol->constant = value;
     return symbol;
 }
 
-static const Symbol *truth(Solo *r, bool value) { return symbol_of(r, constant_int(r->ir->i1, value)); }
+static const Symbolic *truth(Solo *r, bool value) { return symbol_of(r, constant_int(r->ir->i1, value)); }
 
 // Constants are held as integers, so that a cast of the bits changes no symbol.
-static const Symbol *input(Solo *r, Value inst, unsigned index) {
+static const Symbolic *input(Solo *r, Value inst, unsigned index) {
     Value value = operand(inst, index);
     return symbol_of(r,
                      LLVMIsAConstantFP(value) ? LLVMConstBitCast(value, integer_for(r->ir, LLVMTypeOf(value))) : value);
@@ -54,8 +54,8 @@ static const Symbol *input(Solo *r, Value inst, unsigned index) {
 
 // ---- Memory ----
 
-static const Symbol *read_cell(Solo *r, Value access) {
-    const Symbol *address = input(r, access, address_operand(access));
+static const Symbolic *read_cell(Solo *r, Value access) {
+    const Symbolic *address = input(r, access, address_operand(access));
     for (unsigned i = 0; i < r->memory.count; i++)
         if (r->memory.items[i].address == address) return r->memory.items[i].value;
     Cell cell = {address, fresh(r), origin_of(r->ir->arena, operand(access, address_operand(access)))};
@@ -74,8 +74,8 @@ static void forget_written(Solo *r, Value inst) {
     }
 }
 
-static const Symbol *run_exchange(Solo *r, Value exchange) {
-    const Symbol *old = read_cell(r, exchange);
+static const Symbolic *run_exchange(Solo *r, Value exchange) {
+    const Symbolic *old = read_cell(r, exchange);
     const Block *block = latch_of(r->loop);
     forget_written(r, exchange);
     // The new value is certain only if every iteration comes here.
@@ -86,19 +86,19 @@ static const Symbol *run_exchange(Solo *r, Value exchange) {
     return old;
 }
 
-static const Symbol *run_compare_exchange(Solo *r, Value exchange) {
-    const Symbol *old = read_cell(r, exchange), *expected = input(r, exchange, 1);
-    Symbol *result = fresh(r);
+static const Symbolic *run_compare_exchange(Solo *r, Value exchange) {
+    const Symbolic *old = read_cell(r, exchange), *expected = input(r, exchange, 1);
+    Symbolic *result = fresh(r);
     bool decides = old != expected && !r->has_decided;
     r->has_decided |= decides;
     if (decides && !r->first_succeeds) {
-        ((Symbol *)old)->other_than = expected;
-        *result = (Symbol){.fields = {old, truth(r, false)}};
+        ((Symbolic *)old)->other_than = expected;
+        *result = (Symbolic){.fields = {old, truth(r, false)}};
         return result;
     }
     forget_written(r, exchange);
-    *result = old == expected || decides ? (Symbol){.fields = {expected, truth(r, true)}}
-                                         : (Symbol){.fields = {old, fresh(r)}};
+    *result = old == expected || decides ? (Symbolic){.fields = {expected, truth(r, true)}}
+                                         : (Symbolic){.fields = {old, fresh(r)}};
     return result;
 }
 
@@ -113,7 +113,7 @@ static int equality_sense(Value inst) {
 }
 
 // NULL unless the loop has set that element.
-static const Symbol *element_of(const Symbol *vector, Type type, const Symbol *index) {
+static const Symbolic *element_of(const Symbolic *vector, Type type, const Symbolic *index) {
     for (; index->constant && vector->insertion && LLVMTypeOf(vector->insertion) == type;
          vector = vector->operands[0]) {
         Value place = vector->operands[2]->constant;
@@ -124,7 +124,7 @@ static const Symbol *element_of(const Symbol *vector, Type type, const Symbol *i
 }
 
 // NULL if the operands do not settle the result.
-static const Symbol *simplify(Solo *r, Value inst, const Symbol **in) {
+static const Symbolic *simplify(Solo *r, Value inst, const Symbolic **in) {
     LLVMOpcode opcode = opcode_of(inst);
     int sense = equality_sense(inst);
     if (opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast) return in[0];
@@ -134,7 +134,7 @@ static const Symbol *simplify(Solo *r, Value inst, const Symbol **in) {
     if (opcode == LLVMSelect) return in[1] == in[2] ? in[1] : NULL;
     if (sense && in[0] == in[1]) return truth(r, sense > 0);
     if (sense && (in[0]->other_than == in[1] || in[1]->other_than == in[0])) return truth(r, sense < 0);
-    const Symbol *absorbing = truth(r, opcode == LLVMOr);
+    const Symbolic *absorbing = truth(r, opcode == LLVMOr);
     if ((opcode == LLVMAnd || opcode == LLVMOr) && (in[0] == absorbing || in[1] == absorbing)) return absorbing;
     bool folds =
         is_integer(LLVMTypeOf(inst)) && (LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || opcode == LLVMICmp);
@@ -145,13 +145,13 @@ static const Symbol *simplify(Solo *r, Value inst, const Symbol **in) {
 }
 
 // With the operands that it had in the last iteration, it has the same result.
-static const Symbol *run_pure(Solo *r, Value inst) {
+static const Symbolic *run_pure(Solo *r, Value inst) {
     unsigned count = (unsigned)LLVMGetNumOperands(inst);
-    const Symbol **in = NEW(r->ir->arena, const Symbol *, count);
+    const Symbolic **in = NEW(r->ir->arena, const Symbolic *, count);
     for (unsigned i = 0; i < count; i++) in[i] = input(r, inst, i);
-    const Symbol *simpler = simplify(r, inst, in);
+    const Symbolic *simpler = simplify(r, inst, in);
     if (simpler) return simpler;
-    Symbol *last = map_get(&r->results, inst);
+    Symbolic *last = map_get(&r->results, inst);
     if (last && !memcmp(last->operands, in, count * sizeof *in)) return last;
     map_put(r->ir->arena, &r->results, inst, last = fresh(r));
     last->operands = in;
@@ -168,8 +168,8 @@ static bool may_take(Solo *r, const Block *from, const Block *to) {
     return !condition || from->successors.items[LLVMIsNull(condition)] == to;
 }
 
-static const Symbol *run_phi(Solo *r, const Block *block, Value phi) {
-    const Symbol *common = NULL;
+static const Symbolic *run_phi(Solo *r, const Block *block, Value phi) {
+    const Symbolic *common = NULL;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         if (LLVMIsUndef(operand(phi, i)) || !may_take(r, block_for(r->cfg, LLVMGetIncomingBlock(phi, i)), block))
             continue;
@@ -179,7 +179,7 @@ static const Symbol *run_phi(Solo *r, const Block *block, Value phi) {
     return common ? common : fresh(r);
 }
 
-static const Symbol *run_instruction(Solo *r, const Block *block, Value inst) {
+static const Symbolic *run_instruction(Solo *r, const Block *block, Value inst) {
     if (block->loop == r->loop) {
         if (LLVMIsAPHINode(inst)) return run_phi(r, block, inst);
         if (LLVMIsALoadInst(inst)) return read_cell(r, inst);
@@ -207,7 +207,7 @@ static bool run_iteration(Solo *r) {
                 map_put(r->ir->arena, &r->symbols, inst, run_instruction(r, block, inst));
     }
     if (!may_take(r, latch, header)) return false;
-    LIST(const Symbol *) next = {0};
+    LIST(const Symbolic *) next = {0};
     EACH_PHI(phi, header->ref) PUSH(r->ir->arena, next, run_phi(r, header, phi));
     EACH_PHI(phi, header->ref) map_put(r->ir->arena, &r->symbols, phi, *next.items++);
     return true;

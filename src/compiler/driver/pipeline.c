@@ -26,7 +26,7 @@ typedef enum {
     COLD_FUNCTIONS,
     CUT_REGIONS,
     VECTOR_CODE,
-} Scope;
+} RowScope;
 
 enum {
     ALWAYS = 0,
@@ -53,7 +53,7 @@ enum {
 
 typedef struct {
     const char *name;
-    Scope scope;
+    RowScope scope;
     unsigned conditions;
     bool (*run)(Unit *);
     const char *stock;
@@ -88,12 +88,12 @@ static unsigned conditions_of(const Unit *unit) {
     return held | SPLITS_VECTORS | (unit->has_vectors ? SCALARISES : 0) | (unit->gang.lanes == 1 ? SPLIT_IN_VAIN : 0);
 }
 
-static bool is_in_scope(Value function, Scope scope) {
+static bool is_in_scope(Value function, RowScope scope) {
     if (scope == COLD_FUNCTIONS) return has_attribute(function, LLVMAttributeFunctionIndex, "cold");
     return scope == EVERY_FUNCTION || (scope == VECTOR_CODE && has_mark(function, VECTOR_CODE_MARK));
 }
 
-static ValueList functions_in(const Unit *unit, Scope scope) {
+static ValueList functions_in(const Unit *unit, RowScope scope) {
     ValueList functions = {0};
     if (scope == CUT_REGIONS) return unit->regions.count > 1 ? unit->regions : functions;
     if (scope == ITEM || scope == BODIES || scope == SUBROUTINES) {

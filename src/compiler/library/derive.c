@@ -128,14 +128,14 @@ typedef struct {
     unsigned width, stride; // in elements
     bool half;
     const char *rounding;
-} Access;
+} VectorAccess;
 
-static Access parse_access(const char *name) {
+static VectorAccess parse_access(const char *name) {
     char *rounding;
     unsigned width = strtoul(name + strcspn(name, "0123456789"), &rounding, 10);
     if (!width) rounding = strstr(name, "_rt") ? strstr(name, "_rt") : rounding;
     bool padded = !width || strstr(name, "a_half");
-    return (Access){width, padded ? padded_width(width) : width, strstr(name, "_half"), rounding};
+    return (VectorAccess){width, padded ? padded_width(width) : width, strstr(name, "_half"), rounding};
 }
 
 static LLVMTypeRef half_type(const Derivation *d, unsigned width) {
@@ -144,7 +144,7 @@ static LLVMTypeRef half_type(const Derivation *d, unsigned width) {
 }
 
 static LLVMValueRef vector_load(Derivation *d) {
-    Access access = parse_access(d->signature.name);
+    VectorAccess access = parse_access(d->signature.name);
     unsigned bytes = scalar_bytes(d->signature.params[1].kind);
     LLVMValueRef address = byte_offset(d, d->args[1], d->args[0], access.stride * bytes);
     LLVMValueRef load = LLVMBuildLoad2(d->builder, access.half ? half_type(d, access.width) : d->result, address, "");
@@ -152,7 +152,7 @@ static LLVMValueRef vector_load(Derivation *d) {
     return access.half ? LLVMBuildFPExt(d->builder, load, d->result, "") : load;
 }
 
-static LLVMValueRef round_to_half(const Derivation *d, Access access) {
+static LLVMValueRef round_to_half(const Derivation *d, VectorAccess access) {
     Derivation conversion = *d;
     snprintf(conversion.signature.name, MAX_BUILTIN_NAME, "convert_half%s", access.rounding);
     conversion.signature.count = conversion.arg_count = 1;
@@ -161,7 +161,7 @@ static LLVMValueRef round_to_half(const Derivation *d, Access access) {
 }
 
 static LLVMValueRef vector_store(Derivation *d) {
-    Access access = parse_access(d->signature.name);
+    VectorAccess access = parse_access(d->signature.name);
     unsigned bytes = scalar_bytes(d->signature.params[2].kind);
     LLVMValueRef value = access.half ? round_to_half(d, access) : d->args[0];
     if (!value) return NULL;

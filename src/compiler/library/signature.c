@@ -88,23 +88,23 @@ typedef struct {
     const char *next;
     ParamType seen[4 * MAX_BUILTIN_PARAMS]; // what a substitution may refer to
     unsigned seen_count;
-} Reader;
+} Demangler;
 
-static bool skip(Reader *reader, const char *text) {
+static bool skip(Demangler *reader, const char *text) {
     size_t length = strlen(text);
     if (strncmp(reader->next, text, length) != 0) return false;
     reader->next += length;
     return true;
 }
 
-static unsigned long read_number(Reader *reader, int base) {
+static unsigned long read_number(Demangler *reader, int base) {
     char *end;
     unsigned long number = strtoul(reader->next, &end, base);
     reader->next = end;
     return number;
 }
 
-static bool read_name(Reader *reader, char name[MAX_BUILTIN_NAME]) {
+static bool read_name(Demangler *reader, char name[MAX_BUILTIN_NAME]) {
     size_t length = read_number(reader, 10);
     if (!length || length >= MAX_BUILTIN_NAME || bounded_length(reader->next, length) < length) return false;
     snprintf(name, MAX_BUILTIN_NAME, "%.*s", (int)length, reader->next);
@@ -112,7 +112,7 @@ static bool read_name(Reader *reader, char name[MAX_BUILTIN_NAME]) {
     return true;
 }
 
-static bool remember(Reader *reader, const ParamType *type) {
+static bool remember(Demangler *reader, const ParamType *type) {
     if (reader->seen_count == sizeof reader->seen / sizeof *type) return false;
     reader->seen[reader->seen_count++] = *type;
     return true;
@@ -127,7 +127,7 @@ static bool is_spelling(const char *name, const char *spelling) {
     return !*name || !strcmp(name, "_ro") || !strcmp(name, "_wo") || !strcmp(name, "_rw");
 }
 
-static bool read_named_type(Reader *reader, ParamType *type) {
+static bool read_named_type(Demangler *reader, ParamType *type) {
     char name[MAX_BUILTIN_NAME];
     if (!read_name(reader, name)) return false;
     type->kind = TYPE_INT;
@@ -137,7 +137,7 @@ static bool read_named_type(Reader *reader, ParamType *type) {
     return false;
 }
 
-static bool read_scalar(Reader *reader, ParamType *type) {
+static bool read_scalar(Demangler *reader, ParamType *type) {
     type->kind = TYPE_CHAR;
     if (skip(reader, "a")) return true;
     for (type->kind = TYPE_VOID; !is_named(type->kind); type->kind++)
@@ -145,13 +145,13 @@ static bool read_scalar(Reader *reader, ParamType *type) {
     return false;
 }
 
-static bool read_vector(Reader *reader, ParamType *type) {
+static bool read_vector(Demangler *reader, ParamType *type) {
     unsigned long width = read_number(reader, 10);
     type->width = width;
     return width >= 2 && width <= 16 && skip(reader, "_") && read_scalar(reader, type);
 }
 
-static bool read_substitution(Reader *reader, ParamType *type) {
+static bool read_substitution(Demangler *reader, ParamType *type) {
     unsigned long index = *reader->next == '_' ? 0 : read_number(reader, 36) + 1;
     // No built-in takes two images, and some producers of SPIR do not count the one that it takes.
     if (index < reader->seen_count && is_image(reader->seen[index].kind)) index++;
@@ -160,7 +160,7 @@ static bool read_substitution(Reader *reader, ParamType *type) {
     return skip(reader, "_");
 }
 
-static bool read_value_type(Reader *reader, ParamType *type) {
+static bool read_value_type(Demangler *reader, ParamType *type) {
     if (skip(reader, "S")) return read_substitution(reader, type);
     if (skip(reader, "U7_Atomic")) return read_scalar(reader, type) && remember(reader, type);
     if (skip(reader, "Dv")) return read_vector(reader, type) && remember(reader, type);
@@ -170,7 +170,7 @@ static bool read_value_type(Reader *reader, ParamType *type) {
 
 // Clang writes the address space before the other qualifiers and SPIR after them. Together they are one substitution,
 // even when the address space is the private one, which is not written.
-static bool read_pointer(Reader *reader, ParamType *type) {
+static bool read_pointer(Demangler *reader, ParamType *type) {
     uint8_t address_space = 0;
     for (;;) {
         if (skip(reader, "U3AS") && isdigit((unsigned char)*reader->next))
@@ -186,7 +186,7 @@ static bool read_pointer(Reader *reader, ParamType *type) {
 }
 
 bool demangle_builtin(const char *symbol, Signature *signature) {
-    Reader reader = {.next = symbol};
+    Demangler reader = {.next = symbol};
     *signature = (Signature){0};
     if (!skip(&reader, "_Z"))
         return !strncmp(symbol, "__", 2) &&

@@ -12,39 +12,39 @@ typedef struct {
     Ir ir;
     LLVMTypeRef generic;
     Map printers; // by the types of printf's arguments
-} Lowering;
+} CallLowering;
 
-static LLVMValueRef word(const Lowering *l, uint64_t value) { return LLVMConstInt(l->ir.i32, value, false); }
+static LLVMValueRef word(const CallLowering *l, uint64_t value) { return LLVMConstInt(l->ir.i32, value, false); }
 
-static LLVMValueRef to_generic(const Lowering *l, LLVMValueRef pointer) {
+static LLVMValueRef to_generic(const CallLowering *l, LLVMValueRef pointer) {
     return LLVMBuildPointerCast(l->ir.builder, pointer, l->generic, "");
 }
 
-static LLVMValueRef host(Lowering *l) {
+static LLVMValueRef host(CallLowering *l) {
     return build_primitive(&l->ir, PRIMITIVE_HOST, LLVMPointerTypeInContext(l->ir.context, SPACE_GLOBAL), NULL, 0);
 }
 
-static LLVMValueRef field(const Lowering *l, LLVMValueRef record, uint64_t offset) {
+static LLVMValueRef field(const CallLowering *l, LLVMValueRef record, uint64_t offset) {
     return build_offset(&l->ir, record, LLVMConstInt(l->ir.i64, offset, false));
 }
 
-static LLVMValueRef load_word(const Lowering *l, LLVMValueRef record, uint64_t offset) {
+static LLVMValueRef load_word(const CallLowering *l, LLVMValueRef record, uint64_t offset) {
     return LLVMBuildLoad2(l->ir.builder, l->ir.i32, field(l, record, offset), "");
 }
 
 static unsigned element_count(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
 
-static void pack(const Lowering *l, LLVMValueRef buffer, uint64_t offset, LLVMValueRef value) {
+static void pack(const CallLowering *l, LLVMValueRef buffer, uint64_t offset, LLVMValueRef value) {
     LLVMSetAlignment(LLVMBuildStore(l->ir.builder, value, field(l, buffer, offset)), 1);
 }
 
 // With its header.
-static uint64_t packed_bytes(const Lowering *l, LLVMValueRef argument) {
+static uint64_t packed_bytes(const CallLowering *l, LLVMValueRef argument) {
     return sizeof(PrintfArgument) + (size_of(&l->ir, LLVMTypeOf(argument)) + 7) / 8 * 8;
 }
 
 // A printer takes the host, the format, and each element of the other arguments of calls like this one.
-static void define_printer(const Lowering *l, LLVMValueRef printer, LLVMValueRef call) {
+static void define_printer(const CallLowering *l, LLVMValueRef printer, LLVMValueRef call) {
     uint64_t bytes = sizeof(PrintfArgument), offset = 0;
     for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++) bytes += packed_bytes(l, operand(call, i));
     LLVMSetLinkage(printer, LLVMInternalLinkage);
@@ -69,7 +69,7 @@ static void define_printer(const Lowering *l, LLVMValueRef printer, LLVMValueRef
 }
 
 // Packing in a gang would take a store for each lane and word at every call.
-static LLVMValueRef lower_printf(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_printf(CallLowering *l, LLVMValueRef call) {
     ValueList args = {0};
     LIST(LLVMTypeRef) given = {0}, params = {0};
     PUSH(l->ir.arena, args, host(l));
@@ -95,12 +95,12 @@ static LLVMValueRef lower_printf(Lowering *l, LLVMValueRef call) {
     return build_call(&l->ir, printer, args.items, args.count);
 }
 
-static LLVMValueRef lower_sampler(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_sampler(CallLowering *l, LLVMValueRef call) {
     LLVMValueRef bits = LLVMBuildZExt(l->ir.builder, LLVMGetOperand(call, 0), l->ir.i64, "");
     return LLVMBuildIntToPtr(l->ir.builder, bits, LLVMTypeOf(call), "");
 }
 
-static LLVMValueRef constant_string(const Lowering *l, const char *text) {
+static LLVMValueRef constant_string(const CallLowering *l, const char *text) {
     LLVMValueRef value = LLVMConstStringInContext2(l->ir.context, text, strlen(text), false);
     LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->ir.module, LLVMTypeOf(value), "", SPACE_CONSTANT);
     LLVMSetInitializer(variable, value);
@@ -111,7 +111,7 @@ static LLVMValueRef constant_string(const Lowering *l, const char *text) {
 
 // Clang's forms are: queue, flags, range, [wait count, waits, event,] kernel, literal [, local count, local sizes].
 // A literal starts with its size.
-static LLVMValueRef lower_enqueue(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_enqueue(CallLowering *l, LLVMValueRef call) {
     const char *form = name_of(LLVMGetCalledValue(call));
     bool events = strstr(form, "_events"), locals = strstr(form, "_varargs");
     unsigned block = events ? 6 : 3;
@@ -134,17 +134,17 @@ static LLVMValueRef lower_enqueue(Lowering *l, LLVMValueRef call) {
     return build_named_call(&l->ir, "__weft_host_enqueue_kernel", l->ir.i32, args, COUNT_OF(args));
 }
 
-static LLVMValueRef lower_group_size(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_group_size(CallLowering *l, LLVMValueRef call) {
     (void)call;
     return word(l, MAX_GROUP_SIZE);
 }
 
-static LLVMValueRef lower_sub_group_size(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_sub_group_size(CallLowering *l, LLVMValueRef call) {
     (void)call;
     return word(l, DEFAULT_SUB_GROUP_SIZE);
 }
 
-static LLVMValueRef lower_sub_group_count(Lowering *l, LLVMValueRef call) {
+static LLVMValueRef lower_sub_group_count(CallLowering *l, LLVMValueRef call) {
     LLVMBuilderRef b = l->ir.builder;
     LLVMValueRef range = LLVMGetOperand(call, 0), one = word(l, 1), items = one;
     LLVMValueRef dimensions = load_word(l, range, offsetof(DeviceRange, work_dim));
@@ -160,7 +160,7 @@ static LLVMValueRef lower_sub_group_count(Lowering *l, LLVMValueRef call) {
 
 typedef struct {
     const char *symbol;
-    LLVMValueRef (*lower)(Lowering *l, LLVMValueRef call);
+    LLVMValueRef (*lower)(CallLowering *l, LLVMValueRef call);
 } RuntimeCall;
 
 static const RuntimeCall runtime_calls[] = {
@@ -214,7 +214,7 @@ void forget_address(LLVMValueRef function) {
     arena_free(&arena);
 }
 
-static void lower_calls(Lowering *l, LLVMValueRef function, const RuntimeCall *kind) {
+static void lower_calls(CallLowering *l, LLVMValueRef function, const RuntimeCall *kind) {
     ValueList calls = calls_to(l->ir.arena, function);
     for (uint32_t i = 0; i < calls.count; i++) {
         LLVMValueRef call = calls.items[i];
@@ -224,7 +224,7 @@ static void lower_calls(Lowering *l, LLVMValueRef function, const RuntimeCall *k
 }
 
 // A new variable, because the old one may be marked as lying in this object. A constant keeps its value, to be folded.
-static void leave_to_data_object(Lowering *l, LLVMValueRef old) {
+static void leave_to_data_object(CallLowering *l, LLVMValueRef old) {
     const char *name = arena_printf(l->ir.arena, "%s", name_of(old));
     LLVMValueRef variable = LLVMAddGlobalInAddressSpace(l->ir.module, LLVMGlobalGetValueType(old), "", space_of(old));
     LLVMSetAlignment(variable, LLVMGetAlignment(old));
@@ -240,7 +240,7 @@ static void leave_to_data_object(Lowering *l, LLVMValueRef old) {
 
 void lower_runtime_calls(LLVMModuleRef module) {
     Arena arena = {0};
-    Lowering l = {.generic = LLVMPointerTypeInContext(LLVMGetModuleContext(module), SPACE_GENERIC)};
+    CallLowering l = {.generic = LLVMPointerTypeInContext(LLVMGetModuleContext(module), SPACE_GENERIC)};
     ir_open(&l.ir, &arena, module);
     EACH_FUNCTION(function, module) {
         const RuntimeCall *kind = LLVMIsDeclaration(function) ? find_runtime_call(name_of(function)) : NULL;

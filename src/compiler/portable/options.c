@@ -18,10 +18,10 @@ typedef struct {
     Form form;
     Action action;
     unsigned flags;
-} Rule;
+} OptionRule;
 
 // The first match counts.
-static const Rule rules[] = {
+static const OptionRule rules[] = {
     {"-D", VALUED, TO_CLANG, 0},
     {"-U", VALUED, TO_CLANG, 0},
     {"-I", VALUED, TO_CLANG, 0},
@@ -91,8 +91,8 @@ static bool split_words(Arena *arena, const char *text, StringList *words) {
     return text;
 }
 
-static const Rule *find_rule(const char *word) {
-    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+static const OptionRule *find_rule(const char *word) {
+    for (const OptionRule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if (!strncmp(word, rule->name, strlen(rule->name) + (rule->form == EXACT))) return rule;
     return NULL;
 }
@@ -113,7 +113,7 @@ static bool choose_input_kind(const char *name, Options *options) {
     return is_cpp || !strcmp(name, "spir") || !strcmp(name, "cl") || !strcmp(name, "clc") || !strcmp(name, "c");
 }
 
-static bool apply_rule(Arena *arena, const Rule *rule, const char *value, Options *options) {
+static bool apply_rule(Arena *arena, const OptionRule *rule, const char *value, Options *options) {
     options->flags |= rule->flags;
     switch (rule->action) {
     case IGNORE: break;
@@ -136,7 +136,7 @@ bool parse_options(Arena *arena, const char *text, bool linking, Options *option
     if (!split_words(arena, text, &words)) return refuse(log, "a quotation mark is not closed in the options", text);
     for (uint32_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        const Rule *rule = find_rule(word);
+        const OptionRule *rule = find_rule(word);
         if (!rule) return refuse(log, "unknown option", word);
         const char *value = word + strlen(rule->name);
         if (!*value && (rule->form == VALUED || rule->action == SOURCE_NAME)) {

@@ -66,18 +66,19 @@ const Operations spv_addresses = {addresses, COUNT_OF(addresses)};
 typedef struct {
     bool is_volatile;
     uint32_t alignment; // 0 if it is not given
-} Access;
+} MemoryOperands;
 
-static Access read_access(Reader *r) {
+static MemoryOperands read_access(Reader *r) {
     const uint32_t with_id = SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask |
                              SpvMemoryAccessAliasScopeINTELMaskMask | SpvMemoryAccessNoAliasINTELMaskMask;
     uint32_t mask = spv_more(r) ? spv_word(r) : 0;
-    Access access = {mask & SpvMemoryAccessVolatileMask, mask & SpvMemoryAccessAlignedMask ? spv_alignment(r) : 0};
+    MemoryOperands access = {mask & SpvMemoryAccessVolatileMask,
+                             mask & SpvMemoryAccessAlignedMask ? spv_alignment(r) : 0};
     for (int i = 0; i < __builtin_popcount(mask & with_id); i++) spv_id(r);
     return access;
 }
 
-static uint32_t alignment_of(Reader *r, Access access, SpvValue pointer, const SpvType *type) {
+static uint32_t alignment_of(Reader *r, MemoryOperands access, SpvValue pointer, const SpvType *type) {
     return access.alignment ? access.alignment : pointer.packed ? 1 : spv_aligned(r, type, 1);
 }
 
@@ -85,7 +86,7 @@ static bool next_is_volatile(Reader *r) { return spv_peek(r)->decorations.flags 
 
 static LLVMValueRef qualify(Reader *r, LLVMValueRef instruction, SpvValue pointer, const SpvType *type,
                             bool is_volatile) {
-    Access access = read_access(r);
+    MemoryOperands access = read_access(r);
     LLVMSetVolatile(instruction, access.is_volatile || is_volatile);
     LLVMSetAlignment(instruction, alignment_of(r, access, pointer, type));
     return instruction;
@@ -111,7 +112,7 @@ static HANDLER(read_copy) {
     bool is_sized = r->opcode == SpvOpCopyMemorySized;
     const SpvType *type = is_sized ? spv_integer_type(r, 8) : pointee_of(r, target);
     LLVMValueRef size = is_sized ? spv_resized(r, r->int64) : size_of(r, type);
-    Access writing = read_access(r), reading = spv_more(r) ? read_access(r) : writing;
+    MemoryOperands writing = read_access(r), reading = spv_more(r) ? read_access(r) : writing;
     LLVMValueRef copy = LLVMBuildMemCpy(r->builder, target.llvm, alignment_of(r, writing, target, type), source.llvm,
                                         alignment_of(r, reading, source, type), size);
     if (writing.is_volatile || reading.is_volatile) LLVMSetOperand(copy, 3, LLVMConstAllOnes(r->boolean->llvm));

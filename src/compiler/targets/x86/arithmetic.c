@@ -10,9 +10,9 @@ typedef struct {
     int immediate; // or -1
     unsigned inputs;
     bool has_rounding; // at 512 bits
-} Operation;
+} Instruction;
 
-static const Operation operations[PRIMITIVE_COUNT] = {
+static const Instruction operations[PRIMITIVE_COUNT] = {
     [PRIMITIVE_RECIPROCAL_ESTIMATE] = {"rcp14", "rcp", -1, 1, false},
     [PRIMITIVE_RSQRT_ESTIMATE] = {"rsqrt14", "rsqrt", -1, 1, false},
     [PRIMITIVE_SCALE] = {"mask.scalef", NULL, -1, 2, true},
@@ -22,7 +22,7 @@ static const Operation operations[PRIMITIVE_COUNT] = {
 };
 
 // The inputs are 128, 256 or 512 bits wide.
-static Value build_native(Unit *unit, const Operation *op, Value *in) {
+static Value build_native(Unit *unit, const Instruction *op, Value *in) {
     enum { CURRENT_ROUNDING = 4 };
     const Ir *ir = &unit->ir;
     Type type = LLVMTypeOf(in[0]);
@@ -48,7 +48,7 @@ static Value slice(const Ir *ir, Value a, Value b, unsigned first, unsigned coun
     return shuffle(ir, a, b, indices, count);
 }
 
-static Value build_any_length(Unit *unit, const Operation *op, Value *in) {
+static Value build_any_length(Unit *unit, const Instruction *op, Value *in) {
     const Ir *ir = &unit->ir;
     Type type = LLVMTypeOf(in[0]);
     unsigned shortest = 16 / (unsigned)size_of(ir, element_type(type)),

@@ -30,7 +30,7 @@ static void sink_offset(const Ir *ir, Value inst) {
 typedef struct {
     const Unit *unit;
     Map wide;
-} Widening;
+} WideMasks;
 
 static bool is_mask(const Ir *ir, Value value) {
     return is_vector(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) == ir->i1;
@@ -44,10 +44,10 @@ static Type wide_type(const Unit *unit, Value mask) {
                                                                                              : 8));
 }
 
-static Value widened(Widening *w, Value mask);
+static Value widened(WideMasks *w, Value mask);
 
 // Lanes keep their width while they move, and then take that of the new vector.
-static Value widen_shuffle(Widening *w, Value shuffled) {
+static Value widen_shuffle(WideMasks *w, Value shuffled) {
     const Ir *ir = &w->unit->ir;
     Value a = widened(w, operand(shuffled, 0)), b = widened(w, operand(shuffled, 1));
     int indices[MAX_GANG_SIZE];
@@ -57,7 +57,7 @@ static Value widen_shuffle(Widening *w, Value shuffled) {
     return LLVMBuildIntCast2(ir->builder, shuffle(ir, a, b, indices, count), wide_type(w->unit, shuffled), true, "");
 }
 
-static Value widen_insertion(Widening *w, Value inserted) {
+static Value widen_insertion(WideMasks *w, Value inserted) {
     const Ir *ir = &w->unit->ir;
     Value vector = widened(w, operand(inserted, 0));
     build_before(ir, LLVMGetNextInstruction(inserted));
@@ -65,7 +65,7 @@ static Value widen_insertion(Widening *w, Value inserted) {
     return LLVMBuildInsertElement(ir->builder, vector, lane, operand(inserted, 2), "");
 }
 
-static Value widen_other(Widening *w, Value mask) {
+static Value widen_other(WideMasks *w, Value mask) {
     const Ir *ir = &w->unit->ir;
     LLVMOpcode opcode = LLVMIsAInstruction(mask) ? opcode_of(mask) : 0;
     bool is_logic = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
@@ -75,7 +75,7 @@ static Value widen_other(Widening *w, Value mask) {
     return is_logic ? build_like(ir, mask, in) : LLVMBuildSExt(ir->builder, mask, wide_type(w->unit, mask), "");
 }
 
-static Value widened(Widening *w, Value mask) {
+static Value widened(WideMasks *w, Value mask) {
     Value wide = map_get(&w->wide, mask);
     if (wide) return wide;
     wide = LLVMIsAShuffleVectorInst(mask)   ? widen_shuffle(w, mask)
@@ -87,7 +87,7 @@ static Value widened(Widening *w, Value mask) {
 
 static void widen_masks(const Unit *unit, Value function) {
     const Ir *ir = &unit->ir;
-    Widening w = {.unit = unit};
+    WideMasks w = {.unit = unit};
     ValueList masks = {0};
     EACH_INSTRUCTION(inst, function)
         if (is_mask(ir, inst)) PUSH(ir->arena, masks, inst);
