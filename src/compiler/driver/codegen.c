@@ -3,7 +3,7 @@
 
 #include "compiler/driver/machine.h"
 
-enum { HUGE_FUNCTION_SIZE = 8000 };
+enum { HUGE_FUNCTION_SIZE = 8000, FEW_REGISTERS = 16 };
 
 // At worst, every value has a place of its own on the stack.
 static uint64_t bound_stack(const Unit *unit) {
@@ -19,6 +19,19 @@ static uint64_t bound_stack(const Unit *unit) {
     return bytes;
 }
 
+// Constants that outnumber the registers make the scheduler run the parts' chains one after another, to spare
+// registers that the constants do not need: they can be read from memory.
+static bool is_crowded_by_constants(const Unit *unit) {
+    Map constants = {0};
+    if (unit->key->tier < 2 || unit->gang.parts < 2 || unit->target->vector_registers > FEW_REGISTERS) return false;
+    EACH_FUNCTION(function, unit->ir.module)
+        EACH_INSTRUCTION(inst, function)
+            for (int i = 0; i < LLVMGetNumOperands(inst) && is_vector(LLVMTypeOf(inst)); i++)
+                if (LLVMIsAConstant(operand(inst, i)) && is_floating(element_type(LLVMTypeOf(operand(inst, i)))))
+                    map_put(unit->ir.arena, &constants, operand(inst, i), inst);
+    return constants.count > unit->target->vector_registers;
+}
+
 bool emit_code(Unit *unit) {
     char *error;
     LLVMMemoryBufferRef buffer;
@@ -28,6 +41,7 @@ bool emit_code(Unit *unit) {
     set_effort(unit->target, unit->key->tier < 2         ? EFFORT_QUICK
                              : size > HUGE_FUNCTION_SIZE ? EFFORT_LINEAR
                                                          : EFFORT_FULL);
+    set_tracks_pressure(!is_crowded_by_constants(unit));
     LLVMCodeGenFileType kind = unit->request->output == OUTPUT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
     LLVMSetTargetMachineAsmVerbosity(unit->machine, kind == LLVMAssemblyFile);
     if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->ir.module, kind, &error, &buffer)) {

@@ -60,6 +60,13 @@ static int add_options(const char **options, int count, const char *const (*rows
     return count;
 }
 
+void set_tracks_pressure(bool tracks) {
+    static bool present = true;
+    const char *options[] = {"weft", tracks ? "-misched-regpressure=1" : "-misched-regpressure=0"};
+    if (tracks != present) LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+    present = tracks;
+}
+
 void set_effort(const Target *target, Effort effort) {
     static Effort present = EFFORT_FULL;
     const char *options[MAX_OPTIONS] = {"weft"};

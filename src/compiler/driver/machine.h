@@ -12,3 +12,6 @@ LLVMTargetMachineRef target_machine(const Target *target, bool quick);
 // How many of the code generator's optimisations run: the essential ones, those that take linear time, or all.
 typedef enum { EFFORT_QUICK, EFFORT_LINEAR, EFFORT_FULL } Effort;
 void set_effort(const Target *target, Effort effort);
+
+// Whether the instruction scheduler spares registers.
+void set_tracks_pressure(bool tracks);

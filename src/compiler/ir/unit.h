@@ -78,6 +78,7 @@ typedef struct Unit {
     bool keeps_vectors;   // the kernel's vector types stay whole, so a part is one work-item
     bool has_vectors;     // of the kernel's own
     bool overhangs;       // the vector code rewrites bytes beside a local array: see cpu/memory/runs.c
+    bool is_huge;         // see cpu/lower/one_lane.c
     bool unrolls_rows;    // see cpu/lower/rows.c
 
     unsigned vector_bytes;  // of the vector type that the kernel mostly works on, or 0

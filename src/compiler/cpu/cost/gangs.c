@@ -209,8 +209,9 @@ static GangForm take_choice(const Search *s) {
 // The model cannot judge such code, so the runtime times one vector against one lane.
 static GangForm choose_unweighed(Search *s) {
     if (s->unit->keeps_vectors) return s->best.form;
+    if (s->unit->is_huge && !s->unit->has_sub_groups) PUSH(s->unit->ir.arena, s->choices, ONE_LANE);
     PUSH(s->unit->ir.arena, s->choices, s->best.form);
-    if (!s->unit->has_sub_groups) PUSH(s->unit->ir.arena, s->choices, ONE_LANE);
+    if (!s->unit->is_huge && !s->unit->has_sub_groups) PUSH(s->unit->ir.arena, s->choices, ONE_LANE);
     return take_choice(s);
 }
 

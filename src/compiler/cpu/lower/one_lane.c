@@ -5,12 +5,12 @@
 #include "compiler/ir/unit.h"
 
 // Vector code takes three times as long to compile, and most of so much code never runs.
-static bool is_too_large_for_first_tier(const Unit *unit) {
+static bool is_huge(const Unit *unit) {
     enum { MAX_WIDENED_SIZE = 20000 };
     ValueList bodies = list_bodies(unit);
     unsigned size = 0;
     for (unsigned b = 0; b < bodies.count; b++) size += instruction_count(bodies.items[b]);
-    return unit->key->tier < 2 && unit->has_subroutines && size > MAX_WIDENED_SIZE;
+    return unit->has_subroutines && size > MAX_WIDENED_SIZE;
 }
 
 static bool runs_in_one_lane(const Unit *unit) {
@@ -20,10 +20,11 @@ static bool runs_in_one_lane(const Unit *unit) {
     if (unit->key->lanes) return unit->key->lanes == 1;
     bool known = unit->extent[0] && unit->extent[1] && unit->extent[2];
     return (known && unit->extent[0] * unit->extent[1] * unit->extent[2] <= 2) ||
-           unit->request->kernel->private_bytes > MAX_WIDENED_PRIVATE_BYTES || is_too_large_for_first_tier(unit);
+           unit->request->kernel->private_bytes > MAX_WIDENED_PRIVATE_BYTES || (unit->is_huge && unit->key->tier < 2);
 }
 
 bool decide_one_lane(Unit *unit) {
+    unit->is_huge = is_huge(unit);
     unit->one_lane |= runs_in_one_lane(unit);
     unit->keeps_vectors |= unit->one_lane;
     return true;
