@@ -6,6 +6,7 @@
 # make lint     runs the formatters' checks and the linters
 # make fuzzers  builds the libFuzzer targets in build-fuzz
 # make coverage prints the branches of the compiler that generated kernels miss; GENERATOR holds options for them
+# make mutants  plants faults in the compiler, and prints which of them those kernels catch
 # make install  installs under PREFIX, and registers the driver in VENDORS if it may; DESTDIR stages both
 # make uninstall
 # make dist     makes the .deb, the tarball, the wheel and their checksums in DIST; so do make deb, tarball and wheel
@@ -24,7 +25,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DWEFT_SA
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_C_FLAGS_RELEASE=$(if $(SANITIZE),-O1,-O2) -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: all demo bench guard test-programs test lint fuzzers coverage setup product install uninstall
+.PHONY: all demo bench guard test-programs test lint fuzzers coverage mutants setup product install uninstall
 .PHONY: dist deb tarball wheel
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -60,6 +61,11 @@ coverage: GROUPS = test ci
 coverage: test-programs
 	@cmake --build $(BUILD) --target generator_coverage
 	@tests/generator/branches.py --build $(BUILD) $(GENERATOR)
+
+mutants: GROUPS = test
+mutants: test-programs
+	@cmake --build $(BUILD) --target generator_mutants
+	@tests/generator/mutants.py --build $(BUILD) $(GENERATOR)
 
 # Only what is installed.
 product: $(BUILD)/build.ninja

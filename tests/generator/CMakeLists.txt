@@ -36,8 +36,7 @@ endfunction()
 weft_add_probe(simulator)
 set_target_properties(generator_simulator PROPERTIES EXCLUDE_FROM_ALL OFF)
 
-# The counters are kept in a mapped file, since the compiler leaves by _exit. An assertion has a branch that must never
-# be taken.
+# The counters are kept in a mapped file, since the compiler leaves by _exit.
 set(folders analysis shapes passes cpu/lower cpu/cost cpu/vector cpu/memory cpu/emit targets)
 list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/src/compiler/)
 weft_sources(measured ${folders})
@@ -45,7 +44,7 @@ weft_sources(measured ${folders})
 list(FILTER measured EXCLUDE REGEX "/(form|lane_counters|spills)\\.c$")
 set(counting -fprofile-instr-generate -fprofile-continuous -fprofile-update=atomic -fcoverage-mapping)
 weft_add_probe(coverage ${measured})
-target_compile_options(generator_coverage PRIVATE ${counting} -DNDEBUG -w)
+target_compile_options(generator_coverage PRIVATE ${counting})
 target_link_options(generator_coverage PRIVATE ${counting})
 
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

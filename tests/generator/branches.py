@@ -10,18 +10,23 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import run
-from variants import TUNED
 
 SOURCES = run.ROOT / "src/compiler"
 FOLDERS = ("analysis", "shapes", "passes", "cpu", "targets")  # CMakeLists.txt chooses among their C files
 Branch = tuple[str, int, int, int, int, bool]  # its file, where its condition starts and ends, and the outcome
 
 
+@cache
+def lines_of(path: Path) -> list[str]:
+    return path.read_text().splitlines()
+
+
 def read_branches(folder: Path) -> dict[Branch, bool]:
-    """Those of a header's functions count once, and those within the macros for loops and lists not at all."""
+    """Those of a header's functions count once, and those of assertions and of macros not at all."""
     profile = folder / "counts.profdata"
     subprocess.run(["llvm-profdata-22", "merge", *folder.glob("*.profraw"), "-o", profile], check=True)
     command = ["llvm-cov-22", "export", folder / "weft-compiler", f"-instr-profile={profile}"]
@@ -29,7 +34,8 @@ def read_branches(folder: Path) -> dict[Branch, bool]:
     for function in json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["data"][0]["functions"]:
         for *span, if_true, if_false, file, _, _ in function["branches"]:
             path = Path(function["filenames"][file])
-            if file == 0 and any(path.is_relative_to(SOURCES / folder) for folder in FOLDERS):
+            is_measured = file == 0 and any(path.is_relative_to(SOURCES / folder) for folder in FOLDERS)
+            if is_measured and "assert(" not in lines_of(path)[span[0] - 1]:
                 for outcome, count in ((True, if_true), (False, if_false)):
                     branch = (str(path.relative_to(SOURCES)), *span, outcome)
                     taken[branch] = taken.get(branch, False) or count > 0
@@ -38,7 +44,7 @@ def read_branches(folder: Path) -> dict[Branch, bool]:
 
 def condition_of(branch: Branch) -> str:
     file, line, column, last_line, end_column, _ = branch
-    text = (SOURCES / file).read_text().splitlines()[line - 1]
+    text = lines_of(SOURCES / file)[line - 1]
     return text[column - 1 : end_column - 1 if last_line == line else None]
 
 
@@ -62,8 +68,7 @@ def main() -> int:
     for old in [] if args.add else folder.glob("*.profraw"):
         old.unlink()
     os.environ["LLVM_PROFILE_FILE"] = f"{folder}/counts%c%m.profraw"
-    # A compiler that is ended in mid-build leaves counts that do not add up, and those would pass for branches taken.
-    status = run.main(["--build", str(args.build), "--library", str(folder / "libweft.so"), "--without", TUNED, *words])
+    status = run.main(["--build", str(args.build), "--library", str(folder / "libweft.so"), *words])
     print_report(read_branches(folder))
     return status
 

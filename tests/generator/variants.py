@@ -72,7 +72,7 @@ def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[s
         return [{"milliseconds": 150}]
     # A tile knows nothing of sub-groups, on which the functions of groups are built too.
     suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
-    if program.features & {"long-chains", "call-trees"} and dice.chance(0.5):
+    if program.features & {"long-chains", "call-trees", "many-calls", "large-switches"} and dice.chance(0.5):
         return [{"WEFT_TIER": tier} for tier in (1, 2)]
     # Heavy kernels reach the second tier less often.
     if "streaming" not in program.features and dice.chance(0.8 if most < 7 else 0.25):

@@ -79,24 +79,6 @@ def call(p: Place) -> str:
     return f"{{ {before} {values.accumulate(p, text, function.result)} {after} }}"
 
 
-@statement(CALLS, 0.3, fits=lambda p: STREAMING not in p.draft.enabled)
-def call_large_switch(p: Place) -> str:
-    """Programs for GPUs use these in place of indexing, mostly with constants."""
-
-    def declare() -> str:
-        name = p.draft.name("g_pick")
-        cases = "\n".join(
-            optional(f"case {n}: return (a << {n % 32} ^ b) + a * {p.dice.getrandbits(16)}u;") for n in range(40)
-        )
-        return p.draft.declare(
-            name, f"uint {name}(uint a, uint b, int n) {{\nswitch (n) {{\n{cases}\n}}\nreturn a;\n}}"
-        )
-
-    chooser = indices.below(p, 42) if p.chance(0.2) else indices.steady(p, p.dice.randrange(42))
-    text = f"{p.draft.once('large switch', declare)}({values.value(p, UINT, 0)}, {values.value(p, UINT, 0)}, {chooser})"
-    return values.accumulate(p, text, UINT)
-
-
 @statement(SUBROUTINES, 3, fits=private.is_small)
 def lend_array(p: Place) -> str:
     """A private array goes down one or two functions, which other arrays of its type share."""

@@ -47,7 +47,7 @@ SCALARS = {
 # The runtime streams into a buffer that has an eighth of a launch's data, and reckons with 16 bytes for each work-item.
 LARGE_BUFFERS, BYTES_PER_ITEM = 7, 16
 # The first statement of each may have any weight.
-EXEMPT = {limits.MANY_ROWS, limits.LONG_CHAINS, shapes.SHAPES, specified.NANS, specified.SPACES, polls.POLLS}
+EXEMPT = {*limits.HEAVY, shapes.SHAPES, specified.NANS, specified.SPACES, polls.POLLS}
 WRITES = re.compile(r"\bout\d|atom|write_image")
 ACCESS = re.compile(r"\[|vload|vstore|read_image|atom")
 
@@ -158,6 +158,7 @@ def attributes(p: Place) -> str:
     if collectives.SUB_GROUPS in p.draft.enabled and (found or p.chance(0.4)):
         p.draft.sub_group_size = p.pick(4, 8, 16, 32, 64)
         found.append(f"intel_reqd_sub_group_size({p.draft.sub_group_size})")
+    found += ["noinline"] * p.chance(0.01)
     return " ".join(f"__attribute__(({text}))" for text in found)
 
 

@@ -50,6 +50,7 @@ for name in OPEN:
 def math(p: Place, type: Type) -> str:
     real = real_like(p, type)
     real = real if real.width <= 4 else real.scalar
+    real = real.wide(p.dice.choice([2, 3])) if p.chance(0.05) else real
     a, b, whole = operand(p, real), operand(p, real), INT.wide(real.width)
     text = p.pick(
         *[lambda: f"{p.dice.choice(UNARY)}({a})"] * 3,
@@ -59,7 +60,7 @@ def math(p: Place, type: Type) -> str:
         lambda: f"{p.pick('mad', 'fma', 'mix')}({a}, {b}, {operand(p, real)})",
         lambda: f"({a} * {b} {p.dice.choice('+-')} {operand(p, real)})",
         lambda: f"({operand(p, real)} {p.dice.choice('+-')} {a} * {b})",
-        lambda: f"({a} / {values.literal(p, real)})",
+        lambda: f"({a} / {p.pick(values.literal(p, real), values.spell(real, 0.0))})",
         lambda: f"pow({a}, {values.spell(real, p.dice.randint(-6, 12) / 2)})",
         lambda: f"{p.pick('pown', 'rootn', 'ldexp')}({a}, {operand(p, whole)})",
         lambda: f"({real})({p.pick('dot', 'distance')}({a}, {b}))",

@@ -201,7 +201,11 @@ def share_rows(p: Place) -> str:
     record = records.declared(p, fields, is_packed=p.chance(0.5))
     array, row = new_local(p, record, p.range.group_items), f"f{fields.index((type, width))}"
     columns, other = p.dice.sample(range(width), 2), indices.index(p, 1).unsigned() % items
-    table = p.pick(array.name, array.name, f"((local {record} *)((size_t){array.name} + {record.size}) - 1)")
+    table = p.pick(
+        *[array.name] * 3,
+        f"((local {record} *)((size_t){array.name} + {record.size}) - 1)",
+        lambda: f"((local {record} *)((ulong2)((size_t){array.name}))[{indices.below(p, 2)}])",
+    )
     writes = " ".join(f"{array.name}[{lid}].{row}[{k}] = {values.value(p, type, 0)};" for k in columns)
     read = values.accumulate(p, values.mixed([f"{table}[{other}].{row}[{k}]" for k in columns], type), type)
     return f"{writes} {barrier(p)}\n{read} {barrier(p)}"

@@ -217,7 +217,10 @@ def vector_operation(p: Place, type: Type, depth: int) -> str:
 
 
 def test(p: Place) -> str:
-    type = some_type(p).scalar
+    type = some_type(p)
+    if type.is_vector and p.chance(0.3):
+        return f"{p.pick('any', 'all')}({value(p, type, 0)} {p.pick(*indices.RELATIONS)} {value(p, type, 0)})"
+    type = type.scalar
     a = value(p, type, 0)
     if type.is_real:
         classes = p.pick("isnan", "isinf", "isfinite", "isnormal")

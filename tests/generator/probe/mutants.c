@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 enum { PATIENCE_SECONDS = 10, SLOTS = 1 << 16 };
 
@@ -52,13 +53,15 @@ static bool recall(const char *path, Code *code) {
     return found;
 }
 
-// Only what no mutant has touched is worth keeping.
+// Only what no mutant has touched is worth keeping. Other processes must not see half of it.
 static void remember(const char *path, const Code *code) {
-    FILE *file = planted ? NULL : fopen(path, "wb");
+    char own[PATH_MAX];
+    snprintf(own, sizeof own, "%s.%d", path, getpid());
+    FILE *file = planted ? NULL : fopen(own, "wb");
     if (!file) return;
     fwrite(&code->info.stack_bytes, sizeof code->info.stack_bytes, 1, file);
     fwrite(code->output.data, 1, code->output.size, file);
-    fclose(file);
+    if (!fclose(file)) rename(own, path);
 }
 
 bool emit_in_probe(Unit *unit) {

@@ -81,6 +81,12 @@ TERNARY(double, fma, double, __builtin_fma(a, b, c))
 EACH_INTEGER(CHOICES)
 EACH_REAL(CHOICES)
 
+#define VECTOR_TRUTHS(n, T)                                                                                            \
+    BUILTIN int any(T##n a) { return __builtin_reduce_or(a) < 0; }                                                     \
+    BUILTIN int all(T##n a) { return __builtin_reduce_and(a) < 0; }
+#define TRUTHS(T, ...) EACH_WIDTH(VECTOR_TRUTHS, T)
+EACH_INTEGER(TRUTHS)
+
 // ---- Conversions ----
 
 #define VECTOR_CONVERSION(n, T, suffix, S)                                                                             \
