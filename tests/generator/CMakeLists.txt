@@ -51,7 +51,10 @@ find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_library(generator_planted OBJECT EXCLUDE_FROM_ALL ${measured})
 target_link_libraries(generator_planted PRIVATE weft_compiler)
 target_compile_options(generator_planted PRIVATE -DNDEBUG -w)
-set_target_properties(generator_planted PROPERTIES C_COMPILER_LAUNCHER "${WEFT_TEST_PYTHON};${CMAKE_CURRENT_SOURCE_DIR}/plant.py")
+set_target_properties(generator_planted PROPERTIES
+  C_COMPILER_LAUNCHER "${WEFT_TEST_PYTHON};${CMAKE_CURRENT_SOURCE_DIR}/plant.py")
+# Otherwise the linter would read these sources three times.
+set_target_properties(generator_coverage generator_planted PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 weft_add_probe(mutants probe/mutants.c $<TARGET_OBJECTS:generator_planted>)
 
 set(run ${CMAKE_COMMAND} -E env WEFT_VERIFY=1 ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py

@@ -225,7 +225,7 @@ def critical_section(p: Place, i: Index) -> tuple[str, str]:
     return f"const uint {name} = {values.value(p, UINT, 1)};", f"{cell} += {name};"
 
 
-@statement(LOCKS, 3, fits=may_lock)
+@statement(LOCKS, 6, fits=may_lock)
 def spin_lock(p: Place) -> str:
     i = indices.below(p.start(), p.pick(1, 1, 3, 16))
     lock, (before, work) = new_buffer(p, "locks", UINT, bound=1).address(i, 1), critical_section(p, i)
@@ -262,7 +262,7 @@ def first_of_group(p: Place) -> str:
     )
 
 
-@statement(LOCKS, 2, fits=lambda p: may_lock(p) and math.prod(p.range.group_counts) <= 32)
+@statement(LOCKS, 5, fits=lambda p: may_lock(p) and math.prod(p.range.group_counts) <= 32)
 def ticket_lock(p: Place) -> str:
     """Only a running group holds a ticket, so the next in line is running too."""
     tickets, (before, work) = (

@@ -47,7 +47,7 @@ SCALARS = {
 # The runtime streams into a buffer that has an eighth of a launch's data, and reckons with 16 bytes for each work-item.
 LARGE_BUFFERS, BYTES_PER_ITEM = 7, 16
 # The first statement of each may have any weight.
-EXEMPT = {*limits.HEAVY, shapes.SHAPES, specified.NANS, specified.SPACES, polls.POLLS}
+EXEMPT = {*limits.HEAVY, atomics.LOCKS, shapes.SHAPES, specified.NANS, specified.SPACES, polls.POLLS}
 WRITES = re.compile(r"\bout\d|atom|write_image")
 ACCESS = re.compile(r"\[|vload|vstore|read_image|atom")
 
