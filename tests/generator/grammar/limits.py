@@ -135,6 +135,7 @@ def read_at_long_sum(p: Place) -> str:
     """An index with more terms than an address is taken apart into."""
     inner = p.but(nesting=2)
     terms = [ids.hidden(p, p.dice.randrange(3), UINT) for _ in range(18)]
+    terms[0] = (ids.some_id(inner).cast(ULONG).apply("<<", ids.hidden(p, 40, UINT))).cast(UINT).known(0, 0)
     while len(terms) > 1:
         first = 0 if p.pick(True, None) else len(terms) - 2
         terms = [*terms[:first], *terms[first + 2 :], terms[first] + terms[first + 1]]

@@ -30,6 +30,7 @@ def step(p: Place, known: list[Index]) -> Index:
         *[lambda: a.apply(p.dice.choice(["+", "-", "*", "&", "|", "^", "min", "max"]), b)] * 4,
         lambda: a.apply(p.dice.choice("&|^"), literal(p.dice.choice([1, 3, 7, -2, -4, -16, 8]))),
         lambda: a.apply(">>", p.dice.randint(1, 4)),
+        lambda: (a + ids.local_id(p, 0)).apply(p.dice.choice([">>", "&", "/"]), p.dice.choice([1, 2, 3])),
         lambda: a.apply(p.dice.choice("/%"), indices.positive(indices.steady(p, indices.small(p) * 8))),
         lambda: choice(f"{a} {relation} {bound}", *p.dice.sample([a, b, *known[:2]], 2)),
         lambda: choice(f"{indices.uniform_condition(p)}", a, b),
@@ -39,6 +40,27 @@ def step(p: Place, known: list[Index]) -> Index:
         lambda: indices.piecewise(p, a, 0),
         lambda: indices.bordered(p, a, 0),
     )
+
+
+@statement(SHAPES, 3)
+def cross_edge(p: Place) -> str:
+    """Some lanes of a gang have passed zero or the greatest int, where the signed and the unsigned forms part."""
+    i, name = p.pick(lambda: ids.some_id(p), lambda: ids.global_id(p, 0)), p.draft.name("s")
+    edge = p.dice.choice([0, 1 << 31])
+    moved = f"(uint){i} + (uint){ids.uniform(p, UINT.wrap(edge - i.sample))}"
+    near = f"(int){ids.uniform(p, INT.wrap(edge + p.dice.randint(-2, 2)))}"
+    period = ids.uniform(p, p.dice.choice([70, 100, 300, 1000]))
+    uses = [
+        f"{name} {p.dice.choice(indices.RELATIONS)} {near}",
+        f"{p.dice.choice(['min', 'max'])}({name}, {near})",
+        f"(uint){name} {p.dice.choice('/%')} (uint){period}",
+        f"{name} {p.dice.choice('/%')} (int){period}",
+        f"(ulong)(uint){name} * 5 >> 3",
+        f"(long){name} * 5 >> 3",
+    ]
+    lines = [values.accumulate(p, f"(ulong)({text})", ULONG) for text in p.dice.sample(uses, p.dice.randint(1, 3))]
+    guard = p.dice.choice(["1", "1", f"{name} >= 0"])
+    return f"{{ const int {name} = {moved};\nif ({guard}) {{ {' '.join(map(optional, lines))} }} }}"
 
 
 @statement(SHAPES, 6)
