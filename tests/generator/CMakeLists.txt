@@ -64,3 +64,4 @@ set_tests_properties(generator_test PROPERTIES TIMEOUT 900)
 
 file(GLOB cases CONFIGURE_DEPENDS cases/*.case)
 weft_add_test(generator_cases_test ${run} --compile-for avx512 ${cases})
+weft_add_test(generator_simulated_cases_test ${run} --simulate ${cases})
