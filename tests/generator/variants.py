@@ -23,6 +23,8 @@ COSTLY = {
     "long-chains": 4,
     "call-trees": 4,
 }
+# These pass limits that matter only where the compiler chooses the gang.
+AT_LIMITS = {"long-chains", "call-trees", "many-calls", "large-switches"}
 # The runtime chooses the variants as it would for an application, so they depend on time.
 TUNED = feature("tuned", 0)
 ONE_LANE = {"WEFT_TIER": 1, "WEFT_GANG": "1x1"}
@@ -61,18 +63,14 @@ def some_gang(dice: Dice, most: float) -> dict[str, object]:
 
 def choose_variants(program: Program, dice: Dice, tile_size: int) -> list[dict[str, object]]:
     """Each seed has a few. The second tier needs the code of the first, so running that too costs almost nothing."""
-    most = (
-        MOST_WORK
-        * dice.paretovariate(2)
-        / (program.weight + 1)
-        / math.prod(COSTLY.get(f, 1) for f in sorted(program.features))
-    )
+    cost = (program.weight + 1) * math.prod(COSTLY.get(name, 1) for name in sorted(program.features))
+    most = MOST_WORK * dice.paretovariate(2) / cost
     gang = some_gang(dice, most)
-    if "changing" in program.features and dice.chance(0.05):
-        return [{"milliseconds": 150}]
     # A tile knows nothing of sub-groups, on which the functions of groups are built too.
     suits_tile = tile_size <= 2 * most and not re.search("(sub|work)_group_", program.marked_text())
-    if program.features & {"long-chains", "call-trees", "many-calls", "large-switches"} and dice.chance(0.5):
+    if "changing" in program.features and suits_tile and dice.chance(0.05):
+        return [{"milliseconds": 150}]
+    if program.features & AT_LIMITS and not tile_size and dice.chance(0.5):
         return [{"WEFT_TIER": tier} for tier in (1, 2)]
     # Heavy kernels reach the second tier less often.
     if "streaming" not in program.features and dice.chance(0.8 if most < 7 else 0.25):

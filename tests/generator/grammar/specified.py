@@ -95,8 +95,9 @@ def from_any_quotient(p: Place, type: Type) -> str:
 
 @source(FIXED, 0.7, fits=is_strict)
 def from_undefined_literal(p: Place, type: Type) -> str:
-    text = p.pick("7 / 0", "7 % 0", "(int)1e30f", "(-2147483647 - 1) % -1")
-    return values.convert(p, either(p, text, "0"), INT, type)
+    """The choice keeps Clang from folding more than the literal."""
+    text = either(p, p.pick("7 / 0", "7 % 0", "(int)1e30f", "(-2147483647 - 1) % -1"), "0")
+    return values.convert(p, f"({ids.some_id(p)} % 3 ? {ids.hidden(p, 5, INT)} : {text})", INT, type)
 
 
 @source(FIXED, 3, fits=is_strict)
