@@ -71,7 +71,7 @@ bool emit_in_probe(Unit *unit) {
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(unit->ir.module);
     uint64_t hash = content_hash((Span){LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)});
     LLVMDisposeMemoryBuffer(bitcode);
-    snprintf(path, sizeof path, "%s/%016" PRIx64 ".%u.%u", folder, hash, unit->key->level, unit->key->tier);
+    snprintf(path, sizeof path, "%s/%016" PRIx64 ".%u.%u", folder, hash, unit->key->target, unit->key->tier);
     if (recall(path, unit->code)) return true;
     if (!__real_emit_code(unit)) return false;
     remember(path, unit->code);
