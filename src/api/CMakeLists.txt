@@ -6,7 +6,11 @@ add_library(weft_drivers STATIC ../devices/list/drivers.c)
 target_compile_options(weft_objects PRIVATE ${WEFT_ISO_C})
 target_link_libraries(weft_objects PUBLIC weft_drivers weft_common m)
 
-set_source_files_properties(../devices/cpu/check/debugger.c PROPERTIES COMPILE_OPTIONS -gdwarf-4)
+# A launch passes through a dozen small functions in as many files.
+if(NOT WEFT_SANITIZE)
+  target_compile_options(weft_objects PRIVATE -flto=thin)
+endif()
+set_source_files_properties(../devices/cpu/check/debugger.c PROPERTIES COMPILE_OPTIONS "-gdwarf-4;-fno-lto")
 
 # Makes the library in `folder`, and registers it in `vendors`. Further arguments are sources.
 function(weft_add_library name folder vendors)
