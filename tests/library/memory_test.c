@@ -136,6 +136,26 @@ static void c11_atomics(void **state) {
     assert_int_equal(out.stored, 7);
 }
 
+static void atomic_sums_of_halves_keep_nans(void **state) {
+    (void)state;
+    // Two terms and their sum.
+    static const uint16_t rows[][3] = {{0xffff, 0x3c00, 0xffff}, {0x3c00, 0x7e01, 0x7e01}, {0x7e02, 0xffff, 0x7e02},
+                                       {0x7c01, 0x0000, 0x7e01}, {0x7c00, 0xfc00, 0xfe00}, {0x3c00, 0x3c00, 0x4000}};
+    uint16_t out[GROUP][2] = {0};
+    run_kernel(SOURCE(kernel void k(global half * in, global atomic_half * out) {
+                   local atomic_half shared[60];
+                   int i = get_global_id(0), row = i % 6 * 3;
+                   atomic_store(shared + i, in[row]);
+                   atomic_fetch_add(shared + i, in[row + 1]);
+                   atomic_store(out + 2 * i, atomic_load(shared + i));
+                   atomic_store(out + 2 * i + 1, in[row]);
+                   atomic_fetch_add(out + 2 * i + 1, in[row + 1]);
+               }),
+               GROUP, GROUP, rows, sizeof rows, out, sizeof out);
+    for (size_t i = 0; i < GROUP; i++)
+        for (int space = 0; space < 2; space++) assert_int_equal(out[i][space], rows[i % COUNT_OF(rows)][2]);
+}
+
 static void generic_pointers_know_their_space(void **state) {
     (void)state;
     int out[ITEMS] = {0};
@@ -203,6 +223,7 @@ int main(void) {
         cmocka_unit_test(groups_copy),
         cmocka_unit_test(legacy_atomics),
         cmocka_unit_test(c11_atomics),
+        cmocka_unit_test(atomic_sums_of_halves_keep_nans),
         cmocka_unit_test(generic_pointers_know_their_space),
         cmocka_unit_test(pipes_fill_drain_and_wrap),
     };

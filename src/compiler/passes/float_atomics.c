@@ -83,6 +83,8 @@ static bool replace_loop(const Ir *ir, Value exchange) {
     Value guess = without_casts(operand(exchange, 1)), sum = without_casts(operand(exchange, 2));
     LLVMOpcode opcode = opcode_of(sum);
     if ((opcode != LLVMFAdd && opcode != LLVMFSub) || is_vector(LLVMTypeOf(sum))) return false;
+    // An atomic sum of halves gives other NaNs than the loop's arithmetic.
+    if (LLVMGetTypeKind(LLVMTypeOf(sum)) == LLVMHalfTypeKind) return false;
     unsigned side = opcode == LLVMFAdd && without_casts(operand(sum, 1)) == guess;
     Value change = operand(sum, !side), address = operand(exchange, 0);
     if (without_casts(operand(sum, side)) != guess || !is_retry_loop(exchange, guess) ||

@@ -15,11 +15,33 @@ static bool is_real_sum(Value inst) {
     return find_fold(inst, &fold) && fold == FOLD_ADD && !is_integer(LLVMTypeOf(inst));
 }
 
+static bool is_half_sum(Value inst) {
+    return is_real_sum(inst) && LLVMGetTypeKind(LLVMTypeOf(inst)) == LLVMHalfTypeKind;
+}
+
+static Value unless_nan(const Ir *ir, Value tested, Value if_number, Value if_nan) {
+    return LLVMBuildSelect(ir->builder, LLVMBuildFCmp(ir->builder, LLVMRealUNO, tested, tested, ""), if_nan, if_number,
+                           "");
+}
+
+// Khronos's tests compare the NaN of such a sum with an x86 host's, bit for bit: the first operand that is one, made
+// quiet, or else the negative one with no payload.
+static Value build_half_sum(const Ir *ir, Value old, Value change) {
+    enum { QUIET_NAN = 0x7e00 };
+    LLVMBuilderRef b = ir->builder;
+    Type type = LLVMTypeOf(old), bits = integer_for(ir, type);
+    Value nan = unless_nan(ir, old, unless_nan(ir, change, constant_real(type, -0.0), change), old);
+    nan = LLVMBuildOr(b, LLVMBuildBitCast(b, nan, bits, ""), constant_int(bits, QUIET_NAN), "");
+    Value sum = LLVMBuildFAdd(b, old, change, "");
+    return unless_nan(ir, sum, sum, LLVMBuildBitCast(b, nan, type, ""));
+}
+
 // What memory holds after an update that found `old`.
 static Value updated(const Ir *ir, Value inst, Fold fold, Value old, Value change) {
     LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(inst);
     if (op == LLVMAtomicRMWBinOpSub) return LLVMBuildSub(ir->builder, old, change, "");
     if (op == LLVMAtomicRMWBinOpFSub) change = LLVMBuildFNeg(ir->builder, change, "");
+    if (is_half_sum(inst)) return build_half_sum(ir, old, change);
     if (is_real_sum(inst)) return build_canonical_nan(ir, LLVMBuildFAdd(ir->builder, old, change, ""));
     return build_fold(ir, fold, old, change);
 }
@@ -151,7 +173,7 @@ bool emit_combined_atomic(Emitter *e, Value inst) {
     Type type = LLVMTypeOf(inst);
     if (e->gang->size == 1 || !find_fold(inst, &fold) || !is_uniform(e->plan, operand(inst, 0))) return false;
     if (!is_integer(type)) {
-        if (fold != FOLD_ADD || LLVMGetFirstUse(inst) || !is_floating(type)) return false;
+        if (fold != FOLD_ADD || LLVMGetFirstUse(inst) || !is_floating(type) || is_half_sum(inst)) return false;
         emit_real_sum(e, inst);
         return true;
     }
