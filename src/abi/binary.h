@@ -1,7 +1,7 @@
 // The program binary, as CL_PROGRAM_BINARIES gives it. Every later release must read each format version.
 //
 // Version 1: the magic, a 32-bit version, the 64-bit XXH3 of the rest, then the fields of ProgramBinary in order,
-// up to the bitcode. Version 2 adds the recipe. A binary without one is written as version 1.
+// up to the bitcode. Version 2 adds the recipe, and is made only for the inputs of a link: applications get version 1.
 #pragma once
 
 #include "abi/kernel_info.h"

@@ -1,5 +1,6 @@
 #include "code/module.h"
 
+#include "code/cache.h"
 #include "code/compiler.h"
 #include "code/tool_builds.h"
 #include "code/variants.h"
@@ -60,12 +61,17 @@ void module_write(const Module *module, Bytes *out) {
     binary_write(out, &binary);
 }
 
+// No compiler is part of this key: a recipe outlives an upgrade, as its binary does.
+static CacheKey recipe_key(const Module *module) { return cache_key(&module->digest, sizeof module->digest); }
+
 void module_export(const Module *module, Bytes *out) {
     module = original_of(module);
-    if (module->hides_recipe)
-        bytes_append(out, module->bytes.data, module->bytes.size);
-    else
-        module_write(module, out);
+    if (module->recipe.size) cache_put(recipe_key(module), bytes_span(&module->recipe));
+    bytes_append(out, module->bytes.data, module->bytes.size);
+}
+
+void module_recall_recipe(Module *module) {
+    if (!module->recipe.size && !cache_get(recipe_key(module), &module->recipe)) bytes_free(&module->recipe);
 }
 
 Module *module_copy(const Module *module) {

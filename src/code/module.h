@@ -22,10 +22,9 @@ typedef struct {
 
 struct Module {
     atomic_uint references;
-    Bytes bytes;       // the binary without its recipe, on which native code does not depend
-    Bytes recipe;      // may be empty
-    bool hides_recipe; // the application has asked for binaries without source
-    Module *original;  // if this one was built for a tool, the one that is stored in its place
+    Bytes bytes;      // the binary without its recipe, on which native code does not depend
+    Bytes recipe;     // may be empty
+    Module *original; // if this one was built for a tool, the one that is stored in its place
     CacheKey digest;
     ProgramBinary binary; // points into `bytes`
     KernelCode *kernels;
@@ -44,9 +43,14 @@ Module *module_new(Span binary, const CodeLoader *loader, const char **why);
 // The same program with variables of its own, and as no tool has changed it. NULL if memory is short.
 Module *module_copy(const Module *module);
 
-// Appends the binary with its recipe, and the one that applications get.
+// Appends the binary with its recipe, for Weft's own use.
 void module_write(const Module *module, Bytes *out);
+
+// Appends the binary that applications get. They may ship it, so its recipe, which has the source, goes to the cache.
 void module_export(const Module *module, Bytes *out);
+
+// Takes the recipe of an exported binary from the cache, if it is there.
+void module_recall_recipe(Module *module);
 
 // Both accept NULL.
 Module *module_retain(Module *module);

@@ -11,13 +11,11 @@
 extern _Atomic(const Profiler *) active_profiler;
 SetProfiler clSetProfilerWEFT;
 
-// settings.c
 // CHECK_ACCESSES, KEEP_SOURCE_FORM, or 0 if the program's kernels are compiled as usual.
 uint32_t serial_mode(const ProgramBinary *binary);
 
 // Gives source that will be debugged a file, whose name is kept in `name`. Only a build `for_tool` heeds the tools.
 void serial_name_source(Request *request, bool for_tool, char name[OS_PATH_BYTES]);
 
-// groups.c
 // Takes over a module, and gives the one to run. If a tool is running but must do without lines, `log` says why.
 Module *module_for_tools(Module *module, Bytes *log);

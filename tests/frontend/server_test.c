@@ -35,8 +35,13 @@ static void it_ends_with_its_socket_even_in_mid_build(void **state) {
     (void)state;
     assert_int_equal(stop_server(start_server(NULL)), 0);
     Server server = start_server(NULL);
-    send_request(server, macro_bomb(""));
+    Bytes source = {0};
+    bytes_printf(&source, "kernel void k(global int *v) {\n");
+    for (int i = 0; i < 100000; i++) bytes_printf(&source, "v[v[0]] += %d;\n", i);
+    bytes_printf(&source, "}\n");
+    send_request(server, (Request){.input = bytes_span(&source)});
     assert_int_equal(stop_server(server), 0);
+    bytes_free(&source);
 }
 
 static void a_crash_is_a_reply(void **state) {

@@ -34,8 +34,8 @@ def sources(run, monkeypatch):
     monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
 
 
-def store(run, steps, tool=(), shift=0, rounds=0, more=""):
-    run(*tool, "tools_subject", "options", f"-DSHIFT={shift} -DROUNDS={rounds} {more}", *steps, "store", "k.bin")
+def store(run, steps, tool=(), shift=0, rounds=0):
+    run(*tool, "tools_subject", "options", f"-DSHIFT={shift} -DROUNDS={rounds}", *steps, "store", "k.bin")
     return Path("k.bin").read_bytes()
 
 
@@ -61,7 +61,6 @@ def test_a_stored_binary_shares_its_native_code_with_its_source(run):
 @pytest.mark.parametrize("steps", [WHOLE, PARTS])
 def test_a_plain_binary_is_checked_with_lines(run, steps, monkeypatch):
     store(run, steps, shift=1)
-    run("weft", "cache", "clear")
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     text, finding = check(run, "../k.bin")
@@ -93,9 +92,10 @@ def test_a_changed_header_does_not_change_a_stored_program(run):
 
 
 @pytest.mark.parametrize("steps", [WHOLE, PARTS])
-def test_a_binary_may_be_stored_without_its_source(run, steps):
-    assert b"FACTOR * x" in store(run, steps)
-    assert b"FACTOR" not in store(run, steps, TOOLS["check"], shift=1, more="-fno-bin-source")
+def test_a_stored_binary_has_no_source(run, steps):
+    stored = store(run, steps, TOOLS["check"], shift=1)
+    assert b"FACTOR" not in stored and b"factor.h" not in stored and stored[8] == 1
+    run("weft", "cache", "clear")
     assert check(run)[1]["line"] == 0
 
 

@@ -68,6 +68,7 @@ cl_int build_load_binary(cl_program program, DeviceBuild *build, Span binary) {
     }
     if (!(build->module = module_new(binary, build->device->loader, &why)))
         return why ? FAIL(CL_INVALID_BINARY, "%s", why) : OUT_OF_MEMORY();
+    module_recall_recipe(build->module);
     take_source(program, build->module);
     return CL_SUCCESS;
 }
@@ -107,7 +108,6 @@ typedef struct {
     DeviceBuild *build;
     Request request;
     Bytes attachments, link_inputs, spec_constants; // `link_inputs` is an array of Bytes
-    bool hides_recipe;
     char directory[OS_PATH_BYTES], source_name[OS_PATH_BYTES];
 } BuildTask;
 
@@ -127,7 +127,6 @@ static void attach_module(BuildTask *task, Module *module) {
         attach(task, (Attachment){.data = bytes_span(input)});
     }
     task->attachments.failed |= !input || input->failed;
-    task->hides_recipe |= module->hides_recipe;
     module_release(module);
 }
 
@@ -188,11 +187,9 @@ static cl_int error_for(RequestKind kind, ReplyStatus status) {
 }
 
 static Module *module_from_answer(const BuildTask *task, const Answer *answer, const char **why) {
-    const char *options = task->order->options;
     Module *module = module_new(answer->reply.output, task->build->device->loader, why);
     if (!module) return NULL;
     module->is_fresh = !answer->is_cached;
-    module->hides_recipe = task->hides_recipe || (options && strstr(options, "-fno-bin-source"));
     recipe_encode(&module->recipe, &task->request, &answer->reply);
     if (!module->recipe.failed) return module;
     module_release(module);
